@@ -1,0 +1,30 @@
+PYTHON ?= python3
+
+.PHONY: test lint demo clean
+
+test: .venv/installed
+	.venv/bin/python -m pytest -q -n 4 $(ARGS)
+
+lint: .venv/installed
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+# The demo installs Holon as a user would, without the development tools.
+demo: .venv-demo/installed
+	@.venv-demo/bin/pip install -q --disable-pip-version-check --no-deps --force-reinstall .
+	@sh docs/demo.sh .venv-demo/bin/holon
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install -q --disable-pip-version-check -e '.[dev]'
+	touch $@
+
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install -q --disable-pip-version-check .
+	touch $@
+
+clean:
+	rm -rf .venv .venv-demo dist .*_cache .hypothesis

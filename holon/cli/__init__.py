@@ -1,0 +1,1 @@
+"""The `holon` command: parsing and printing, with no rules of its own."""

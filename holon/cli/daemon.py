@@ -1,0 +1,86 @@
+import sys
+import time
+
+import click
+
+from holon.cli import options, output
+from holon.core.records import Values
+from holon.drivers import daemon as process
+from holon.home.layout import Home, tilde
+from holon.ops import authority
+
+
+@click.group(cls=options.Group)
+def daemon() -> None:
+    """Run the supervisor, which wakes agents when files change or timers come due."""
+
+
+def _report(home: Home) -> Values:
+    pid = process.pid_of(home)
+    return {"running": pid is not None, "pid": pid, "socket": None, "url": None, "home": str(home.path)}
+
+
+@daemon.command()
+def start() -> None:
+    """Start the daemon in the background, and return once it is ready."""
+    home = options.the_home()
+    is_new = process.start(home)
+    report = _report(home)
+    output.confirm(report, f"The daemon {'has started' if is_new else 'is running already'}, pid {report['pid']}.")
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop the daemon. Turns pause after their present step, and tasks run on."""
+    authority.require_operator("stop the daemon")
+    home = options.the_home()
+    was_running = process.stop(home)
+    output.confirm(_report(home), "The daemon has stopped." if was_running else "The daemon was not running.")
+
+
+@daemon.command()
+@click.pass_context
+def restart(ctx: click.Context) -> None:
+    """Stop the daemon if it runs, and start it."""
+    authority.require_operator("restart the daemon")
+    process.stop(options.the_home())
+    ctx.invoke(start)
+
+
+@daemon.command()
+def status() -> None:
+    """Say whether the daemon runs; exit 3 if it does not."""
+    home = options.the_home()
+    report = _report(home)
+    running = f"running, pid {report['pid']}, home {tilde(home.path)}"
+    output.show(report, running if report["running"] else "not running")
+    sys.exit(0 if report["running"] else 3)
+
+
+@daemon.command()
+@click.option("--limit", "-n", type=click.IntRange(1), default=100, show_default=True, help="How many lines.")
+@click.option("--follow", "-f", is_flag=True, help="Go on printing as lines are added.")
+def logs(limit: int, follow: bool) -> None:
+    """Print the end of the daemon's log."""
+    path = options.the_home().daemon_log
+    data = path.read_bytes() if path.exists() else b""
+    lines = data.decode(errors="replace").splitlines()[-limit:]
+    if options.wants_json():
+        output.out_json([{"id": number, "text": line} for number, line in enumerate(lines, 1)])
+        return
+    if lines:
+        output.out("\n".join(lines))
+    shown = len(data)
+    while follow:
+        time.sleep(0.2)
+        if path.exists() and path.stat().st_size != shown:
+            data = path.read_bytes()
+            output.out(data[shown if shown < len(data) else 0 :].decode(errors="replace").removesuffix("\n"))
+            shown = len(data)
+
+
+@daemon.command()
+@click.option("--ready-fd", type=int, hidden=True)
+def run(ready_fd: int | None) -> None:
+    """Be the daemon, in the foreground, logging to stderr."""
+    process.run(options.the_home(), ready_fd)

@@ -1,0 +1,43 @@
+"""How `run`, `prompt --wait` and `work-item wait` show their progress and their end."""
+
+import sys
+from typing import NoReturn
+
+from holon.cli import hints
+from holon.cli.options import wants_json
+from holon.cli.output import note, out, out_json, terminal_width
+from holon.core import entries as e
+from holon.core.narration import narrate
+from holon.core.text import one_line
+from holon.drivers import daemon
+from holon.drivers.follow import Ending
+from holon.home.store import Store
+
+_EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 124}
+
+
+def progress(entry: e.Entry) -> None:
+    is_step = isinstance(entry, e.TaskStarted | e.Paused | e.AgentWaits) or (isinstance(entry, e.Reply) and entry.calls)
+    if is_step and sys.stderr.isatty() and (told := narrate(entry)):
+        note(one_line(f"· {told[0]}: {told[1]}", terminal_width() - 1))
+
+
+def conclude(store: Store, ending: Ending) -> NoReturn:
+    agent = store.agent
+    if wants_json():
+        work_item = ending.work_item or None
+        out_json({"agent": agent.name, "status": ending.status, "text": ending.text, "work_item_id": work_item})
+    elif ending.text:
+        out(ending.text)
+    if ending.trouble:
+        note(f"holon: {ending.trouble}")
+    elif ending.status == "waiting_on_you":
+        path = store.items.path(ending.work_item)
+        asks = store.items.records[ending.work_item].asks
+        note(
+            f"To answer: {hints.how_to_answer(agent.name, ending.work_item)}" if asks else f"To release it, edit {path}"
+        )
+    elif ending.status == "timed_out":
+        undriven = "" if daemon.pid_of(agent.home) else "; `holon daemon start` sees it through"
+        note(f"holon: timed out; the work is not cancelled{undriven}")
+    sys.exit(_EXIT_STATUS[ending.status])

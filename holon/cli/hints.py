@@ -1,0 +1,35 @@
+"""What to tell a person who has just given an agent work."""
+
+import shlex
+import sys
+
+from holon.cli.output import note
+from holon.core.errors import HolonError
+from holon.drivers import daemon
+from holon.home import locks
+from holon.home.store import Store
+from holon.ops import authority, reports
+
+
+def how_to_answer(agent: str, work_item: str) -> str:
+    return f"holon answer --agent {shlex.quote(agent)} {shlex.quote(work_item)} TEXT"
+
+
+def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) -> None:
+    """`unless_captured` is for a command whose id a script reads, and is likely to wait on next."""
+    agent, ledger = store.agent, store.ledger
+    if authority.calling_agent() == agent.name:
+        return
+    try:
+        reports.engine(agent)
+    except HolonError as error:
+        note(f"Saved, but {error}")
+    else:
+        if ledger.stopped:
+            note(f"Saved, but {agent.name} is stopped; `holon agent start {agent.name}` lets it go on.")
+        elif ledger.parked:
+            note(f"Saved, but {agent.name} is parked: {ledger.parked.reason}")
+    if unless_captured and not sys.stdout.isatty():
+        return
+    if daemon.pid_of(agent.home) is None and locks.holder(agent.run_lock) is None:
+        note("Saved, but nothing is running to act on it: type `holon daemon start`, or `holon tick` for one pass.")

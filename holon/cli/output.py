@@ -1,0 +1,92 @@
+"""Printing. Data goes to stdout, all else to stderr, and no text reaches a terminal with its escapes."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import click
+
+from holon.cli.options import wants_json
+from holon.core.records import Values
+from holon.core.text import one_line, printable
+from holon.core.times import roughly
+from holon.home import clock
+
+Columns = Mapping[str, Callable[[Values], object]]
+
+
+def out(text: str) -> None:
+    click.echo(printable(text))
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def out_json(value: Any, *, indent: int | None = 2) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    click.echo(text if printable(text) == text else json.dumps(value, indent=indent))
+
+
+def show(value: Values, text: str) -> None:
+    """`value` for --json, and otherwise `text`."""
+    if wants_json():
+        out_json(value)
+    else:
+        out(text)
+
+
+def confirm(value: Values, text: str) -> None:
+    """For a command whose only result is that it was done."""
+    if wants_json():
+        out_json(value)
+    else:
+        note(text)
+
+
+def table(rows: Sequence[Values], columns: Columns, if_empty: str) -> None:
+    """Aligned under headings on a terminal, and bare tab-separated rows in a pipe."""
+    if wants_json():
+        out_json(rows)
+        return
+    cells = [[one_line(_cell(column(row)), 400) for column in columns.values()] for row in rows]
+    if not sys.stdout.isatty():
+        for line in cells:
+            out("\t".join(line))
+    elif not rows:
+        note(if_empty)
+    else:
+        lines = [[heading.upper() for heading in columns], *cells]
+        widths = [max(len(line[index]) for line in lines) for index in range(len(columns) - 1)]
+        room = max(terminal_width() - sum(widths) - 2 * len(widths), 24)
+        for *first, last in lines:
+            out("  ".join([*map(str.ljust, first, widths), one_line(last, room)]).rstrip())
+
+
+def fields(pairs: Sequence[tuple[str, object]]) -> str:
+    """Labelled lines, without the empty ones."""
+    shown = [(label, str(value).strip()) for label, value in pairs if value not in (None, "")]
+    width = max(len(label) for label, _ in shown) + 2
+    return "\n".join(f"{label:<{width}}" + value.replace("\n", "\n" + " " * width) for label, value in shown)
+
+
+def when(instant: str | None) -> str:
+    """On a terminal, how far off it is; in a pipe, the instant itself."""
+    if instant is None or not sys.stdout.isatty():
+        return instant or ""
+    distance = datetime.fromisoformat(instant) - clock.now()
+    return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
+
+
+def terminal_width() -> int:
+    try:
+        return os.get_terminal_size().columns or 100
+    except OSError:
+        return 100
+
+
+def _cell(value: object) -> str:
+    return "-" if value in (None, "") else str(value)

@@ -1,0 +1,41 @@
+import click
+
+from holon.cli import hints, options, output
+from holon.cli.options import Command
+from holon.core.records import Values
+from holon.drivers import daemon
+from holon.ops import reports
+
+
+@click.command(cls=Command)
+def status() -> None:
+    """Show all agents, with what waits on you first."""
+    home = options.the_home()
+    agents = reports.all_agents(home)
+    if options.wants_json():
+        output.out_json(agents)
+        return
+    for agent in agents:
+        for waiting in agent["waiting_on_you"]:
+            output.out(f"{agent['id']} waits on you: {describe_waiting(agent, waiting)}\n")
+    print_agents(agents)
+    for problem in dict.fromkeys(problem for agent in agents for problem in agent["problems"]):
+        output.out(problem)
+    if agents and daemon.pid_of(home) is None:
+        output.note("The daemon is not running; `holon daemon start` starts it.")
+
+
+def print_agents(agents: list[Values]) -> None:
+    columns: output.Columns = {
+        "agent": lambda agent: agent["id"],
+        "state": lambda agent: agent["state"],
+        "open": lambda agent: len(agent["work_items"]),
+        "detail": lambda agent: agent["detail"],
+    }
+    output.table(agents, columns, 'No agents yet; try `holon run "…"` or `holon agent create NAME`.')
+
+
+def describe_waiting(agent: Values, waiting: Values) -> str:
+    if waiting["is_question"]:
+        return f"{waiting['text']}\n  {hints.how_to_answer(agent['id'], waiting['id'])}"
+    return f"{waiting['id']}: {waiting['text']}"

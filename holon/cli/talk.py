@@ -1,0 +1,71 @@
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from holon.cli import following, hints, options, output
+from holon.cli.options import Command
+from holon.drivers.follow import follow
+from holon.home.store import Store
+from holon.ops import control, one_shot, prompts, questions
+from holon.ops.changes import changing
+
+
+@click.command(cls=Command)
+@click.argument("text", type=options.text)
+@click.option("--template", metavar="NAME", help="Run it on a new agent made from this template.")
+@click.option("--workspace", type=Path, metavar="DIR", help="Default: the agent's own if it names one, else here.")
+@options.timeout_option
+def run(text: str, template: str | None, workspace: Path | None, timeout: timedelta | None) -> None:
+    """Do one job in the current directory and print the reply.
+
+    It needs no daemon. Ctrl+C aborts the turn.
+    """
+    store, message = one_shot.submit(options.the_home(), text, options.named_agent(), template, workspace)
+    try:
+        ending = follow(store, message=message, timeout=timeout, drive=True, on_entry=following.progress)
+    except KeyboardInterrupt:
+        with changing(Store(store.agent)) as change:
+            control.take_back(change, message)
+        raise
+    following.conclude(store, ending)
+
+
+@click.command(cls=Command)
+@click.argument("text", type=options.text)
+@click.option("--wait", is_flag=True, help="Follow the work to its end, and print the reply or the brief.")
+@click.option("--work-item", default="", metavar="ID", help="The item that this is about, or answers.")
+@click.option("--external", is_flag=True, help="The text is someone else's: evidence, not an instruction.")
+@options.timeout_option
+def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timedelta | None) -> None:
+    """Send a message to an agent.
+
+    If the agent has exactly one open question, this answers it.
+    """
+    store = options.the_store()
+    with changing(store, by_anyone=True) as change:
+        message = prompts.prompt(change, text, work_item=work_item, external=external)
+    if wait or timeout:
+        following.conclude(store, follow(store, message=message, timeout=timeout, on_entry=following.progress))
+    result = {"id": message.id, "agent": store.agent.name, "work_item_id": message.work_item or None}
+    if message.question:
+        output.confirm(result, f"That answers {message.work_item}: {message.question}")
+    elif options.wants_json():
+        output.out_json(result)
+    hints.warn_if_nothing_will_happen(store)
+
+
+@click.command(cls=Command)
+@click.argument("work_item", metavar="ID")
+@click.argument("text", type=options.text)
+def answer(work_item: str, text: str) -> None:
+    """Answer a WorkItem's question.
+
+    Without --agent, the item is looked for in every agent.
+    """
+    store = options.the_store() if options.named_agent() else questions.find_asker(options.the_home(), work_item)
+    with changing(store) as change:
+        message = questions.answer(change, work_item, text)
+    result = {"id": message.id, "agent": store.agent.name, "work_item_id": message.work_item}
+    output.confirm(result, f"Answered {message.work_item}.")
+    hints.warn_if_nothing_will_happen(store)

@@ -1,0 +1,24 @@
+import sys
+
+import click
+
+from holon.cli import options
+from holon.cli.options import Command
+from holon.drivers import runners
+from holon.drivers import tick as one_pass
+
+
+@click.command(cls=Command)
+def tick() -> None:
+    """Wake every agent that has something to do, and wait for their turns.
+
+    Tasks run on. It prints nothing when all is well.
+    """
+    sys.exit(0 if one_pass.tick(options.the_home()) else 1)
+
+
+@click.command(cls=Command)
+@click.argument("name", metavar="AGENT", required=False)
+def wake(name: str | None) -> None:
+    """Run one agent until it has nothing to do."""
+    sys.exit(runners.run_wake(options.the_agent(name), "trouble"))

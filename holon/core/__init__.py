@@ -1,0 +1,1 @@
+"""Records and rules. Nothing here does I/O or reads the clock."""

@@ -1,0 +1,264 @@
+"""The entries of an agent's journal. Their names and fields are part of the stored format."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from holon.core.items import Outcome, Wait
+from holon.core.records import Values
+
+Kind = Literal["work_item", "timer"]
+Origin = Literal["operator", "edit", "agent", "external", "timer", "task", "runtime"]
+TaskStatus = Literal["running", "completed", "failed", "cancelled", "interrupted"]
+
+
+def _snake_case(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
+
+
+class Base(Struct, kw_only=True, omit_defaults=True, tag=_snake_case):
+    seq: int = 0
+    at: datetime = datetime.fromtimestamp(0, UTC)
+    more: bool = False  # the next line belongs to the same change, which counts whole or not at all
+
+
+# Messages
+
+
+class Message(Base, kw_only=True):
+    id: str
+    origin: Origin
+    text: str
+    source: str = ""  # the timer, task or agent that it came from
+    work_item: str = ""
+    question: str = ""  # what it answers
+    quiet: bool = False  # wakes nobody, and goes along with the next step
+    workspace: str = ""  # from `holon run`: it gets a turn of its own, in this directory
+
+    @property
+    def trust(self) -> str:
+        return {"operator": "operator", "edit": "operator", "runtime": "runtime"}.get(self.origin, "evidence")
+
+
+class Delivered(Base, kw_only=True):
+    messages: list[str]
+    text: str = ""  # exactly what the model was shown, so that later requests repeat it byte for byte
+
+
+class Withdrawn(Base, kw_only=True):
+    messages: list[str]
+
+
+# Turns
+
+
+class ToolCall(Struct, omit_defaults=True):
+    id: str
+    name: str
+    arguments: Values = {}
+    problem: str = ""  # why it must not run
+
+
+class Usage(Struct, omit_defaults=True):
+    input: int = 0
+    output: int = 0
+    cached: int = 0  # the part of `input` that the provider's cache served
+
+
+class TurnStarted(Base, kw_only=True):
+    work_item: str = ""
+    workspace: str = ""
+
+
+class Reply(Base, kw_only=True):
+    model: str
+    text: str = ""
+    calls: list[ToolCall] = []
+    usage: Usage | None = None
+    cut_off: bool = False
+    native: Any = None  # reasoning and signatures, which only `model` can read
+
+
+class ToolResult(Base, kw_only=True):
+    call: str
+    name: str
+    result: Values
+
+
+class Yielded(Base, kw_only=True):
+    """A tool has asked that the turn end."""
+
+    silent: bool = False
+
+
+class TurnEnded(Base, kw_only=True):
+    reply: str = ""
+    aborted: bool = False
+    silent: bool = False
+
+
+class Paused(Base, kw_only=True):
+    """The runner left the turn open on purpose: for a retry, or because it was told to leave."""
+
+    reason: str = ""
+    retry_at: datetime | None = None
+
+
+class Resumed(Base, kw_only=True):
+    crashed: bool = False
+
+
+class Parked(Base, kw_only=True):
+    reason: str
+    settings: str = ""  # a digest; the agent goes on by itself when it changes
+    until: datetime | None = None  # or at this time
+    again: bool = False  # for the same trouble, of which the operator has been told
+
+
+class Stopped(Base, kw_only=True):
+    pass
+
+
+class Started(Base, kw_only=True):
+    """The agent is neither stopped nor parked any longer."""
+
+    on_trial: bool = False  # only time has passed, so its failures still count
+
+
+class Remembered(Base, kw_only=True):
+    """The result of something that must not be done again under the same key."""
+
+    key: str
+    value: Values = {}
+
+
+# WorkItems and timers
+
+
+class Created(Base, kw_only=True):
+    kind: Kind
+    id: str
+    values: Values
+
+
+class Changed(Base, kw_only=True):
+    """Each key is written only while the file still says what it `was`: a person's edit wins, and a redo is safe."""
+
+    kind: Kind
+    id: str
+    values: Values
+    was: Values
+
+
+class Seen(Base, kw_only=True):
+    """What a file says since a person changed it; None once it is finished or gone."""
+
+    kind: Kind
+    id: str
+    values: Values | None = None
+
+
+class Picked(Base, kw_only=True):
+    work_item: str
+
+
+class Briefed(Base, kw_only=True):
+    work_item: str
+    outcome: Outcome
+    text: str
+
+
+class Reopened(Base, kw_only=True):
+    work_item: str
+
+
+class AgentWaits(Base, kw_only=True):
+    """The agent's own wait, when it has no current item; None releases it."""
+
+    wait: Wait | None = None
+
+
+class TimerArmed(Base, kw_only=True):
+    key: str
+
+
+class TimerFired(Base, kw_only=True):
+    key: str
+
+
+class Problems(Base, kw_only=True):
+    """What is wrong with the agent's files, recorded whenever that changes."""
+
+    problems: list[str] = []
+
+
+# Tasks
+
+
+class TaskStarted(Base, kw_only=True):
+    id: str
+    summary: str
+    argv: list[str]
+    workdir: str
+    output_bytes: int
+    role: Literal["task", "engine"] = "task"
+    work_item: str = ""
+    timeout_ms: int | None = None
+    accepts_input: bool = False
+    stdin: str | None = None
+    env: dict[str, str] = {}  # beyond the usual; never a secret
+    inline_until: datetime | None = None  # whoever started it means to collect the result by then
+
+
+class TaskBackgrounded(Base, kw_only=True):
+    id: str
+
+
+class TaskFed(Base, kw_only=True):
+    id: str
+    text: str = ""
+    close: bool = False
+
+
+class TaskStopping(Base, kw_only=True):
+    id: str
+    report: bool = False
+
+
+class TaskEnded(Base, kw_only=True):
+    id: str
+    status: TaskStatus
+    exit_status: int | None = None
+
+
+class Applied(Base, kw_only=True):
+    """Every earlier entry's effect on the files is on disk."""
+
+
+Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping
+History = Delivered | Reply | ToolResult
+Entry = (
+    Message
+    | Withdrawn
+    | History
+    | TurnStarted
+    | Yielded
+    | TurnEnded
+    | Paused
+    | Resumed
+    | Parked
+    | Stopped
+    | Started
+    | Remembered
+    | Effect
+    | Seen
+    | Picked
+    | AgentWaits
+    | TimerArmed
+    | TimerFired
+    | Problems
+    | TaskBackgrounded
+    | TaskEnded
+    | Applied
+)

@@ -1,0 +1,37 @@
+"""Errors that a person or a model can act on. Each message is one line: the cause, then the remedy."""
+
+from collections.abc import Iterable
+
+
+class HolonError(Exception):
+    """An operation could not be done, and changed nothing."""
+
+
+class NotFoundError(HolonError):
+    """A name refers to nothing."""
+
+
+class InvalidError(HolonError):
+    """A value is wrong in itself. `key` or `line` says where it stands, when that is known."""
+
+    def __init__(self, message: str, key: str = "", line: int = 0) -> None:
+        super().__init__(message)
+        self.key = key
+        self.line = line
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(word, list(known), n=1, cutoff=0.72)), None)
+
+
+def not_found(kind: str, name: str, known: Iterable[str], remedy: str) -> NotFoundError:
+    likely = closest(name, known)
+    return NotFoundError(f"no {kind} {name!r}; " + (f"did you mean {likely!r}?" if likely else remedy))
+
+
+def explain(error: HolonError | OSError) -> str:
+    if isinstance(error, HolonError) or not error.strerror:
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

@@ -1,0 +1,142 @@
+"""WorkItems, and the rule that says which of them may run."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from holon.core.errors import InvalidError
+from holon.core.records import Record
+from holon.core.text import one_line
+
+Wake = Literal["task_result", "operator_input", "external", "timer"]
+Outcome = Literal["completed", "failed", "cancelled"]
+State = Literal["open", "completed", "failed", "cancelled"]
+PlanStatus = Literal["draft", "ready", "needs_input"]
+
+
+class Step(Record, frozen=True, kw_only=True):
+    text: str
+    state: Literal["pending", "in_progress", "completed"] = "pending"
+
+    @classmethod
+    def from_bare_value(cls, value: Any) -> Any:
+        return {"text": value}
+
+
+class Wait(Record, frozen=True, kw_only=True):
+    wake: Wake
+    resource: str = ""
+    reason: str = ""
+    recheck_at: datetime | None = None
+
+    def __str__(self) -> str:
+        what = {"task_result": "task", "operator_input": "an answer", "external": "an outside event"}
+        subject = f"{what.get(self.wake, self.wake)} {self.resource}".strip()
+        return f"{subject}: {one_line(self.reason)}" if self.reason else subject
+
+
+class WorkItem(Record, frozen=True, kw_only=True):
+    objective: str
+    state: State = "open"
+    plan_status: PlanStatus = "draft"
+    done_when: str = ""
+    priority: int = 50
+    workspace: str = ""
+    depends_on: list[str] = []
+    plan: str = ""
+    todo_list: list[Step] = []
+    blocked_by: str = ""
+    question: str = ""
+    answer: str = ""
+    wait: Wait | None = None
+
+    def __post_init__(self) -> None:
+        if not self.objective.strip():
+            raise InvalidError("objective is empty; say what is to be done", "objective")
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def asks(self) -> bool:
+        return self.is_open and (self.plan_status == "needs_input" or self.waits_for("operator_input"))
+
+    def waits_for(self, wake: Wake) -> bool:
+        return self.wait is not None and self.wait.wake == wake
+
+
+class Readiness(NamedTuple):
+    status: Literal["runnable", "waiting", "waiting_on_you", "finished"]
+    reason: str = ""
+    behind: Sequence[str] = ()  # the items that must end first
+
+
+def in_order(items: Mapping[str, WorkItem]) -> list[str]:
+    return sorted(items, key=lambda name: (items[name].priority, name))
+
+
+def readiness(name: str, items: Mapping[str, WorkItem]) -> Readiness:
+    item = items[name]
+    if not item.is_open:
+        return Readiness("finished")
+    if item.asks:
+        return Readiness("waiting_on_you", question_of(item))
+    if item.blocked_by.strip():
+        return Readiness("waiting_on_you", f"blocked by: {item.blocked_by}")
+    if dead_end := _dead_end(name, items):
+        return Readiness("waiting_on_you", dead_end)
+    if item.wait:
+        return Readiness("waiting", str(item.wait))
+    if unfinished := [other for other in item.depends_on if items[other].is_open]:
+        return Readiness("waiting", "depends on " + ", ".join(unfinished), unfinished)
+    return Readiness("runnable")
+
+
+def question_of(item: WorkItem) -> str:
+    return item.question or (item.wait and item.wait.reason) or "How should I go on?"
+
+
+def backlog(items: Mapping[str, WorkItem], started: Collection[str], max_active: int) -> dict[str, Readiness]:
+    """The readiness of every open item, in working order. With `max_active` started, new ones are held back."""
+    open_items = {name: item for name, item in items.items() if item.is_open}
+    active = [name for name, item in open_items.items() if name in started or item.wait]
+    # Holding back what an active item depends on would leave both waiting for ever.
+    exempt = set(active).union(*(_dependencies(name, items) for name in active))
+    full = 0 < max_active <= len(active)
+    held = Readiness("waiting", f"held back by max_active_items until {', '.join(active)} ends", active)
+    standings = {name: readiness(name, items) for name in in_order(open_items)}
+    return {
+        name: held if full and standing.status == "runnable" and name not in exempt else standing
+        for name, standing in standings.items()
+    }
+
+
+def _dependencies(name: str, items: Mapping[str, WorkItem]) -> dict[str, str]:
+    """All that `name` depends on through open items, each with the item that led to it."""
+    reached_from: dict[str, str] = {}
+    frontier = [name]
+    while frontier:
+        current = frontier.pop()
+        for other in items[current].depends_on:
+            if other not in reached_from:
+                reached_from[other] = current
+                if other in items and items[other].is_open:
+                    frontier.append(other)
+    return reached_from
+
+
+def _dead_end(name: str, items: Mapping[str, WorkItem]) -> str | None:
+    """Why the item's dependencies can never complete without the operator."""
+    for other in items[name].depends_on:
+        if other not in items:
+            return f"depends on {other}, which is missing or unreadable"
+        if items[other].state in ("failed", "cancelled"):
+            return f"depends on {other}, which ended as {items[other].state}"
+    reached_from = _dependencies(name, items)
+    if name not in reached_from:
+        return None
+    cycle = [name, reached_from[name]]
+    while cycle[-1] != name:
+        cycle.append(reached_from[cycle[-1]])
+    return "depends on itself: " + " -> ".join(reversed(cycle))

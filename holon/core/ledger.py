@@ -1,0 +1,215 @@
+"""An agent's run state: what its journal adds up to."""
+
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from holon.core import entries as e
+from holon.core.items import Wait
+from holon.core.records import Values
+from holon.core.timers import Firings
+
+REMEMBERED_KEYS = 5000
+REMEMBERED_SCHEDULES = 2000
+
+
+class Turn(Struct):
+    id: int
+    messages: list[e.Message] = []
+    told: bool = False  # whether they are in the history
+    calls: list[e.ToolCall] = []  # asked for by the model and not yet answered
+    step: int = 0  # the `seq` of the reply that asked for them
+    steps: int = 0
+    reply: str = ""
+    ending: bool = False
+    silent: bool = False
+    progressed: bool = False
+    paused: e.Paused | None = None
+    failures: int = 0
+    alerted: bool = False
+    crashes: int = 0
+    crashed_at: int = 0
+    engine: str = ""  # the task that runs a command engine
+
+    def key_of(self, call: e.ToolCall) -> str:
+        return f"call:{self.step}:{call.id}"
+
+
+class Task(Struct):
+    """A task whose end has not been recorded."""
+
+    spec: e.TaskStarted
+    inline_until: datetime | None
+    stopping: bool = False
+    report: bool = True
+
+
+class Effort(Struct):
+    started_at: datetime
+    stalls: int = 0  # turns in a row without progress
+
+
+class Ledger(Struct):
+    seq: int = 0
+    active_at: datetime | None = None
+    stopped: bool = False
+    parked: e.Parked | None = None
+    turn: Turn | None = None
+    current: str = ""
+    workspace: str = ""
+    wait: Wait | None = None
+    pending: list[e.Message] = []
+    history: list[e.History] = []
+    tasks: dict[str, Task] = {}
+    firings: dict[str, Firings] = {}
+    seen: dict[e.Kind, dict[str, Values]] = field(default_factory=lambda: {"work_item": {}, "timer": {}})
+    started: dict[str, Effort] = {}  # the open items that have been current
+    remembered: dict[str, Values] = {}
+    tokens: dict[str, int] = {}  # of the latest UTC day with any
+    problems: list[str] = []
+    unapplied: list[e.Effect] = []
+
+    @property
+    def halted(self) -> bool:
+        return self.stopped or self.parked is not None
+
+    def tokens_on(self, now: datetime) -> int:
+        return self.tokens.get(now.date().isoformat(), 0)
+
+    def stalls_of(self, work_item: str) -> int:
+        return self.started[work_item].stalls if work_item in self.started else 0
+
+    def add(self, entry: e.Entry) -> None:
+        self.seq = entry.seq
+        if isinstance(entry, e.Effect):
+            self.unapplied.append(entry)
+        if isinstance(entry, e.Message | e.Reply | e.TurnEnded):
+            self.active_at = entry.at
+        if self.turn:
+            self._add_to_turn(self.turn, entry)
+        self._add_to_agent(entry)
+        self._add_to_documents(entry)
+        self._add_to_tasks(entry)
+
+    def _add_to_agent(self, entry: e.Entry) -> None:
+        match entry:
+            case e.Message():
+                self.pending.append(entry)
+            case e.Delivered() | e.Withdrawn():
+                gone = set(entry.messages)
+                self.pending = [message for message in self.pending if message.id not in gone]
+            case e.TurnStarted():
+                self.turn = Turn(entry.seq)
+                self.workspace = entry.workspace or self.workspace
+                self._pick(entry)
+            case e.Picked():
+                self._pick(entry)
+            case e.AgentWaits():
+                self.wait = entry.wait
+            case e.Parked():
+                self.parked = entry
+            case e.Stopped():
+                self.stopped = True
+            case e.Started():
+                self.stopped, self.parked = False, None
+            case e.Remembered():
+                self.remembered[entry.key] = entry.value
+                if len(self.remembered) > REMEMBERED_KEYS:
+                    del self.remembered[next(iter(self.remembered))]
+            case e.Problems():
+                self.problems = entry.problems
+            case e.Applied():
+                self.unapplied = []
+
+    def _add_to_turn(self, turn: Turn, entry: e.Entry) -> None:
+        match entry:
+            case e.Delivered():
+                delivered = [message for message in self.pending if message.id in entry.messages]
+                turn.messages += delivered
+                turn.progressed |= any(message.origin == "operator" for message in delivered)
+                if entry.text:
+                    self.history.append(entry)
+                    turn.told = True
+            case e.Reply():
+                self.history.append(entry)
+                turn.calls, turn.step, turn.ending = list(entry.calls), entry.seq, not entry.calls
+                turn.reply = entry.text or turn.reply
+                turn.steps += 1
+                turn.failures, turn.alerted = 0, False
+                used = entry.usage.input + entry.usage.output if entry.usage else 0
+                self.tokens = {entry.at.date().isoformat(): self.tokens_on(entry.at) + used}
+            case e.ToolResult() if turn.calls:
+                self.history.append(entry)
+                self.remembered.pop(turn.key_of(turn.calls.pop(0)), None)
+                if not turn.calls and turn.step > turn.crashed_at:  # a whole step without a crash
+                    turn.crashes = 0
+            case e.Yielded():
+                turn.ending, turn.silent = True, entry.silent
+            case e.Created(kind="work_item") | e.Changed(kind="work_item") | e.Seen(kind="work_item"):
+                turn.progressed = True
+            case e.TaskStarted(role="engine"):
+                turn.engine = entry.id
+            case e.TaskEnded() | e.TaskStopping() if entry.id == turn.engine:
+                turn.engine = ""
+            case e.Paused():
+                turn.paused = entry
+                turn.failures += entry.retry_at is not None
+            case e.Parked():
+                turn.paused = e.Paused()
+                turn.failures += 1
+                turn.alerted = True
+            case e.Stopped():
+                turn.paused = e.Paused()
+            case e.Started(on_trial=False):
+                turn.paused = e.Paused()
+                turn.steps = turn.failures = turn.crashes = 0
+                turn.alerted = False
+            case e.Resumed():
+                turn.paused = None
+                if entry.crashed:
+                    turn.crashes, turn.crashed_at = turn.crashes + 1, entry.seq
+            case e.TurnEnded():
+                self.turn = None
+                if effort := self.started.get(self.current):
+                    effort.stalls = 0 if turn.progressed else effort.stalls + 1
+                if not self.wait:
+                    self.workspace = ""
+
+    def _add_to_documents(self, entry: e.Entry) -> None:
+        match entry:
+            case e.Created() | e.Seen() if entry.values is not None:
+                self.seen[entry.kind][entry.id] = dict(entry.values)
+            case e.Seen():
+                self.seen[entry.kind].pop(entry.id, None)
+                if entry.kind == "work_item":
+                    self.started.pop(entry.id, None)
+                    self.current = "" if self.current == entry.id else self.current
+            case e.Changed() if entry.id in self.seen[entry.kind]:
+                self.seen[entry.kind][entry.id] |= entry.values
+            case e.TimerArmed():
+                live = self.seen["timer"]
+                spent = [key for key in self.firings if key.partition("/")[0] not in live]
+                for key in spent[:-REMEMBERED_SCHEDULES]:
+                    del self.firings[key]
+                self.firings[entry.key] = Firings(entry.at)
+            case e.TimerFired() if firings := self.firings.get(entry.key):
+                firings.count += 1
+                firings.last_fired_at = entry.at
+        if isinstance(entry, e.Changed | e.Seen) and entry.kind == "work_item" and entry.id in self.started:
+            self.started[entry.id].stalls = 0
+
+    def _add_to_tasks(self, entry: e.Entry) -> None:
+        match entry:
+            case e.TaskStarted():
+                self.tasks[entry.id] = Task(entry, entry.inline_until, report=entry.role == "task")
+            case e.TaskBackgrounded() if task := self.tasks.get(entry.id):
+                task.inline_until = None
+            case e.TaskStopping() if task := self.tasks.get(entry.id):
+                task.stopping, task.report = True, entry.report
+            case e.TaskEnded():
+                self.tasks.pop(entry.id, None)
+
+    def _pick(self, entry: e.TurnStarted | e.Picked) -> None:
+        self.current = entry.work_item
+        if self.current:
+            self.started.setdefault(self.current, Effort(entry.at))

@@ -1,0 +1,45 @@
+"""Agent names and generated ids."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection
+
+from holon.core.errors import InvalidError, not_found
+
+_SUFFIX_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_SLUG_LENGTH = 28
+
+
+def is_name(name: str) -> bool:
+    return re.fullmatch(r"\w[\w .-]{0,63}", name) is not None and not name.endswith(" ")
+
+
+def check_name(kind: str, name: str) -> str:
+    if not is_name(name):
+        raise InvalidError(
+            f"{name!r} cannot name {kind}; use up to 64 letters, digits, '.', '_' and '-', starting with a letter"
+        )
+    return name
+
+
+def new_id(about: str) -> str:
+    """A slug for people to read, and a random suffix so that two clones of a home do not collide."""
+    plain = unicodedata.normalize("NFKD", about[:200]).encode("ascii", "ignore").decode().lower()
+    slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:4])
+    if len(slug) > _SLUG_LENGTH:
+        slug = slug[: _SLUG_LENGTH + 1].rsplit("-", 1)[0][:_SLUG_LENGTH]
+    suffix = "".join(_SUFFIX_ALPHABET[byte % 32] for byte in os.urandom(5))
+    return f"{slug}-{suffix}" if slug else suffix
+
+
+def resolve_id(kind: str, wanted: str, known: Collection[str], remedy: str) -> str:
+    """The id that `wanted` is, or is the only beginning of."""
+    if wanted in known:
+        return wanted
+    matches = sorted(name for name in known if wanted and name.startswith(wanted))
+    if len(matches) > 1:
+        raise InvalidError(f"{wanted!r} begins {len(matches)} ids ({', '.join(matches[:3])}); type more of it")
+    if not matches:
+        raise not_found(kind, wanted, known, remedy)
+    return matches[0]

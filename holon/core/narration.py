@@ -1,0 +1,80 @@
+"""The journal in words: one account of an entry serves `tail`, `transcript` and the daemon's log."""
+
+import json
+from typing import Any
+
+from holon.core import entries as e
+from holon.core.times import to_the_second
+
+
+def narrate(entry: e.Entry) -> tuple[str, str] | None:
+    """Who or what it concerns, and what happened. None for bookkeeping."""
+    return _conversation(entry) or _work(entry) or _agent(entry)
+
+
+def is_conversation(entry: e.Entry) -> bool:
+    return isinstance(entry, e.Message | e.Reply | e.ToolResult | e.TurnEnded | e.Briefed | e.Parked)
+
+
+def _conversation(entry: e.Entry) -> tuple[str, str] | None:
+    match entry:
+        case e.Message():
+            return entry.origin, (f"(answering: {entry.question}) " if entry.question else "") + entry.text
+        case e.Reply():
+            calls = [f"{call.name} {_json(call.arguments)}" for call in entry.calls]
+            cut_off = ["(cut off by the output limit)"] if entry.cut_off else []
+            return "model", "\n".join(filter(None, [entry.text, *calls, *cut_off])) or "(nothing)"
+        case e.ToolResult():
+            return "result", f"{entry.name} {_json(entry.result)}"
+        case e.TurnStarted():
+            return "turn", f"started on {entry.work_item}" if entry.work_item else "started"
+        case e.TurnEnded(aborted=True):
+            return "turn", "aborted"
+        case e.TurnEnded():
+            return ("reply", entry.reply) if entry.reply else ("turn", "ended")
+    return None
+
+
+def _work(entry: e.Entry) -> tuple[str, str] | None:
+    match entry:
+        case e.Changed(values={"plan_status": "needs_input", "question": str(question)}):
+            return "question", f"{entry.id}: {question}"
+        case e.Created():
+            return entry.kind.replace("_", "-"), f"{entry.id} created"
+        case e.Changed():
+            told = (
+                f"{key} cleared" if value is None else f"{key} = {_json(value)}" for key, value in entry.values.items()
+            )
+            return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(told)}"
+        case e.Briefed():
+            return "brief", entry.text.removeprefix("# ").rstrip()
+        case e.TaskStarted(role="task"):
+            return "task", f"{entry.id} started: {entry.argv[-1]}"
+        case e.AgentWaits() if entry.wait:
+            return "wait", str(entry.wait)
+    return None
+
+
+def _agent(entry: e.Entry) -> tuple[str, str] | None:
+    match entry:
+        case e.Paused():
+            return "turn", f"paused: {entry.reason}" + (
+                f"; retrying at {to_the_second(entry.retry_at)}" if entry.retry_at else ""
+            )
+        case e.Resumed(crashed=True):
+            return "turn", "resumed after a crash"
+        case e.Parked(again=False):
+            return "parked", entry.reason
+        case e.Stopped():
+            return "agent", "stopped"
+        case e.Started(on_trial=False):
+            return "agent", "started"
+        case e.Problems():
+            return (
+                ("problem", "\n".join(entry.problems)) if entry.problems else ("agent", "its files are in order again")
+            )
+    return None
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

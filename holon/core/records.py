@@ -1,0 +1,153 @@
+"""Typed records from loosely written values, and back.
+
+Files, tool arguments and requests all pass through `build`, so they forgive the same things and give the same errors.
+"""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+from msgspec import NODEFAULT, Struct
+from msgspec.structs import FieldInfo, fields
+
+from holon.core.errors import InvalidError, closest
+from holon.core.text import one_line, storable
+from holon.core.times import format_duration, format_instant, parse_duration, parse_instant
+
+Values = dict[str, Any]
+R = TypeVar("R", bound="Record")
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    @classmethod
+    def from_bare_value(cls, value: Any) -> Any:
+        """What a value that is not a table stands for."""
+        return value
+
+
+@cache
+def fields_of(kind: type[Record]) -> dict[str, FieldInfo]:
+    return {field.name: field for field in fields(kind)}
+
+
+def build(kind: type[R], values: Mapping[str, Any], *, strict: bool = True, where: str = "") -> R:
+    """Check `values` against `kind`. An unknown key is an error if `strict`, and is passed over otherwise."""
+    known = fields_of(kind)
+    given = {key: value for key, value in values.items() if value is not None}
+    strangers = [key for key in given if key not in known]
+    if strict and strangers:
+        raise unknown_key(strangers[0], kind, where)
+    for name, field in known.items():
+        if field.required and name not in given:
+            if misspelt := closest(name, strangers):
+                raise unknown_key(misspelt, kind, where)
+            raise InvalidError(f"{where}{name} is missing; add it", where.rstrip("."))
+    return kind(**{key: _coerce(given[key], known[key].type, where + key, strict) for key in known if key in given})
+
+
+def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
+    likely = closest(key.lower(), fields_of(kind))
+    remedy = f"did you mean {likely!r}?" if likely else "use one of " + (", ".join(fields_of(kind)) or "none")
+    return InvalidError(f"unknown key {where + key!r}; {remedy}", where + key)
+
+
+def to_values(record: Record, *, everything: bool = False) -> Values:
+    """The record as its file would say it: without defaults, unless `everything` is wanted."""
+    return {
+        name: plain(getattr(record, name))
+        for name, field in fields_of(type(record)).items()
+        if everything or getattr(record, name) != _default(field)
+    }
+
+
+def plain(value: Any) -> Any:
+    match value:
+        case Record():
+            return to_values(value)
+        case list():
+            return [plain(element) for element in value]
+        case timedelta():
+            return format_duration(value)
+        case datetime():
+            return format_instant(value)
+    return value
+
+
+def bare_type(annotation: Any) -> Any:
+    """`annotation` without its description, and without None."""
+    if get_origin(annotation) is Annotated:
+        return bare_type(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return bare_type(next(member for member in get_args(annotation) if member is not NoneType))
+    return annotation
+
+
+def _default(field: FieldInfo) -> Any:
+    return field.default if field.default_factory is NODEFAULT else field.default_factory()
+
+
+def _coerce(value: Any, annotation: Any, key: str, strict: bool) -> Any:
+    kind = bare_type(annotation)
+    origin = get_origin(kind)
+    if kind is Any:
+        return value
+    if origin is list:
+        elements = value if isinstance(value, list) else [value] if value != "" else []
+        return [_coerce(element, get_args(kind)[0], key, strict) for element in elements if element is not None]
+    if origin is dict:
+        entries = _table(value, key).items()
+        return {name: _coerce(entry, get_args(kind)[1], f"{key}.{name}", strict) for name, entry in entries}
+    if origin is None and issubclass(kind, Record):
+        table = value if isinstance(value, dict) else kind.from_bare_value(value)
+        return build(kind, _table(table, key), strict=strict, where=f"{key}.")
+    try:
+        return _scalar(value, kind)
+    except InvalidError as error:
+        raise InvalidError(f"{key}: {error}", key) from None
+
+
+def _table(value: Any, key: str) -> Values:
+    if not isinstance(value, dict):
+        raise InvalidError(f"{key}: {one_line(repr(value), 40)} is not a table; write keys and their values", key)
+    return value
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    text = _as_text(value)
+    word = text.strip().lower()
+    shown = repr(one_line(text, 40))
+    if get_origin(kind) is Literal:
+        choice = re.sub(r"[\s-]+", "_", word).replace("canceled", "cancelled")
+        for allowed in get_args(kind):
+            if choice == allowed.replace("-", "_"):
+                return allowed
+        raise InvalidError(f"{shown} is not allowed; use one of {', '.join(get_args(kind))}")
+    if kind is bool:
+        if word not in _BOOLEANS:
+            raise InvalidError(f"{shown} is neither true nor false; use one of them")
+        return _BOOLEANS[word]
+    if kind is int:
+        if not re.fullmatch(r"[+-]?[0-9](_?[0-9]){0,17}(\.0)?", word):
+            raise InvalidError(f"{shown} is not a whole number; write digits only")
+        return int(word.removesuffix(".0"))
+    if kind is timedelta:
+        return parse_duration(text)
+    return parse_instant(text) if kind is datetime else text
+
+
+def _as_text(value: Any) -> str:
+    match value:
+        case str():
+            return storable(value)
+        case bool():
+            return str(value).lower()
+        case int() | float() | date() | time():
+            return str(value)
+        case timedelta():
+            return format_duration(value)
+    raise InvalidError("one value is needed here, not a list or a table; if it is text, put it in quotes")

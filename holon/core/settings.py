@@ -1,0 +1,88 @@
+"""What config.toml and agent.toml may say."""
+
+import re
+from datetime import timedelta
+from typing import Literal
+
+from holon.core.errors import InvalidError
+from holon.core.records import Record, fields_of
+
+FORMAT = 1
+
+Api = Literal["anthropic", "openai-chat", "openai-responses"]
+
+
+def _at_least(least: int, value: int, key: str) -> None:
+    if value < least:
+        raise InvalidError(f"{key}: {value} is too small; give {least} or more, or remove the key", key)
+
+
+class Provider(Record, frozen=True, kw_only=True):
+    api: Api | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    context_tokens: int | None = None
+    stall_timeout: timedelta | None = None
+    max_output_tokens: int | None = None
+
+
+class Limits(Record, frozen=True, kw_only=True):
+    """None means "as the level above says": agent.toml, then config.toml, then `DEFAULT_LIMITS`."""
+
+    tokens_per_day: int | None = None
+    steps_per_turn: int | None = None
+    max_active_items: int | None = None
+    task_output_bytes: int | None = None
+
+    def __post_init__(self) -> None:
+        for key in fields_of(Limits):
+            if (value := getattr(self, key)) is not None:
+                _at_least(1024 if key == "task_output_bytes" else 1, value, f"limits.{key}")
+
+
+DEFAULT_LIMITS = {
+    "tokens_per_day": 5_000_000,
+    "steps_per_turn": 200,
+    "max_active_items": 0,
+    "task_output_bytes": 8 * 2**20,
+}
+
+
+class Daemon(Record, frozen=True, kw_only=True):
+    parallel_agents: int = 8
+
+    def __post_init__(self) -> None:
+        _at_least(1, self.parallel_agents, "daemon.parallel_agents")
+
+
+class HomeConfig(Record, frozen=True, kw_only=True):
+    format: int = FORMAT
+    model: str = ""
+    providers: dict[str, Provider] = {}
+    daemon: Daemon = Daemon()
+    limits: Limits = Limits()
+
+
+class AgentConfig(Record, frozen=True, kw_only=True):
+    model: str = ""
+    command: list[str] = []
+    workspace: str = ""
+    env: dict[str, str] = {}
+    pass_env: list[str] = []
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        if self.model and self.command:
+            raise InvalidError("model and command each choose an engine; keep one", "command")
+        for name, value in self.env.items():
+            if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
+                raise InvalidError(f'env: {name!r} cannot be set in an environment; use NAME = "text"', "env")
+
+
+class Settings(Record, frozen=True, kw_only=True):
+    home: HomeConfig = HomeConfig()
+    agent: AgentConfig = AgentConfig()
+
+    def limit(self, key: str) -> int:
+        value: int = getattr(self.agent.limits, key) or getattr(self.home.limits, key) or DEFAULT_LIMITS[key]
+        return value

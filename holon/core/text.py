@@ -1,0 +1,49 @@
+"""Text that came from outside, made fit to store, shorten and show."""
+
+import codecs
+import re
+
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+# UTF-32 comes first: its little-endian mark begins with UTF-16's.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+
+
+def sniff_encoding(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark that `data` starts with, if any, and its encoding."""
+    return next(((mark, name) for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), (b"", "utf-8"))
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
+    mark, encoding = sniff_encoding(data)
+    return data[len(mark) :].decode(encoding, errors)
+
+
+def storable(text: str) -> str:
+    """Join surrogate pairs and replace lone halves, which UTF-8 cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    """Drop whatever a terminal would obey."""
+    return re.sub(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", "", text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def clip(text: str, limit: int) -> str:
+    """Keep the start and the end of a long text."""
+    if len(text) <= limit:
+        return text
+    head = limit // 3
+    return f"{text[:head]}\n[… {len(text) - limit} characters omitted …]\n{text[len(text) - limit + head :]}"

@@ -1,0 +1,1 @@
+"""Drivers decide when to wake an agent, and nothing else."""

@@ -1,0 +1,75 @@
+"""Starting, finding and stopping the supervisor's process. Its lock is the only record that it runs."""
+
+import os
+import signal
+import time
+
+from holon.core.errors import HolonError
+from holon.drivers import log
+from holon.home import locks
+from holon.home.layout import Home
+from holon.ops import agents
+from holon.tasks.environment import CALLER, HOLON
+
+STOPPING_SECONDS = 30
+
+
+def pid_of(home: Home) -> int | None:
+    return locks.holder(home.daemon_lock)
+
+
+def run(home: Home, ready_descriptor: int | None = None) -> None:
+    """Be the daemon. Closing `ready_descriptor` tells `start` that we are up."""
+    from holon.drivers.supervisor import Supervisor
+
+    def on_ready() -> None:
+        log.say(f"daemon started, pid {os.getpid()}")
+        if ready_descriptor is not None:
+            os.close(ready_descriptor)
+
+    os.environ.pop(CALLER, None)
+    agents.set_up_home(home)
+    with locks.lifetime_lock(home.daemon_lock) as won:
+        if not won:
+            raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
+        Supervisor(home).run(on_ready)
+        log.say("daemon stopped")
+
+
+def start(home: Home) -> bool:
+    """Return once a daemon is ready, and say whether it is a new one."""
+    if pid_of(home) is not None:
+        return False
+    agents.set_up_home(home)
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            os.setsid()
+            os.chdir("/")
+            log.detach(home)
+            os.dup2(writing, 3)
+            os.set_inheritable(3, True)
+            os.closerange(4, 1024)
+            os.execv(HOLON[0], [*HOLON, "--home", str(home.path), "daemon", "run", "--ready-fd", "3"])
+        finally:
+            os._exit(1)
+    os.close(writing)
+    os.read(reading, 1)
+    os.close(reading)
+    if (pid := pid_of(home)) is None:
+        raise HolonError(f"the daemon did not start: {log.last_line(home)}")
+    return pid == child
+
+
+def stop(home: Home) -> bool:
+    """Return once it has gone, and say whether there was one."""
+    pid = pid_of(home)
+    if pid is None:
+        return False
+    locks.signal_holder(home.daemon_lock, signal.SIGTERM)
+    deadline = time.monotonic() + STOPPING_SECONDS
+    while pid_of(home) == pid:
+        if time.monotonic() > deadline:
+            raise HolonError(f"the daemon has not stopped in {STOPPING_SECONDS} s; `kill -9 {pid}` loses nothing")
+        time.sleep(0.01)
+    return True

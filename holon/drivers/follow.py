@@ -1,0 +1,174 @@
+"""Following a piece of work to its end, and driving the agent meanwhile if nothing else does."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+from holon.core import entries as e
+from holon.core.errors import HolonError
+from holon.drivers import daemon, log
+from holon.drivers.runners import Runners
+from holon.home import locks, rest
+from holon.home.journal import Journal
+from holon.home.layout import Agent, scan
+from holon.home.store import Store, View
+from holon.ops import agenda, turns
+
+
+class Ending(NamedTuple):
+    status: Literal["completed", "failed", "waiting_on_you", "timed_out"]
+    text: str = ""  # the reply, the briefs or the question
+    work_item: str = ""
+    trouble: str = ""
+
+
+class Trail:
+    """The work that a message led to: the turn that read it, the items of that turn, and the agent's own waits."""
+
+    def __init__(self, message: e.Message | None, work_item: str, current: str) -> None:
+        self.unread = message.id if message else ""
+        self.work_items = [work_item] if work_item else []
+        self.current = current
+        self.in_turn = False
+        self.agent_waits = False
+        self.released = False  # from that wait, and the turn that follows has yet to begin
+        self.aborted = False
+        self.reply = ""
+
+    def add(self, entry: e.Entry) -> None:
+        match entry:
+            case e.TurnStarted():
+                self.current = entry.work_item
+                self.in_turn = entry.work_item in self.work_items
+            case e.Delivered() if self.unread in entry.messages:
+                self.unread, self.in_turn = "", True
+                self._follow(self.current)
+            case e.Withdrawn() if self.unread in entry.messages:
+                self.unread, self.aborted = "", True
+            case e.Picked():
+                self.current = entry.work_item
+                if self.in_turn:
+                    self._follow(entry.work_item)
+            case e.AgentWaits(wait=None) if self.agent_waits:
+                self.agent_waits, self.released = False, True
+            case e.Delivered() if self.released:
+                self.released, self.in_turn = False, True
+            case e.AgentWaits() if self.in_turn:
+                self.agent_waits = entry.wait is not None
+            case e.TurnEnded() if self.in_turn:
+                self.in_turn, self.aborted, self.reply = False, entry.aborted, entry.reply
+
+    def _follow(self, name: str) -> None:
+        if name and name not in self.work_items:
+            self.work_items.append(name)
+
+    def ending(self, view: View) -> Ending | None:
+        items = {name: view.items.records.get(name) for name in self.work_items}
+        if self.aborted:
+            return Ending("failed", trouble="the turn was aborted")
+        if self.unread or self.in_turn or self.agent_waits or self.released or view.ledger.unapplied:
+            return None
+        for name in items.keys() & view.items.unreadable.keys():
+            return Ending("failed", work_item=name, trouble=str(view.items.unreadable[name]))
+        if blocker := self._blocker(view):
+            return blocker
+        if any(item and item.is_open for item in items.values()):
+            return None
+        briefs = "\n".join(filter(None, map(view.items.brief, items))).rstrip()
+        for name, item in items.items():
+            if item is None or item.state != "completed":
+                return Ending(
+                    "failed",
+                    briefs or self.reply,
+                    name,
+                    f"{name} {f'ended as {item.state}' if item else 'was deleted'}",
+                )
+        return Ending("completed", briefs or self.reply, next(iter(items), ""))
+
+    def _blocker(self, view: View) -> Ending | None:
+        """A question on one of our items, or on one that they cannot start without."""
+        standings = turns.backlog_of(view)
+        concerned = list(self.work_items)
+        for name in concerned:
+            if name in standings:
+                if standings[name].status == "waiting_on_you":
+                    return Ending("waiting_on_you", standings[name].reason, name)
+                concerned += [other for other in standings[name].behind if other not in concerned]
+        return None
+
+
+def follow(
+    store: Store,
+    *,
+    message: e.Message | None = None,
+    work_item: str = "",
+    timeout: timedelta | None = None,
+    drive: bool = False,
+    on_entry: Callable[[e.Entry], None] = lambda entry: None,
+) -> Ending:
+    """Follow from where `store` stands. With `drive`, wake the agent from here even if a daemon runs."""
+    agent, started = store.agent, time.monotonic()
+    journal = Journal(agent.journal, store.journal.position)
+    trail = Trail(message, work_item or (message.work_item if message else ""), store.ledger.current)
+    driver = _Driver(agent, drive, retry_parked=store.ledger.parked is not None)
+    unread: deque[e.Entry] = deque()
+    seen, last_news = None, started
+    while True:
+        is_quiet = driver.is_at_rest()
+        if (fingerprint := (rest.fingerprint(agent), is_quiet)) != seen:
+            seen, last_news = fingerprint, time.monotonic()
+            view = store.view()
+            unread += journal.read()
+            while unread and unread[0].seq <= view.ledger.seq:  # the trail must not run ahead of the view
+                entry = unread.popleft()
+                trail.add(entry)
+                on_entry(entry)
+            if ending := _ending(trail, view, is_quiet):
+                return ending
+        if timeout and time.monotonic() - started >= timeout.total_seconds():
+            return Ending("timed_out", work_item=next(iter(trail.work_items), ""))
+        driver.drive()
+        time.sleep(min(0.005 + (time.monotonic() - last_news) / 20, 0.25))
+
+
+def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:
+    """Bad news counts only when it is settled: a wake may yet read an answer, or find the key mended."""
+    ending = trail.ending(view)
+    if ending and (ending.status != "waiting_on_you" or is_quiet or not _is_answered(view, ending.work_item)):
+        return ending
+    if view.ledger.stopped:
+        return Ending(
+            "failed", trouble=f"{view.agent.name} is stopped; `holon agent start {view.agent.name}` lets it go on"
+        )
+    if view.ledger.parked and is_quiet:
+        return Ending("failed", trouble=f"{view.agent.name} is parked: {view.ledger.parked.reason}")
+    return None
+
+
+def _is_answered(view: View, name: str) -> bool:
+    return bool(view.items.records[name].answer.strip() or scan(view.agent.inbox))
+
+
+class _Driver:
+    def __init__(self, agent: Agent, always: bool, retry_parked: bool) -> None:
+        self.agent = agent
+        self.always = always
+        self.owes_wake = retry_parked  # our environment may hold the key that the last wake lacked
+        self.runners = Runners("detached")
+
+    def is_at_rest(self) -> bool:
+        if not self.agent.path.is_dir():
+            raise HolonError(f"agent {self.agent.name!r} has been deleted")
+        if self.runners.reap().get(self.agent.name, 0) > 0:
+            raise HolonError(log.last_line(self.agent.home))
+        return not (self.owes_wake or self.runners.pids) and agenda.resting(self.agent) is not None
+
+    def drive(self) -> None:
+        if self.runners.pids or locks.holder(self.agent.run_lock) is not None:
+            return
+        is_ours = self.always or daemon.pid_of(self.agent.home) is None
+        if is_ours and (self.owes_wake or not agenda.resting(self.agent)):
+            self.runners.start(self.agent)
+        self.owes_wake = False

@@ -1,0 +1,55 @@
+"""The drivers' log, which is their stderr."""
+
+import os
+from contextlib import suppress
+
+from holon.core import entries as e
+from holon.core.narration import narrate
+from holon.core.text import one_line
+from holon.core.times import to_the_second
+from holon.home import clock, durable
+from holon.home.layout import Home
+
+LARGEST = 4 * 2**20
+
+
+def say(text: str) -> None:
+    with suppress(OSError):  # a full disk or a closed terminal must not stop the work
+        os.write(2, f"{to_the_second(clock.now())} {one_line(text, 2000)}\n".encode(errors="replace"))
+
+
+def is_trouble(entry: e.Entry) -> bool:
+    return isinstance(entry, e.Parked) or (isinstance(entry, e.Problems) and bool(entry.problems))
+
+
+def report(agent: str, entry: e.Entry) -> None:
+    """Log the course of the work. What was said stays in the journal."""
+    if isinstance(entry, e.TurnEnded):
+        say(f"{agent}: turn ended")
+    elif isinstance(entry, e.Briefed):
+        say(f"{agent}: {entry.work_item} {entry.outcome}")
+    elif (is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed)) and (told := narrate(entry)):
+        say(f"{agent}: {' '.join(told) if told[0] == 'turn' else ': '.join(told)}")
+
+
+def detach(home: Home) -> None:
+    """Let go of the terminal and of any pipe that a caller is reading, and write to the home's log."""
+    durable.make_folder(home.run, 0o700)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    log = os.open(home.daemon_log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+
+
+def rotate(home: Home) -> None:
+    """Copy and truncate, since runners hold the file open."""
+    with suppress(OSError):
+        if home.daemon_log.stat().st_size > LARGEST:
+            durable.write(home.daemon_log.with_suffix(".log.1"), home.daemon_log.read_bytes(), 0o600)
+            os.truncate(home.daemon_log, 0)
+
+
+def last_line(home: Home) -> str:
+    """Without its time."""
+    lines = home.daemon_log.read_text(errors="replace").splitlines() if home.daemon_log.exists() else []
+    return lines[-1].partition(" ")[2] if lines else ""

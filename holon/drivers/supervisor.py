@@ -1,0 +1,134 @@
+"""The daemon's loop: wait for a file event, a due time or a runner's end, and wake the agents that need it."""
+
+import os
+import select
+import signal
+import time
+from collections.abc import Callable
+
+from holon.core.names import is_name
+from holon.drivers import log
+from holon.drivers.runners import Runners
+from holon.drivers.watcher import EVERY_AGENT, Watcher
+from holon.home import config, locks
+from holon.home.layout import Agent, Home
+from holon.ops import agenda
+
+# In seconds.
+RESCAN = 60  # events are only hints
+POLLING_RESCAN = 1
+LONGEST_SLEEP = 10  # sleep is measured on a clock that knows nothing of suspend or of the date being set
+KEEPER_CHECK = 5  # a keeper that is killed rings no bell
+BUSY_CHECK = 0.25  # for a runner that is not our child
+LONGEST_BACKOFF = 60
+
+
+class Supervisor:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.watcher = Watcher(home)
+        self.runners = Runners("progress")
+        self.hints: set[str] = {EVERY_AGENT}
+        self.queue: dict[str, None] = {}  # first come, first woken
+        self.look_at: dict[str, float] = {}
+        self.failures: dict[str, int] = {}
+        self.rescan_at = 0.0
+        self.most_runners = 1
+        self.stopping = False
+
+    def run(self, on_ready: Callable[[], None]) -> None:
+        signals, wakeup = os.pipe()
+        os.set_blocking(wakeup, False)
+        signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, self._on_stop)
+        _warm_up()
+        on_ready()
+        while not self.stopping:
+            self._reap()
+            self._look_around()
+            self._start_runners()
+            readable = select.select([signals, *self.watcher.descriptors], [], [], self._time_to_sleep())[0]
+            if signals in readable:
+                os.read(signals, 4096)
+            if set(readable) - {signals}:
+                self.hints |= self.watcher.read()
+        self.runners.dismiss()
+
+    def _on_stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def _reap(self) -> None:
+        for name, status in self.runners.reap().items():
+            if status < 0:
+                log.say(f"{name}: its runner was killed by signal {-status}")
+            if status == 0:
+                self.failures.pop(name, None)
+                self.hints.add(name)
+            else:
+                self._back_off(name)
+
+    def _back_off(self, name: str) -> None:
+        self.failures[name] = self.failures.get(name, 0) + 1
+        self.look_at[name] = time.time() + min(0.05 * 2 ** min(self.failures[name], 20), LONGEST_BACKOFF)
+
+    def _look_around(self) -> None:
+        now = time.time()
+        names = self.hints - self.failures.keys()  # a failing wake's own writes must not cut its back-off short
+        if EVERY_AGENT in self.hints or time.monotonic() >= self.rescan_at:
+            self.watcher.watch_home()
+            names |= set(self.home.agent_names()) - self.failures.keys()
+            self.most_runners = config.parallel_agents(self.home)
+            self.rescan_at = time.monotonic() + (POLLING_RESCAN if self.watcher.polling else RESCAN)
+            log.rotate(self.home)
+        names |= {name for name, at in self.look_at.items() if at <= now}
+        self.hints = set()
+        for name in sorted(filter(is_name, names - self.runners.pids.keys())):
+            self.look_at.pop(name, None)
+            try:
+                self._look(Agent(self.home, name))
+            except (OSError, ValueError) as error:
+                log.say(f"{name}: {error}")
+                self._back_off(name)
+
+    def _look(self, agent: Agent) -> None:
+        self.watcher.watch(agent)
+        if not agent.path.is_dir():
+            self.failures.pop(agent.name, None)
+        elif locks.holder(agent.run_lock) is not None:
+            self.look_at[agent.name] = time.time() + BUSY_CHECK
+        elif note := agenda.resting(agent):
+            self.failures.pop(agent.name, None)
+            times = [note.due_at.timestamp()] if note.due_at else []
+            if times := times + [time.time() + KEEPER_CHECK] * bool(note.tasks):
+                self.look_at[agent.name] = min(times)
+        else:
+            self.queue[agent.name] = None
+
+    def _start_runners(self) -> None:
+        while self.queue and len(self.runners.pids) < self.most_runners:
+            name = next(iter(self.queue))
+            del self.queue[name]
+            try:
+                self.runners.start(Agent(self.home, name))
+            except OSError as error:
+                log.say(f"{name}: cannot start a runner: {error.strerror}")
+                self._back_off(name)
+
+    def _time_to_sleep(self) -> float:
+        next_look = min(self.look_at.values(), default=float("inf")) - time.time()
+        return max(0, min(next_look, self.rescan_at - time.monotonic(), LONGEST_SLEEP))
+
+
+def _warm_up() -> None:
+    """Import once what each forked wake would otherwise import again."""
+    import gc
+    from importlib import import_module
+
+    for module in ("wake", "model_engine", "command_engine"):
+        import_module(f"holon.runtime.{module}")
+    for module in ("tomlkit", "subprocess"):
+        import_module(module)
+    import_module("holon.tools.registry").descriptions()
+    gc.freeze()  # or the collector would make each runner copy these pages

@@ -1,0 +1,90 @@
+"""Reading config.toml, agent.toml and secrets.env."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from holon.core.errors import HolonError, InvalidError
+from holon.core.models import Model, choose_model
+from holon.core.records import R, Record
+from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings
+from holon.core.text import decode
+from holon.home import documents, durable
+from holon.home.documents import Problem, UnreadableError
+from holon.home.layout import Agent, Home, tilde
+
+
+class _Format(Record, frozen=True, kw_only=True):
+    format: int = FORMAT
+
+
+def check_format(home: Home) -> None:
+    """Refuse a home that a later Holon has written, whatever else its config.toml holds."""
+    try:
+        found = documents.read(home.config, _Format, strict=False)[0].format
+    except (FileNotFoundError, UnreadableError):
+        return
+    if found != FORMAT:
+        raise HolonError(
+            f"{tilde(home.config)} says format {found}, and this Holon reads format {FORMAT}; upgrade Holon"
+        )
+
+
+def read_home_config(home: Home) -> HomeConfig:
+    return _read(home.config, HomeConfig)
+
+
+def read_agent_config(folder: Path) -> AgentConfig:
+    """From an agent's directory, or a template's."""
+    return _read(folder / "agent.toml", AgentConfig)
+
+
+def read_settings(agent: Agent) -> Settings:
+    return Settings(home=read_home_config(agent.home), agent=read_agent_config(agent.path))
+
+
+def _read(path: Path, kind: type[R]) -> R:
+    try:
+        return documents.read(path, kind, strict=True)[0]
+    except FileNotFoundError:
+        return kind()
+
+
+def read_variables(home: Home) -> dict[str, str]:
+    """The environment, with secrets.env over it: the file is what every driver sees alike."""
+    try:
+        secrets = parse_secrets(decode(durable.read_regular(home.secrets, documents.LARGEST)))
+    except FileNotFoundError:
+        secrets = {}
+    except InvalidError as error:
+        raise UnreadableError(Problem(home.secrets, error.line or 1, str(error))) from None
+    return {**os.environ, **{name: value for name, value in secrets.items() if value}}
+
+
+def parse_secrets(text: str) -> dict[str, str]:
+    secrets = {}
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        found = re.fullmatch(
+            r"""(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*)?)(?:\s+#.*)?""", line
+        )
+        if not found or "\0" in line:  # the message must not quote the line
+            raise InvalidError('write this line as NAME=value or NAME="value"', line=number)
+        secrets[found[1]] = found[2] or found[3] or found[4] or ""
+    return secrets
+
+
+def read_model(agent: Agent, settings: Settings) -> Model:
+    path = tilde(agent.home.path)
+    typed = path if re.fullmatch(r"[\w~/.-]+", path) else shlex.quote(str(agent.home.path))
+    return choose_model(settings, read_variables(agent.home), typed)
+
+
+def parallel_agents(home: Home) -> int:
+    """A broken config.toml is for each agent to report; the drivers go on."""
+    try:
+        return read_home_config(home).daemon.parallel_agents
+    except HolonError:
+        return HomeConfig().daemon.parallel_agents

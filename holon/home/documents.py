@@ -1,0 +1,128 @@
+"""One TOML or YAML file that a person may have written, in whatever encoding their editor chose."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from holon.core.errors import HolonError, InvalidError, closest
+from holon.core.records import R, Record, Values, build, fields_of, plain, unknown_key
+from holon.core.text import decode, sniff_encoding
+from holon.home import durable, toml_text
+from holon.home.layout import tilde
+
+SUFFIXES = (".toml", ".yaml", ".yml")
+LARGEST = 256 * 1024
+
+
+class Problem(NamedTuple):
+    path: Path
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{tilde(self.path)}:{self.line}: {self.message}"
+
+
+class UnreadableError(HolonError):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(str(problem))
+        self.problem = problem
+
+
+def read(path: Path, kind: type[R], *, strict: bool) -> tuple[R, list[Problem]]:
+    """The record in a file. Unless `strict`, a person's own keys are let be, with a warning for a likely typo."""
+    text = ""
+    try:
+        text = _text_of(durable.read_regular(path, LARGEST))
+        values = _parse(path, text)
+        record = build(kind, values, strict=strict)
+    except InvalidError as error:
+        raise UnreadableError(_problem(path, text, error)) from None
+    except PermissionError:
+        raise UnreadableError(Problem(path, 1, "permission denied; make the file readable")) from None
+    known = fields_of(kind)
+    typos = [key for key in values if key not in known and closest(key.lower(), known)]
+    return record, [_problem(path, text, unknown_key(key, kind)) for key in typos]
+
+
+def create(path: Path, values: Values) -> None:
+    durable.write(path, toml_text.update("", values, {}).encode())
+
+
+def change(path: Path, kind: type[Record], values: Values, was: Values) -> None:
+    """Write each key that still says what it `was`. A file that is gone or unreadable is left as it is."""
+
+    def edit(data: bytes) -> bytes:
+        text = _text_of(data)
+        written = _parse(path, text)
+        record = build(kind, written, strict=False)
+        due = {
+            key: value
+            for key, value in values.items()
+            if plain(getattr(record, key)) == was[key] and (value != was[key] or key not in written)
+        }
+        mark, encoding = sniff_encoding(data)
+        return mark + _update(path, text, kind, due, was).encode(encoding) if due else data
+
+    try:
+        durable.revise(path, edit, LARGEST)
+    except (InvalidError, FileNotFoundError):
+        return
+
+
+def _update(path: Path, text: str, kind: type[Record], values: Values, was: Values) -> str:
+    crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
+    plain_text = (text.replace("\r\n", "\n") if crlf else text).removesuffix("\n") + "\n"
+    wanted = _parse(path, text) | values
+    if _is_toml(path):
+        updated = toml_text.update(plain_text, values, was)
+    else:
+        from holon.home import yaml_text
+
+        try:
+            updated = yaml_text.update(plain_text, values, was)
+            spliced = build(kind, yaml_text.parse(updated), strict=False) == build(kind, wanted, strict=False)
+        except (InvalidError, ValueError):
+            spliced = False
+        if not spliced:  # anchors, or a document in flow style
+            updated = yaml_text.rewrite(wanted)
+    return updated.replace("\n", "\r\n") if crlf else updated
+
+
+def _is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+def _text_of(data: bytes) -> str:
+    try:
+        return decode(data, "strict")
+    except UnicodeDecodeError as error:
+        raise InvalidError(
+            "this is not UTF-8; save the file as UTF-8", line=data.count(b"\n", 0, error.start) + 1
+        ) from None
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    try:
+        if _is_toml(path):
+            return toml_text.parse(text)
+        from holon.home import yaml_text
+
+        return yaml_text.parse(text)
+    except RecursionError:
+        raise InvalidError("values are nested too deeply; flatten them") from None
+    except InvalidError as error:
+        if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
+            line = text.count("\n", 0, conflict.start()) + 1
+            raise InvalidError("the file holds conflict markers; resolve the merge", line=line) from None
+        raise error
+
+
+def _problem(path: Path, text: str, error: InvalidError) -> Problem:
+    start = 0
+    for key in filter(None, error.key.split(".")):
+        if found := re.compile(rf"(?:^|[\[{{,.-])[ \t\"']*({re.escape(key)})[ \t\"']*[=:\].]", re.M).search(
+            text, start
+        ):
+            start = found.start(1)
+    return Problem(path, error.line or text.count("\n", 0, start) + 1, str(error))

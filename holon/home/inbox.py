@@ -1,0 +1,63 @@
+"""inbox/: a file dropped there is a message from the operator."""
+
+import fcntl
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from holon.core.text import storable
+from holon.home import durable
+from holon.home.layout import Agent, scan
+
+SETTLE_SECONDS = 0.15  # how long a file must have been left alone to count as saved
+
+
+def arrivals(agent: Agent) -> Path:
+    return agent.state / "arrived"
+
+
+def empty(agent: Agent) -> None:
+    """Move everything into state/, whatever it is: a file left behind would have systemd wake us for ever."""
+    agent.bell.unlink(missing_ok=True)
+    entries = [entry for entry in scan(agent.inbox) if entry.name != agent.bell.name]
+    if not entries:
+        return
+    time.sleep(max(_unsettled_for(Path(entry.path)) for entry in entries))
+    durable.make_folder(arrivals(agent))
+    for entry in entries:
+        with suppress(FileNotFoundError):
+            written = os.lstat(entry.path).st_mtime_ns
+            name = f"{written:020}-{storable(entry.name)[:40]}-{os.urandom(4).hex()}"
+            os.rename(entry.path, arrivals(agent) / name)
+    durable.sync_folder(arrivals(agent))
+    durable.sync_folder(agent.inbox)
+
+
+def is_being_written(path: Path) -> bool:
+    """Whether some process has the file open for writing. Linux tells by refusing a read lease."""
+    if sys.platform != "linux" or not path.is_file():
+        return False
+    with suppress(PermissionError), open(path, "rb") as file:
+        try:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGWINCH)  # a broken lease would otherwise kill us with SIGIO
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+    return False
+
+
+def _unsettled_for(path: Path) -> float:
+    try:
+        status = path.lstat()
+    except FileNotFoundError:
+        return 0
+    renamed_into_place = status.st_ctime_ns > status.st_mtime_ns and status.st_size > 0
+    return 0 if renamed_into_place else settling_time(status.st_mtime)
+
+
+def settling_time(changed_at: float) -> float:
+    age = time.time() - changed_at
+    return SETTLE_SECONDS - max(age, 0) if abs(age) < SETTLE_SECONDS else 0

@@ -1,0 +1,212 @@
+"""Reading an agent consistently, and changing it atomically.
+
+A change is a group of journal entries. They are appended and synced together, and only then carried out on the
+tracked files. Whoever takes the write lock next first finishes what a crash left undone.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from holon.core import entries as e
+from holon.core.errors import HolonError, InvalidError
+from holon.core.items import WorkItem
+from holon.core.ledger import Ledger
+from holon.core.names import new_id
+from holon.core.records import Values, plain, to_values
+from holon.core.settings import Settings
+from holon.core.timers import Timer
+from holon.home import clock, config, documents, durable, locks
+from holon.home.journal import Journal, Position
+from holon.home.layout import Agent
+from holon.home.shelves import D, ItemShelf, Shelf
+
+SNAPSHOT_EVERY = 50  # entries
+
+
+class _Snapshot(msgspec.Struct):
+    shape: str
+    position: Position
+    ledger: Ledger
+
+
+_SHAPE = " ".join(Ledger.__struct_fields__)
+
+
+class Store:
+    """One process's knowledge of one agent. It is not to be shared between threads."""
+
+    def __init__(self, agent: Agent, *, rings: bool = True) -> None:
+        self.agent = agent
+        self.rings = rings  # whether a change tells the drivers that there is news
+        self.items = ItemShelf(agent)
+        self.timers = Shelf(agent, "timer", Timer)
+        self.journal = Journal(agent.journal)
+        self.ledger = Ledger()
+        self.on_commit: Callable[[e.Entry], None] = lambda entry: None
+        self._snapshot_seq = 0
+
+    def view(self) -> "View":
+        """The agent as it stands. This writes nothing."""
+        with locks.short_lock(self.agent.write_lock, shared=True) if self.agent.write_lock.exists() else nullcontext():
+            self._catch_up()
+            return View(self)
+
+    @contextmanager
+    def change(self) -> Iterator["Change"]:
+        """Commit what the block records, or nothing if it raises."""
+        if not self.agent.path.is_dir():
+            raise HolonError(f"agent {self.agent.name!r} has been deleted")
+        durable.make_folder(self.agent.state, 0o700)
+        with locks.short_lock(self.agent.write_lock):
+            self._catch_up()
+            if self.ledger.unapplied:
+                self.journal.sync()
+                self.items.refresh()
+                self.timers.refresh()
+                self._apply()
+            change = Change(self)
+            try:
+                yield change
+                if change.entries:
+                    self._commit(change.entries)
+            except BaseException:
+                if change.entries:  # the ledger has run ahead of the journal
+                    self._forget()
+                raise
+        for entry in change.entries:
+            self.on_commit(entry)
+        for action in change.afterwards:
+            action()
+
+    def _commit(self, entries: list[e.Entry]) -> None:
+        if self.rings:  # first, so that no crash leaves news unannounced; whoever it wakes waits for our lock
+            self.agent.inbox.mkdir(exist_ok=True)
+            self.agent.bell.touch()
+        self.journal.append(entries)
+        if self.ledger.unapplied:
+            self._apply()
+        if self.ledger.seq - self._snapshot_seq >= SNAPSHOT_EVERY:
+            snapshot = _Snapshot(_SHAPE, self.journal.position, self.ledger)
+            with suppress(OSError):  # the change is committed, and must not be reported as failed
+                durable.write_cache(self.agent.cache / "ledger.json", msgspec.json.encode(snapshot))
+            self._snapshot_seq = self.ledger.seq
+
+    def _apply(self) -> None:
+        for effect in self.ledger.unapplied:
+            self._carry_out(effect)
+        applied = e.Applied(seq=self.ledger.seq + 1, at=clock.now())
+        self.journal.append([applied], sync=False)  # if it is lost, the effects are merely redone
+        self.ledger.add(applied)
+
+    def _carry_out(self, effect: e.Effect) -> None:
+        match effect:
+            case e.Created() | e.Changed():
+                shelf = self.items if effect.kind == "work_item" else self.timers
+                path = shelf.path(effect.id)
+                if isinstance(effect, e.Changed):
+                    documents.change(path, shelf.record_type, effect.values, effect.was)
+                elif path.exists():
+                    durable.sync_folder(path.parent)
+                else:
+                    documents.create(path, effect.values)
+            case e.Briefed():
+                durable.write(self.agent.brief(effect.work_item), effect.text.encode())
+            case e.Reopened():
+                durable.remove(self.agent.brief(effect.work_item))
+            case e.TaskStarted():
+                durable.write(self.agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
+            case e.TaskStopping():
+                durable.write(self.agent.tasks / effect.id / "stop", b"")
+            case e.TaskFed():
+                name = f"{effect.seq:012}" + (".last" if effect.close else "")
+                durable.write(self.agent.tasks / effect.id / "input" / name, effect.text.encode())
+
+    def _catch_up(self) -> None:
+        if self.ledger.seq == 0:
+            self._load_snapshot()
+        if not self.journal.is_intact():
+            self._forget()
+        for entry in self.journal.read():
+            self.ledger.add(entry)
+
+    def _load_snapshot(self) -> None:
+        with suppress(OSError, msgspec.MsgspecError, UnicodeError):
+            snapshot = msgspec.json.decode((self.agent.cache / "ledger.json").read_bytes(), type=_Snapshot)
+            if snapshot.shape == _SHAPE:
+                self.ledger, self.journal.position = snapshot.ledger, snapshot.position
+                self._snapshot_seq = self.ledger.seq
+
+    def _forget(self) -> None:
+        self.ledger, self.journal.position, self._snapshot_seq = Ledger(), Position(), 0
+
+
+class View:
+    def __init__(self, store: Store) -> None:
+        self.agent = store.agent
+        self.ledger = store.ledger
+        self.items = store.items
+        self.timers = store.timers
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.items.refresh()
+        self.timers.refresh()
+        self.now = clock.now()
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The settings, or the defaults while they cannot be read: only a turn needs them to be right."""
+        try:
+            return config.read_settings(self.agent)
+        except HolonError:
+            return Settings()
+
+
+class Change(View):
+    """Each entry shows in the ledger and on the shelves as soon as it is recorded."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.entries: list[e.Entry] = []
+        self.afterwards: list[Callable[[], object]] = []  # run after the lock is released, and lost in a crash
+
+    def record(self, entry: e.Entry) -> None:
+        entry.seq, entry.at = self.ledger.seq + 1, self.now
+        self.entries.append(entry)
+        self.ledger.add(entry)
+
+    def create(self, shelf: Shelf[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
+        """Add a document. `spell_out` names keys to write even at their defaults, for people to find."""
+        name = new_id(about)
+        given: Values = to_values(_checked(record))
+        values = {
+            key: value for key, value in to_values(record, everything=True).items() if key in {*given, *spell_out}
+        }
+        shelf.records[name] = record
+        self.record(e.Created(kind=shelf.kind, id=name, values=values))
+        return name
+
+    def update(self, shelf: Shelf[D], name: str, *, spell_out: tuple[str, ...] = (), **fields: Any) -> None:
+        old = shelf.records[name]
+        new = shelf.records[name] = _checked(replace(old, **fields))
+        changed = [key for key in fields if fields[key] != getattr(old, key) or key in spell_out]
+        if changed:
+            values: Values = {key: plain(fields[key]) for key in changed}
+            was = {key: plain(getattr(old, key)) for key in changed}
+            self.record(e.Changed(kind=shelf.kind, id=name, values=values, was=was))
+        if new.is_open != (name in self.ledger.seen[shelf.kind]):
+            self.record(e.Seen(kind=shelf.kind, id=name, values=to_values(new) if new.is_open else None))
+
+
+def _checked(record: D) -> D:
+    """Refuse what could not be read back."""
+    record.__post_init__()
+    if len(msgspec.json.encode(to_values(record))) > documents.LARGEST // 2:
+        what = "a WorkItem" if isinstance(record, WorkItem) else "a timer"
+        raise InvalidError(f"{what} holds at most {documents.LARGEST // 2048} KiB; put long text in a file and name it")
+    return record

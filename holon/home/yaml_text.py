@@ -1,0 +1,145 @@
+"""YAML: read it with every scalar as text, and change it by splicing, since dumpers drop comments."""
+
+import re
+from itertools import count
+from typing import Any
+
+import yaml
+
+from holon.core.errors import InvalidError
+from holon.core.records import Values
+from holon.home.lists import differences
+
+MOST_VALUES = 20_000  # with aliases expanded
+
+
+def parse(text: str) -> Values:
+    """Scalars stay text, so that `answer: no` and `answer: 12:30` mean what they say; the record knows the type."""
+    visited = count()
+
+    def convert(node: yaml.Node) -> Any:
+        if next(visited) > MOST_VALUES:
+            raise InvalidError(f"the file expands to over {MOST_VALUES} values; use fewer aliases")
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.tag.endswith(":null") else node.value
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(element) for element in node.value]
+        table: Values = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise InvalidError("a key must be plain text; put the value in quotes", line=key.start_mark.line + 1)
+            if key.value in table:
+                raise InvalidError(f"{key.value} is set twice; keep one", line=key.start_mark.line + 1)
+            table[key.value] = convert(value)
+        return table
+
+    root = _compose(text)
+    if root is not None and not isinstance(root, yaml.MappingNode):
+        raise InvalidError("the file holds no keys; a line reads key: text, with a space after the colon")
+    return dict(convert(root)) if root else {}
+
+
+def update(text: str, values: Values, was: Values) -> str:
+    """Set keys, or remove those that are None. `was` tells which elements of a list are unchanged."""
+    for key, value in values.items():
+        text = _set(text, key, value, was.get(key))
+    return text
+
+
+def rewrite(values: Values) -> str:
+    return "".join(_entry(key, value, "") for key, value in values.items() if value is not None)
+
+
+def _compose(text: str) -> yaml.Node | None:
+    try:
+        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark if "quoted" in (error.context or "") else error.problem_mark
+        message = f"not valid YAML ({error.problem}); put text that holds ': ' or starts with a sign in quotes"
+        raise InvalidError(message, line=mark.line + 1 if mark else 0) from None
+    except (yaml.YAMLError, ValueError):
+        raise InvalidError("not valid YAML (it holds a character that YAML forbids); remove it") from None
+    return node
+
+
+def _set(text: str, key: str, value: Any, was: Any) -> str:
+    root = _compose(text)
+    assert isinstance(root, yaml.MappingNode)
+    indent = " " * root.value[0][0].start_mark.column
+    found = next(((name, node) for name, node in root.value if name.value == key), None)
+    if found is None:
+        end = root.end_mark.index
+        return text if value is None else text[:end] + _entry(key, value, indent) + text[end:]
+    name, node = found
+    if _is_block_list(node) and value and len(node.value) == len(was or ()):
+        return _splice_list(text, node, was, value)
+    start, end = _line_start(text, name.start_mark.index), _line_end(text, node)
+    if value is None:
+        return text[:start] + text[end:]
+    if _is_one_line(node) and "\n" not in (spelled := _spell(value, getattr(node, "style", None))):
+        space = "" if text[node.start_mark.index - 1].isspace() else " "
+        return text[: node.start_mark.index] + space + spelled + text[node.end_mark.index :]
+    return text[:start] + _entry(key, value, indent) + text[end:]
+
+
+def _splice_list(text: str, node: yaml.Node, was: list[Any], value: list[Any]) -> str:
+    indent = " " * node.start_mark.column
+    spans = [
+        (_line_start(text, text.rindex("-", 0, element.start_mark.index)), _line_end(text, element))
+        for element in node.value
+    ]
+    for first, last, elements in differences(was, value):
+        lines = [f"{indent}- {_spell(element, inside=True)}\n" for element in elements]
+        replaced = spans[first:last]
+        at = spans[last - 1][1] if last else spans[0][0]
+        text = text[:at] + "".join(lines[len(replaced) :]) + text[at:]
+        for index, (start, end) in reversed(list(enumerate(replaced))):  # one by one: comments between them stay
+            text = text[:start] + (lines[index] if index < len(lines) else "") + text[end:]
+    return text
+
+
+def _entry(key: str, value: Any, indent: str) -> str:
+    if isinstance(value, list) and any(isinstance(element, dict) for element in value):
+        return f"{indent}{key}:\n" + "".join(f"{indent}  - {_spell(element, inside=True)}\n" for element in value)
+    return f"{indent}{key}: " + re.sub(r"\n(?=.)", f"\n{indent}", _spell(value)) + "\n"
+
+
+def _spell(value: Any, style: str | None = None, *, inside: bool = False) -> str:
+    """One line, or a literal block for text of several."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_spell(entry, inside=True)}" for key, entry in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(_spell(element, inside=True) for element in value) + "]"
+    if isinstance(value, str) and not value.isprintable():
+        lines = value.removesuffix("\n").split("\n")
+        if not inside and all(map(str.isprintable, lines)) and lines[0][:1].strip() and lines[-1].strip():
+            return ("|" if value.endswith("\n") else "|-") + "".join(f"\n  {line}" if line else "\n" for line in lines)
+        style = '"'
+    quoting = style if isinstance(value, str) else None
+    if inside or quoting:
+        return _dump([value], quoting).strip()[1:-1]
+    return _dump({"k": value}, None, flow=False).strip().removeprefix("k: ")
+
+
+def _dump(value: Any, style: str | None, *, flow: bool = True) -> str:
+    return yaml.safe_dump(value, default_style=style, default_flow_style=flow, allow_unicode=True, width=2**30)
+
+
+def _is_block_list(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.SequenceNode) and not node.flow_style
+
+
+def _is_one_line(node: yaml.Node) -> bool:
+    is_block = isinstance(node, yaml.CollectionNode) and not node.flow_style
+    return node.start_mark.line == node.end_mark.line and not is_block
+
+
+def _line_start(text: str, index: int) -> int:
+    return text.rfind("\n", 0, index) + 1
+
+
+def _line_end(text: str, node: yaml.Node) -> int:
+    """Past the last line that holds part of `node`; a block's own end mark lies beyond the comments after it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return text.index("\n", len(text[: node.end_mark.index].rstrip())) + 1

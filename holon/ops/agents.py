@@ -1,0 +1,82 @@
+"""Creating and deleting agents."""
+
+import os
+import time
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.core.names import check_name
+from holon.core.settings import FORMAT, AgentConfig
+from holon.home import config, documents, durable, locks, templates
+from holon.home.layout import DEFAULT_AGENT, Agent, Home
+from holon.ops import authority, workspaces
+
+_FIRST_CONFIG = f"""\
+format = {FORMAT}
+
+# Without a model, Holon uses the first provider whose key it finds in secrets.env or the environment.
+# model = "anthropic/claude-sonnet-5-6"
+"""
+
+
+def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
+    """Create what is missing."""
+    durable.make_folder(home.path, 0o700)
+    durable.make_folder(home.run, 0o700)
+    with locks.short_lock(home.run / "setup.lock"):
+        if not home.config.exists():
+            durable.write(home.config, _FIRST_CONFIG.encode())
+        default = Agent(home, DEFAULT_AGENT)
+        if with_default_agent and not default.path.exists():
+            _build(default, templates.find(home, templates.DEFAULT_TEMPLATE), None)
+
+
+def create(home: Home, name: str, template: str | None = None, workspace: Path | None = None) -> Agent:
+    authority.require_operator("create an agent")
+    agent = Agent(home, check_name("an agent", name))
+    source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
+    directory = workspaces.existing(workspace) if workspace else None
+    set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
+    with locks.short_lock(home.run / "setup.lock"):
+        if os.path.lexists(agent.path):
+            raise HolonError(
+                f"agent {name!r} exists already; choose another name, or `holon agent delete {name}` first"
+            )
+        _build(agent, source, directory)
+    return agent
+
+
+def _build(agent: Agent, template: Path, workspace: Path | None) -> None:
+    """Under a hidden name, so that no driver sees half an agent."""
+    import shutil
+
+    draft = Agent(agent.home, f".{agent.name}.new")
+    shutil.rmtree(draft.path, ignore_errors=True)
+    for folder in (draft.work_items, draft.timers, draft.briefs, draft.inbox, draft.workspace):
+        durable.make_folder(folder)
+    durable.make_folder(draft.state, 0o700)
+    draft.write_lock.touch(0o600)
+    for path in sorted(template.rglob("*")):
+        relative = path.relative_to(template)
+        if path.is_file() and relative.parts[0] not in (".git", "state", "inbox"):
+            durable.write(draft.path / relative, path.read_bytes(), 0o755 if os.access(path, os.X_OK) else None)
+    if workspace:
+        draft.config.touch()
+        written = config.read_agent_config(draft.path).workspace
+        documents.change(draft.config, AgentConfig, {"workspace": str(workspace)}, {"workspace": written})
+    draft.path.rename(agent.path)
+    durable.sync_folder(agent.home.agents)
+
+
+def remove(agent: Agent) -> None:
+    """Delete the directory of an agent that has been stopped, once its runner has left."""
+    import shutil
+
+    while locks.holder(agent.run_lock) is not None:
+        time.sleep(0.02)
+    if agent.path.is_symlink():
+        durable.remove(agent.path)
+        return
+    doomed = agent.path.rename(agent.path.with_name(f".{agent.name}.{os.getpid()}.deleted"))
+    durable.sync_folder(agent.home.agents)
+    shutil.rmtree(doomed)

@@ -1,0 +1,63 @@
+"""The operator's hand on a running agent: stop, start, abort, delete."""
+
+import signal
+from functools import partial
+
+from holon.core.entries import Message, Started, Stopped, Withdrawn
+from holon.home import locks
+from holon.home.store import Change, Store
+from holon.ops import agents, authority, tasks, turns
+from holon.ops.changes import changing
+from holon.tasks.control import Keeper
+
+LOOK_UP = signal.SIGURG  # makes a runner look at the journal; any other process ignores it
+
+
+def stop(change: Change) -> None:
+    """Hold the agent until `start`. Its turn is kept where it stands, and its tasks run on."""
+    if not change.ledger.stopped:
+        change.record(Stopped())
+    if change.ledger.turn and change.ledger.turn.engine:
+        tasks.stop(change, change.ledger.turn.engine, report=False)
+    _interrupt_runner(change)
+
+
+def start(change: Change) -> None:
+    authority.require_operator("start an agent")
+    turn = change.ledger.turn
+    if change.ledger.halted or (turn and turn.paused):
+        change.record(Started())
+
+
+def abort(change: Change) -> bool:
+    authority.require_operator("abort a turn")
+    aborted = turns.abort(change)
+    if aborted and change.ledger.parked and not change.ledger.stopped:
+        change.record(Started())
+    _interrupt_runner(change)
+    return aborted
+
+
+def take_back(change: Change, message: Message) -> None:
+    """Undo the sending of a message as far as can be: withdraw it, or abort the turn that has read it."""
+    if any(waiting.id == message.id for waiting in change.ledger.pending):
+        change.record(Withdrawn(messages=[message.id]))
+    elif change.ledger.turn and any(read.id == message.id for read in change.ledger.turn.messages):
+        abort(change)
+
+
+def delete(store: Store) -> None:
+    authority.require_operator("delete an agent")
+    with changing(store) as change:
+        stop(change)
+        running = list(change.ledger.tasks)
+        for name in running:
+            tasks.stop(change, name, report=False)
+    for name in running:
+        keeper = Keeper(store.agent, name)
+        keeper.end_orphans(keeper.wait(tasks.STOPPING_SECONDS))
+    agents.remove(store.agent)
+
+
+def _interrupt_runner(change: Change) -> None:
+    change.afterwards.append(partial(locks.signal_holder, change.agent.run_lock, LOOK_UP))

@@ -1,0 +1,102 @@
+"""The life of a WorkItem."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from holon.core.briefs import write_brief
+from holon.core.entries import Briefed, Picked, Reopened
+from holon.core.errors import HolonError, InvalidError
+from holon.core.items import Outcome, WorkItem
+from holon.home.store import Change, View
+from holon.ops import authority, messages, tasks, timers
+
+
+def create(change: Change, item: WorkItem) -> str:
+    item = replace(item, depends_on=[change.items.find(other) for other in item.depends_on])
+    return change.create(change.items, item.objective, item, spell_out=("state", "plan_status"))
+
+
+def find_open(view: View, wanted: str | None) -> str:
+    """The item that `wanted` names, or else the current one."""
+    name = named_or_current(view, wanted)
+    if not (item := view.items.records[name]).is_open:
+        raise HolonError(f"{name} is already {item.state}; `holon work-item reopen {name}` opens it again")
+    return name
+
+
+def named_or_current(view: View, wanted: str | None) -> str:
+    if not (name := wanted or view.ledger.current):
+        raise HolonError("there is no current WorkItem; give work_item_id, or create one")
+    return view.items.find(name)
+
+
+def pick(change: Change, wanted: str) -> str:
+    name = find_open(change, wanted)
+    change.record(Picked(work_item=name))
+    return name
+
+
+def revise(change: Change, wanted: str | None, **fields: Any) -> str:
+    """An agent's own update."""
+    name = find_open(change, wanted)
+    if change.items.records[name].asks and fields.get("plan_status", "needs_input") != "needs_input":
+        raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave plan_status")
+    if "depends_on" in fields:
+        fields["depends_on"] = [change.items.find(other) for other in fields["depends_on"]]
+    change.update(change.items, name, **fields)
+    return name
+
+
+def finish(
+    change: Change,
+    wanted: str | None,
+    outcome: Outcome,
+    *,
+    summary: str,
+    why: str = "",
+    changes: Sequence[str] = (),
+    verification: str = "",
+) -> str:
+    name = find_open(change, wanted)
+    if not summary.strip():
+        raise InvalidError("the summary is empty; say what was done")
+    item = change.items.records[name]
+    brief = write_brief(
+        name, item, outcome, change.now, summary=summary, why=why, changes=changes, verification=verification
+    )
+    change.record(Briefed(work_item=name, outcome=outcome, text=brief))
+    change.update(change.items, name, state=outcome, wait=None)
+    wind_down(change, name, stop_tasks=outcome == "cancelled")
+    return name
+
+
+def finish_from_outside(change: Change, wanted: str, outcome: Outcome, **account: Any) -> str:
+    """By command. The agent is told, unless it gave the command itself."""
+    name = finish(change, wanted, outcome, **account)
+    if not authority.calling_agent():
+        messages.post(
+            change, "edit", f"WorkItem {name} was marked {outcome}. Do no more on it.", work_item=name, quiet=True
+        )
+    return name
+
+
+def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
+    """End what belongs to an item that has ended. Unless it was called off, its tasks run on."""
+    for timer_name, timer in list(change.timers.records.items()):
+        if timer.work_item == name:
+            timers.cancel(change, timer_name)
+    if stop_tasks:
+        for task_name, task in list(change.ledger.tasks.items()):
+            if task.spec.work_item == name:
+                tasks.stop(change, task_name, report=False)
+
+
+def reopen(change: Change, wanted: str) -> str:
+    authority.require_operator("reopen a WorkItem")
+    name = change.items.find(wanted)
+    if not change.items.records[name].is_open:
+        change.update(change.items, name, state="open")
+        change.record(Reopened(work_item=name))
+    return name

@@ -1,0 +1,51 @@
+"""Putting messages before an agent."""
+
+import os
+
+from holon.core.entries import Message, Origin, Withdrawn
+from holon.core.errors import InvalidError
+from holon.home.store import Change
+
+LARGEST = 2**20
+
+
+def post(
+    change: Change,
+    origin: Origin,
+    text: str,
+    *,
+    source: str = "",
+    work_item: str = "",
+    question: str = "",
+    quiet: bool = False,
+    workspace: str = "",
+) -> Message:
+    message = Message(
+        id=f"m-{os.urandom(6).hex()}",
+        origin=origin,
+        text=text,
+        source=source,
+        work_item=work_item,
+        question=question,
+        quiet=quiet,
+        workspace=workspace,
+    )
+    change.record(message)
+    return message
+
+
+def check_text(text: str) -> str:
+    if not text.strip():
+        raise InvalidError("the text is empty; say something")
+    if len(text) > LARGEST:
+        raise InvalidError(f"the text is over {LARGEST // 1024} KiB; put it in a file and name the file")
+    return text
+
+
+def undelivered(change: Change, origin: Origin, source: str) -> list[str]:
+    return [message.id for message in change.ledger.pending if (message.origin, message.source) == (origin, source)]
+
+
+def withdraw(change: Change, origin: Origin, source: str) -> None:
+    if waiting := undelivered(change, origin, source):
+        change.record(Withdrawn(messages=waiting))

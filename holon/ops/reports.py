@@ -1,0 +1,169 @@
+"""What there is to say about an agent, as plain values with the files' own key names."""
+
+from holon.core import entries as e
+from holon.core.errors import HolonError, explain
+from holon.core.items import in_order
+from holon.core.records import Values, plain, to_values
+from holon.core.times import to_the_second
+from holon.home import config, locks
+from holon.home.layout import Agent, Home, scan
+from holon.home.store import Store, View
+from holon.ops import agenda, tasks, timers, turns, waits
+from holon.tasks import output
+from holon.tasks.control import Keeper
+
+
+def work_items(view: View) -> list[Values]:
+    standings = turns.backlog_of(view)
+    return [
+        {
+            "id": name,
+            **to_values(view.items.records[name], everything=True),
+            "readiness": standings[name].status if name in standings else "finished",
+            "reason": standings[name].reason if name in standings else "",
+            "current": name == view.ledger.current,
+            "started_at": plain(view.ledger.started[name].started_at) if name in view.ledger.started else None,
+            "path": str(view.items.path(name)),
+        }
+        for name in in_order(view.items.records)
+    ]
+
+
+def work_item(view: View, name: str) -> Values:
+    return next(item for item in work_items(view) if item["id"] == name) | {"brief": view.items.brief(name)}
+
+
+def timer(view: View, name: str) -> Values:
+    record, firings, due = view.timers.records[name], timers.firings_of(view, name), timers.next_firing(view, name)
+    return {
+        "id": name,
+        **to_values(record, everything=True),
+        "status": "completed" if record.is_open and due is None else record.status,
+        "schedule": record.schedule,
+        "next_fire_at": plain(due),
+        "last_fired_at": plain(firings.last_fired_at),
+        "fire_count": firings.count,
+    }
+
+
+def all_timers(view: View) -> list[Values]:
+    return [timer(view, name) for name in view.timers.records]
+
+
+def task(agent: Agent, name: str) -> Values:
+    keeper = Keeper(agent, name)
+    spec, standing = keeper.spec(), keeper.standing()
+    return {
+        "id": name,
+        "summary": spec.summary,
+        "cmd": spec.argv[-1],
+        "workdir": spec.workdir,
+        "work_item": spec.work_item,
+        "status": standing.status,
+        "exit_status": standing.exit_status,
+        "remark": standing.remark,
+        "started_at": plain(spec.at),
+        "ended_at": plain(standing.ended),
+        "output_bytes": output.size(keeper.folder),
+    }
+
+
+def all_tasks(agent: Agent) -> list[Values]:
+    specs = sorted((Keeper(agent, name).spec() for name in tasks.ids(agent)), key=lambda spec: spec.seq)
+    return [task(agent, spec.id) for spec in specs if spec.role == "task"]
+
+
+def problems(view: View) -> list[str]:
+    found = [str(problem) for problem in (*view.items.problems, *view.timers.problems)]
+    try:
+        config.read_settings(view.agent)
+    except HolonError as error:
+        found.insert(0, str(error))
+    return found
+
+
+def engine(agent: Agent) -> str:
+    """What runs the agent's turns. Raises if nothing can."""
+    settings = config.read_settings(agent)
+    return " ".join(settings.agent.command) or repr(config.read_model(agent, settings))
+
+
+def last_active(home: Home) -> str | None:
+    active = {agent.name: at for agent in home.all_agents() if (at := Store(agent).view().ledger.active_at)}
+    return max(active, key=active.__getitem__, default=None)
+
+
+def all_agents(home: Home) -> list[Values]:
+    """Those that need the operator come first."""
+    found = [_status_even_if_broken(agent) for agent in home.all_agents()]
+    return sorted(found, key=lambda status: not (status["waiting_on_you"] or status["state"] in ("parked", "broken")))
+
+
+def _status_even_if_broken(agent: Agent) -> Values:
+    try:
+        return agent_status(Store(agent).view())
+    except (HolonError, OSError) as error:
+        nothing: Values = {"waiting_on_you": [], "work_items": [], "problems": []}
+        return {"id": agent.name, "state": "broken", "detail": explain(error), "path": str(agent.path), **nothing}
+
+
+def agent_status(view: View) -> Values:
+    ledger = view.ledger
+    open_items = [item for item in work_items(view) if item["state"] == "open"]
+    on_you = [
+        {"id": item["id"], "text": item["reason"], "is_question": view.items.records[item["id"]].asks}
+        for item in open_items
+        if item["readiness"] == "waiting_on_you"
+    ]
+    state, detail = _state(view, on_you)
+    return {
+        "id": view.agent.name,
+        "state": state,
+        "detail": detail,
+        "path": str(view.agent.path),
+        "current_work_item": ledger.current or None,
+        "waiting_on_you": on_you,
+        "work_items": open_items,
+        "wait": plain(ledger.wait),
+        "tasks": [task(view.agent, name) for name in _running_tasks(view)],
+        "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
+        "pending_messages": len(_waking(view)),
+        "next_wake_at": plain(agenda.due_at(view)),
+        "last_active_at": plain(ledger.active_at),
+        "tokens_today": ledger.tokens_on(view.now),
+        "problems": problems(view),
+    }
+
+
+def _waking(view: View) -> list[e.Message]:
+    return [message for message in view.ledger.pending if not message.quiet]
+
+
+def _running_tasks(view: View) -> list[str]:
+    started = (name for name, task in view.ledger.tasks.items() if task.spec.role == "task")
+    return [name for name in started if (view.agent.tasks / name / "spec.json").exists()]
+
+
+def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
+    ledger, turn = view.ledger, view.ledger.turn
+    if ledger.stopped:
+        return "stopped", f"`holon agent start {view.agent.name}` lets it go on"
+    if ledger.parked:
+        return "parked", ledger.parked.reason
+    if turn and turn.paused and turn.paused.retry_at:
+        return "sleeping", f"retrying at {to_the_second(turn.paused.retry_at)}: {turn.paused.reason}"
+    if turn and locks.holder(view.agent.run_lock) is not None:
+        item = view.items.records.get(ledger.current)
+        return "working", item.objective if item else ""
+    dropped = [entry for entry in scan(view.agent.inbox) if entry.name != view.agent.bell.name]
+    due = agenda.due_at(view)
+    ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
+    if turn or dropped or ended or _waking(view) or turns.runnable(view) or (due and due <= view.now):
+        return "ready", "it has work, and starts at its next wake"
+    if on_you:
+        return "waiting_on_you", on_you[0]["text"]
+    if asleep := waits.all_waits(view):
+        return "sleeping", f"waiting for {next(iter(asleep.values()))}"
+    if _running_tasks(view) or due:
+        return "sleeping", f"until {to_the_second(due)}" if due else "until a task ends"
+    return "idle", ""

@@ -1,0 +1,137 @@
+"""Background tasks: journal the intent, let a keeper run it, journal the result."""
+
+from datetime import timedelta
+from functools import partial
+
+from holon.core import entries as e
+from holon.core.errors import HolonError, InvalidError
+from holon.core.ledger import Task
+from holon.core.names import new_id, resolve_id
+from holon.core.text import one_line
+from holon.home import config
+from holon.home.layout import Agent, scan
+from holon.home.store import Change, View
+from holon.ops import messages, workspaces
+from holon.tasks import environment, output
+from holon.tasks.control import Keeper, Standing
+
+EXCERPT_BYTES = 12_000
+STOPPING_SECONDS = 10  # longer than a keeper can take to end its process group
+
+
+def run(
+    change: Change,
+    command: str,
+    *,
+    summary: str = "",
+    workdir: str = "",
+    timeout: timedelta | None = None,
+    accepts_input: bool = False,
+    inline_for: timedelta | None = None,
+) -> str:
+    """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
+    from shutil import which
+
+    if not command.strip() or "\0" in command:
+        raise InvalidError("the command is empty or holds a NUL; give a shell command")
+    spec = e.TaskStarted(
+        id=new_id(summary or command),
+        summary=summary or one_line(command),
+        argv=[which("bash") or "/bin/sh", "-c", command],
+        workdir=str(workspaces.directory(change, workdir)),
+        output_bytes=change.settings.limit("task_output_bytes"),
+        work_item=change.ledger.current,
+        timeout_ms=timeout // timedelta(milliseconds=1) if timeout else None,
+        accepts_input=accepts_input,
+        inline_until=None if inline_for is None else change.now + inline_for,
+    )
+    start(change, spec)
+    return spec.id
+
+
+def start(change: Change, spec: e.TaskStarted) -> None:
+    change.record(spec)
+    _launch(change, spec)
+
+
+def _launch(change: Change, spec: e.TaskStarted) -> None:
+    variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
+    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables))
+
+
+def launch_unclaimed(change: Change) -> None:
+    """Carry on with what a crash cut short between the intent and the keeper."""
+    for name, task in change.ledger.tasks.items():
+        keeper = Keeper(change.agent, name)
+        if task.spec.seq > change.ledger.seq - len(change.entries):
+            continue  # started in this very change
+        if not keeper.is_claimed() and keeper.folder.is_dir():
+            _launch(change, task.spec)
+        elif task.stopping:
+            keeper.stop()
+
+
+def find(agent: Agent, wanted: str) -> str:
+    return resolve_id("task", wanted, ids(agent), f"`holon task list --agent {agent.name}` shows this agent's")
+
+
+def ids(agent: Agent) -> list[str]:
+    return [entry.name for entry in scan(agent.tasks) if (agent.tasks / entry.name / "spec.json").exists()]
+
+
+def stop(change: Change, name: str, *, report: bool) -> None:
+    keeper = Keeper(change.agent, name)
+    if name in change.ledger.tasks:
+        change.record(e.TaskStopping(id=name, report=report))
+        change.afterwards.append(keeper.stop)
+
+
+def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
+    name = find(change.agent, wanted)
+    keeper = Keeper(change.agent, name)
+    if not (standing := keeper.standing()).is_running:
+        raise HolonError(f"task {name} is {standing.status}, and reads no more input; start it again")
+    if not keeper.spec().accepts_input:
+        raise HolonError(f"task {name} has no stdin; start it with accepts_input (--accepts-input)")
+    if any(entry.name.endswith(".last") for entry in scan(keeper.folder / "input")):
+        raise HolonError(f"the stdin of task {name} has been closed; start it again")
+    change.record(e.TaskFed(id=name, text=text, close=close))
+    change.afterwards.append(keeper.offer_input)
+    return name
+
+
+def collect(change: Change, name: str) -> Standing:
+    """Take a task's result in hand if it has ended. If it has not, the result will come as a message."""
+    keeper = Keeper(change.agent, name)
+    standing = keeper.standing()
+    if task := change.ledger.tasks.get(name):
+        if not standing.is_running:
+            keeper.end_orphans(standing)
+            change.record(e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status))
+        elif task.inline_until:
+            change.record(e.TaskBackgrounded(id=name))
+    return standing
+
+
+def is_spoken_for(view: View, task: Task) -> bool:
+    """Whether its starter will collect it, now or after a crash."""
+    turn = view.ledger.turn
+    if turn and (turn.engine == task.spec.id or (turn.calls and task.inline_until)):
+        return True
+    return task.inline_until is not None and task.inline_until > view.now
+
+
+def report_ended(change: Change) -> None:
+    for name, task in list(change.ledger.tasks.items()):
+        if not is_spoken_for(change, task):
+            report_if_ended(change, name)
+
+
+def report_if_ended(change: Change, name: str) -> None:
+    task = change.ledger.tasks.get(name)
+    if task and not (standing := collect(change, name)).is_running and task.report:
+        printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
+        text = f"Task {name} ({task.spec.summary}): {standing}.\n" + (
+            f"Output:\n{printed}" if printed else "No output."
+        )
+        messages.post(change, "task", text, source=name, work_item=task.spec.work_item)

@@ -1,0 +1,86 @@
+"""Beginning and ending a turn."""
+
+from holon.core import entries as e
+from holon.core.items import Readiness, backlog
+from holon.home.store import Change, View
+from holon.ops import messages, questions, tasks
+
+MOST_STALLED_TURNS = 3
+
+
+def backlog_of(view: View) -> dict[str, Readiness]:
+    return backlog(view.items.records, view.ledger.started, view.settings.limit("max_active_items"))
+
+
+def runnable(view: View) -> list[str]:
+    return [name for name, readiness in backlog_of(view).items() if readiness.status == "runnable"]
+
+
+def begin(change: Change) -> bool:
+    """Start a turn if there is a cause for one."""
+    waking = [message for message in change.ledger.pending if not message.quiet]
+    if waking and waking[0].workspace:
+        change.record(e.TurnStarted(workspace=waking[0].workspace))
+    elif ready := runnable(change):
+        if not any(message.work_item == ready[0] for message in waking):
+            messages.post(change, "runtime", _nudge(change, ready[0]), work_item=ready[0])
+        change.record(e.TurnStarted(work_item=ready[0]))
+    elif waking:
+        concerned = (message.work_item for message in waking if message.work_item in change.ledger.seen["work_item"])
+        change.record(e.TurnStarted(work_item=next(concerned, "")))
+    return change.ledger.turn is not None
+
+
+def deliverable(change: Change) -> list[e.Message]:
+    """What the open turn may be given now. A message from `holon run` waits for a turn of its own."""
+    turn = change.ledger.turn
+    is_fresh = turn is not None and not turn.messages and not change.ledger.current
+    own = next((message for message in change.ledger.pending if not message.quiet), None) if is_fresh else None
+    return [message for message in change.ledger.pending if not message.workspace or message is own]
+
+
+def end(change: Change, reply: str) -> None:
+    turn, name = change.ledger.turn, change.ledger.current
+    _close(change)
+    change.record(e.TurnEnded(reply=reply, silent=turn is not None and turn.silent))
+    if change.ledger.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
+        questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
+
+
+def abort(change: Change) -> bool:
+    """End the open turn, if any. Its item asks the operator, since it would otherwise start again at once."""
+    if change.ledger.turn is None:
+        return False
+    if not change.ledger.turn.messages and (cause := deliverable(change)):  # parked before it could read them
+        change.record(e.Withdrawn(messages=[message.id for message in cause if not message.quiet]))
+    _close(change)
+    change.record(e.TurnEnded(aborted=True))
+    messages.post(change, "runtime", "The operator aborted your last turn.", quiet=True)
+    if (name := change.ledger.current) in runnable(change):
+        questions.ask(change, name, "You aborted my turn. How should I go on?")
+    return True
+
+
+def _close(change: Change) -> None:
+    """Stop what the turn was waiting for, and answer every open call, so that the history stays valid."""
+    turn = change.ledger.turn
+    if turn is None:
+        return
+    if turn.engine:
+        tasks.stop(change, turn.engine, report=False)
+    for index, call in enumerate(list(turn.calls)):
+        begun = change.ledger.remembered.get(turn.key_of(call), {})
+        if call.name == "ExecCommand" and begun:
+            tasks.stop(change, begun["task_id"], report=False)
+        error = (
+            "not run: the turn was aborted" if index else "interrupted: the turn was aborted; it may have had effects"
+        )
+        change.record(e.ToolResult(call=call.id, name=call.name, result={**begun, "error": error}))
+
+
+def _nudge(change: Change, name: str) -> str:
+    if change.ledger.stalls_of(name):
+        return f"WorkItem {name} is still open and did not advance. Go on with it, wait (WaitFor), or complete it."
+    if change.items.records[name].plan_status == "draft":
+        return f"Work on WorkItem {name}. It is a draft: plan it first."
+    return f"Work on WorkItem {name}."

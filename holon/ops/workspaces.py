@@ -1,0 +1,38 @@
+"""Where an agent's commands run."""
+
+import os
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.home import config
+from holon.home.layout import Agent, tilde
+from holon.home.store import View
+
+
+def configured(agent: Agent) -> Path | None:
+    """Raises if agent.toml is broken, rather than send commands to the default directory."""
+    written = config.read_agent_config(agent.path).workspace
+    return _resolved(agent, written) if written else None
+
+
+def location(view: View) -> Path:
+    item = view.items.records.get(view.ledger.current)
+    if chosen := item.workspace if item else view.ledger.workspace:
+        return _resolved(view.agent, chosen)
+    return configured(view.agent) or view.agent.workspace
+
+
+def directory(view: View, inside: str = "") -> Path:
+    """The workspace, or a directory relative to it, which exists."""
+    view.agent.workspace.mkdir(exist_ok=True)
+    return existing(location(view) / os.path.expanduser(inside))
+
+
+def existing(path: Path) -> Path:
+    if not os.path.isdir(path):
+        raise HolonError(f"{tilde(path)} is not a directory; create it, or name another")
+    return Path(os.path.abspath(path))
+
+
+def _resolved(agent: Agent, written: str) -> Path:
+    return agent.path / os.path.expanduser(written)

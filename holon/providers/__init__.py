@@ -1,0 +1,1 @@
+"""Model APIs, over one neutral history."""

@@ -1,0 +1,101 @@
+"""Anthropic's Messages API."""
+
+from collections.abc import Iterable
+
+from holon.core.entries import Delivered, History, Reply, Usage
+from holon.core.models import Model
+from holon.core.records import Values
+from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, native_for
+
+DEFAULT_OUTPUT_TOKENS = 16_000  # this API insists on a figure
+_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+_DELTA_FIELDS = {
+    "text_delta": "text",
+    "thinking_delta": "thinking",
+    "signature_delta": "signature",
+    "input_json_delta": "partial_json",
+}
+
+
+def request(model: Model, prompt: Prompt) -> Request:
+    messages: list[Values] = []
+    for entry in prompt.history:
+        role = "assistant" if isinstance(entry, Reply) else "user"
+        if blocks := _blocks(model, entry):
+            if not messages or messages[-1]["role"] != role:
+                messages.append({"role": role, "content": []})
+            messages[-1]["content"] += blocks
+    messages[-1]["content"][-1] |= _CACHE_MARK
+    body = {
+        "model": model.name,
+        "max_tokens": model.max_output_tokens or DEFAULT_OUTPUT_TOKENS,
+        "stream": True,
+        "system": [{"type": "text", "text": prompt.system, **_CACHE_MARK}],
+        "tools": [
+            {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
+            for tool in prompt.tools
+        ],
+        "messages": messages,
+    }
+    headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": model.key} if model.key else {})
+    return Request(model.base_url.removesuffix("/v1") + "/v1/messages", headers, body)
+
+
+def _blocks(model: Model, entry: History) -> list[Values]:
+    if isinstance(entry, Delivered):
+        return [{"type": "text", "text": entry.text}]
+    if not isinstance(entry, Reply):
+        failed = {"is_error": True} if "error" in entry.result else {}
+        return [{"type": "tool_result", "tool_use_id": entry.call, "content": as_json(entry.result), **failed}]
+    uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in entry.calls]
+    if (entry.text or uses) and (native := native_for(model, entry)):  # thinking must keep its place among the rest
+        return [uses.pop(0) if block["type"] == "tool_use" else dict(block) for block in native]
+    return ([{"type": "text", "text": entry.text}] if entry.text else []) + uses
+
+
+def has_content(event: Values) -> bool:
+    return event.get("type") != "ping"
+
+
+def read(events: Iterable[Values]) -> RawReply:
+    blocks: dict[int, Values] = {}
+    usage: Values = {}
+    stop_reason = None
+    for event in events:
+        match event.get("type"):
+            case "message_start":
+                usage = event["message"].get("usage") or {}
+            case "content_block_start":
+                blocks[event["index"]] = event["content_block"]
+            case "content_block_delta" if field := _DELTA_FIELDS.get(event["delta"]["type"]):
+                block = blocks[event["index"]]
+                block[field] = (block.get(field) or "") + event["delta"][field]
+            case "message_delta":
+                stop_reason = event["delta"].get("stop_reason") or stop_reason
+                usage |= {key: count for key, count in (event.get("usage") or {}).items() if count is not None}
+    if stop_reason is None:
+        raise ModelError("broke off its reply", passing=True)
+    if stop_reason == "refusal":
+        raise ModelError("declined the request", passing=False)
+    return _assemble(list(blocks.values()), usage, stop_reason in ("max_tokens", "model_context_window_exceeded"))
+
+
+def _assemble(blocks: list[Values], usage: Values, cut_off: bool) -> RawReply:
+    cached = usage.get("cache_read_input_tokens") or 0
+    sent = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0) + cached
+    replayable = [
+        {"type": "tool_use"} if block["type"] == "tool_use" else block
+        for block in blocks
+        if block["type"] in ("tool_use", "redacted_thinking") or block.get("signature") or block.get("text", "").strip()
+    ]
+    return RawReply(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        calls=[
+            RawCall(block.get("id") or "", block["name"], block.get("partial_json") or block.get("input") or {})
+            for block in blocks
+            if block["type"] == "tool_use"
+        ],
+        usage=Usage(sent, usage.get("output_tokens") or 0, cached) if usage else None,
+        cut_off=cut_off,
+        native=replayable if any("thinking" in block["type"] for block in replayable) else None,
+    )

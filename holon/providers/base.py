@@ -1,0 +1,100 @@
+"""What the three model APIs have in common."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from holon.core.entries import History, Reply, ToolCall, ToolResult, Usage
+from holon.core.errors import HolonError
+from holon.core.models import Model
+from holon.core.records import Values
+from holon.core.text import storable
+
+
+class Prompt(NamedTuple):
+    system: str
+    tools: list[Values]
+    history: Sequence[History]
+
+
+class Request(NamedTuple):
+    url: str
+    headers: dict[str, str]
+    body: Values
+
+
+class ModelError(HolonError):
+    """`passing` if the same request may well succeed later; `retry_after` is the server's word on when."""
+
+    def __init__(self, message: str, *, passing: bool, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.passing = passing
+        self.retry_after = retry_after
+
+
+class RawCall(msgspec.Struct):
+    id: str = ""
+    name: str = ""
+    arguments: Any = ""
+
+
+class RawReply(msgspec.Struct, kw_only=True):
+    text: str = ""
+    calls: list[RawCall] = []
+    usage: Usage | None = None
+    cut_off: bool = False
+    native: Any = None
+
+
+def bearer(model: Model) -> dict[str, str]:
+    return {"Authorization": f"Bearer {model.key}"} if model.key else {}
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def native_for(model: Model, reply: Reply) -> Any:
+    """Signed reasoning goes back only to the model that made it, over the API that it came by."""
+    return reply.native.get(model.api) if reply.native and reply.model == repr(model) else None
+
+
+def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
+    """Give every call an id that all three APIs accept, and mark those that must not run."""
+    used = {entry.call for entry in prompt.history if isinstance(entry, ToolResult)}
+    calls = []
+    for call in raw.calls:
+        is_usable = re.fullmatch(r"[A-Za-z0-9_-]{1,40}", call.id) and call.id not in used
+        used.add(call_id := call.id if is_usable else f"call_{os.urandom(8).hex()}")
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed"
+        arguments = _arguments(call.arguments)
+        if raw.cut_off:
+            problem = "not run: your reply was cut off by the output limit; do less in one step"
+        else:
+            problem = "not run: the arguments are not a JSON object; send them again" if arguments is None else ""
+        calls.append(ToolCall(call_id, name, arguments or {}, problem))
+    return Reply(
+        model=repr(model),
+        text=storable(raw.text).strip(),
+        calls=calls,
+        usage=raw.usage,
+        cut_off=raw.cut_off,
+        native={model.api: _storable(raw.native)} if raw.native else None,
+    )
+
+
+def _arguments(sent: Any) -> Values | None:
+    try:
+        arguments = _storable(json.loads(sent.strip() or "{}", strict=False) if isinstance(sent, str) else sent)
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _storable(value: Any) -> Any:
+    """As it will read when it comes back from the journal."""
+    return msgspec.json.decode(storable(json.dumps(value, ensure_ascii=False)))

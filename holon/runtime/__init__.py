@@ -1,0 +1,1 @@
+"""The wake, the turn and the two engines."""

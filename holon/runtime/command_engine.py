@@ -1,0 +1,88 @@
+"""The command engine: a program, run once a turn. A keeper runs it, so the runner's death does not repeat it."""
+
+import os
+
+import msgspec
+
+from holon.core.entries import Delivered, Resumed, TaskStarted
+from holon.core.names import new_id
+from holon.core.settings import Settings
+from holon.core.text import clip, one_line
+from holon.core.times import format_instant
+from holon.home.store import Change
+from holon.ops import reports, tasks, turns, workspaces
+from holon.runtime import parking
+from holon.runtime.run import Run
+from holon.tasks import output
+from holon.tasks.control import Keeper, Standing
+
+LONGEST_REPLY = 2**20
+KILLED = (137, 143)  # by SIGKILL or SIGTERM
+
+
+def step(run: Run, settings: Settings) -> None:
+    earlier = [name for name, task in run.store.ledger.tasks.items() if task.spec.role == "engine"]
+    if not earlier:
+        with run.changing() as change:
+            _start(run, change, settings)
+        return
+    keeper = Keeper(run.agent, earlier[0])  # this turn's, or an aborted one's that has yet to die
+    keeper.wait(float("inf"), run.signals.sleep)
+    with run.changing() as change:
+        is_ours = run.turn.engine == earlier[0]
+        standing = tasks.collect(change, earlier[0])
+        if is_ours:
+            _conclude(change, keeper, standing)
+
+
+def _start(run: Run, change: Change, settings: Settings) -> None:
+    if not run.turn.messages:  # a repeated run gets the same ones
+        change.record(Delivered(messages=[message.id for message in turns.deliverable(change)]))
+    current = change.ledger.current if change.ledger.current in change.items.records else ""
+    request = {
+        "agent": run.agent.name,
+        "messages": [
+            {
+                "id": message.id,
+                "origin": message.origin,
+                "trust": message.trust,
+                "text": message.text,
+                "at": format_instant(message.at),
+                "source": message.source or None,
+                "work_item_id": message.work_item or None,
+                "question": message.question or None,
+            }
+            for message in run.turn.messages
+        ],
+        "work_item": reports.work_item(change, current) if current else None,
+    }
+    spec = TaskStarted(
+        id=new_id("engine"),
+        role="engine",
+        summary=" ".join(settings.agent.command),
+        argv=settings.agent.command,
+        workdir=str(run.agent.path),
+        output_bytes=settings.limit("task_output_bytes"),
+        stdin=msgspec.json.encode(request).decode() + "\n",
+        env={"HOLON_WORK_ITEM": current, "HOLON_WORKSPACE": str(workspaces.location(change))},
+    )
+    tasks.start(change, spec)
+
+
+def _conclude(change: Change, keeper: Keeper, standing: Standing) -> None:
+    if standing.status == "completed":
+        with open(keeper.folder / "stdout", "rb") as stdout:
+            reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
+        turns.end(change, clip(reply.rstrip(), LONGEST_REPLY))
+        return
+    if standing.status != "failed" or standing.exit_status in KILLED:
+        change.record(Resumed(crashed=True))
+        return
+    last_words = one_line(output.excerpt(keeper.folder, 2000).strip().rpartition("\n")[2], 300)
+    reason = f"{keeper.spec().summary} exited with status {standing.exit_status}" + (last_words and f": {last_words}")
+    if standing.exit_status == os.EX_TEMPFAIL:
+        parking.retry_later(change, reason)
+    else:
+        name = change.agent.name
+        remedy = f"`holon task output --agent {name} {keeper.folder.name}` shows its stderr"
+        parking.park(change, f"{reason}; {remedy}, and `holon agent start {name}` tries again")

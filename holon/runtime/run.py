@@ -1,0 +1,35 @@
+"""A runner's hold on one turn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from holon.core.ledger import Turn
+from holon.home.store import Change, Store
+from holon.ops.changes import changing
+from holon.runtime.signals import Signals
+
+
+class TurnLost(BaseException):
+    """The operator has aborted the turn or stopped the agent. It is no error, so no tool may catch it."""
+
+
+class Run:
+    def __init__(self, store: Store, signals: Signals, turn_id: int) -> None:
+        self.store = store
+        self.agent = store.agent
+        self.signals = signals
+        self.turn_id = turn_id
+
+    @property
+    def turn(self) -> Turn:
+        turn = self.store.ledger.turn
+        if turn is None or turn.id != self.turn_id or turn.paused:
+            raise TurnLost
+        return turn
+
+    @contextmanager
+    def changing(self) -> Iterator[Change]:
+        """A change, as long as the turn is still ours."""
+        with changing(self.store) as change:
+            _ = self.turn
+            yield change

@@ -1,0 +1,17 @@
+"""Bringing the journal up to date with the world, at the start of a wake and between the steps of a turn."""
+
+from holon.core.entries import Problems
+from holon.home.store import Change
+from holon.ops import prompts, reports, tasks, timers, waits
+
+
+def catch_up(change: Change) -> None:
+    prompts.take_dropped_files(change)
+    tasks.launch_unclaimed(change)
+    tasks.report_ended(change)
+    timers.arm_new(change)
+    if not change.ledger.halted:  # what comes due meanwhile fires once, late, when the agent goes on
+        timers.fire_due(change)
+        waits.release_finished(change)
+    if (problems := reports.problems(change)) != change.ledger.problems:
+        change.record(Problems(problems=problems))

@@ -1,0 +1,105 @@
+"""The one way to run an agent: lock, recover, work until there is nothing to do, unlock, and look once more."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+
+from holon.core.entries import Entry, Paused, Resumed
+from holon.core.errors import HolonError
+from holon.home import config, durable, inbox, locks, rest
+from holon.home.layout import Agent
+from holon.home.store import Change, Store
+from holon.ops import agenda, turns
+from holon.ops.changes import changing
+from holon.runtime import parking, upkeep
+from holon.runtime.run import Run, TurnLost
+from holon.runtime.signals import Interrupted, Signals
+from holon.tasks.environment import CALLER
+
+MOST_CRASHES = 3
+WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))
+
+
+def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
+    """If another process has the agent, that one does the work. `rest` tells drivers when the next wake is due."""
+    os.environ.pop(CALLER, None)  # whoever asked for the wake, the runner is the runtime
+    config.check_format(agent.home)
+    store, signals = Store(agent, rings=False), Signals()
+    store.on_commit = on_commit
+    if agent.path.is_dir():
+        durable.make_folder(agent.state, 0o700)
+    while agent.path.is_dir() and not signals.leaving:
+        with locks.lifetime_lock(agent.run_lock) as won:
+            if not won:
+                break
+            _work(store, signals)
+        if agenda.resting(agent):  # if not, news came while we held the lock, and it is ours to deal with
+            break
+
+
+def _work(store: Store, signals: Signals) -> None:
+    rest.clear(store.agent)  # so that if we die, every driver sees that a wake is needed
+    store.view()
+    store.journal.sync()
+    while not signals.leaving:
+        fingerprint = rest.fingerprint(store.agent)
+        inbox.empty(store.agent)
+        with changing(store) as change:
+            parking.unpark_if_due(change)
+            upkeep.catch_up(change)
+            has_turn = _take_turn(change)
+        turn = store.ledger.turn
+        retry_at = turn.paused.retry_at if turn and turn.paused else None
+        if turn and has_turn:
+            with suppress(TurnLost):
+                _run(Run(store, signals, turn.id))
+        elif retry_at and retry_at - change.now <= WORTH_STAYING_FOR:
+            with suppress(Interrupted):
+                signals.sleep(min((retry_at - change.now).total_seconds(), 0.25))
+        elif not change.entries:
+            rest.write(store.agent, agenda.rest_note(change, fingerprint))
+            return
+
+
+def _take_turn(change: Change) -> bool:
+    """Begin a turn, or resume the open one. We hold the run lock, so one that was not paused has lost its runner."""
+    turn = change.ledger.turn
+    if change.ledger.halted:
+        return False
+    if turn is None:
+        return turns.begin(change)
+    if turn.paused and turn.paused.retry_at and turn.paused.retry_at > change.now:
+        return False
+    change.record(Resumed(crashed=turn.paused is None))
+    return True
+
+
+def _run(run: Run) -> None:
+    """Step until the turn is ended, paused or taken from us: each of these raises TurnLost."""
+    while True:
+        if run.turn.crashes >= MOST_CRASHES:
+            name = run.agent.name
+            remedy = f"see what it last did with `holon tail --agent {name}`, then type `holon agent start {name}`"
+            with run.changing() as change:
+                parking.park(change, f"the turn crashed {MOST_CRASHES} times in a row; {remedy}")
+        elif run.signals.leaving:
+            with run.changing() as change:
+                change.record(Paused(reason="the runner was told to leave"))
+        else:
+            _step(run)
+
+
+def _step(run: Run) -> None:
+    try:
+        settings = config.read_settings(run.agent)
+        if settings.agent.command:
+            from holon.runtime.command_engine import step
+        else:
+            from holon.runtime.model_engine import step
+        step(run, settings)
+    except Interrupted:
+        run.store.view()
+    except HolonError as error:  # no model, no key, or settings that cannot be read
+        with run.changing() as change:
+            parking.park(change, str(error))

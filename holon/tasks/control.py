@@ -1,0 +1,111 @@
+"""Starting, inspecting and stopping a keeper from outside. `keeper.py` describes its folder."""
+
+import fcntl
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from holon.core.entries import TaskStarted, TaskStatus
+from holon.core.errors import HolonError
+from holon.core.text import one_line
+from holon.home import locks
+from holon.home.layout import Agent
+
+KEEPER = Path(__file__).with_name("keeper.py")
+
+
+class Standing(msgspec.Struct):
+    status: TaskStatus
+    exit_status: int | None = None
+    remark: str = ""
+    ended_at: float | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == "running"
+
+    def __str__(self) -> str:
+        exited = "" if self.exit_status is None else f", exit status {self.exit_status}"
+        return self.status + exited + (f" ({self.remark})" if self.remark else "")
+
+    @property
+    def ended(self) -> datetime | None:
+        return None if self.ended_at is None else datetime.fromtimestamp(self.ended_at, UTC)
+
+
+class Keeper:
+    def __init__(self, agent: Agent, task: str) -> None:
+        self.agent = agent
+        self.folder = agent.tasks / task
+
+    def spec(self) -> TaskStarted:
+        return msgspec.json.decode((self.folder / "spec.json").read_bytes(), type=TaskStarted)
+
+    def launch(self, environment: dict[str, str]) -> None:
+        """Return once the command has started. Launching twice is safe: only one keeper wins the claim."""
+        import subprocess
+
+        self.agent.inbox.mkdir(exist_ok=True)  # for the bell
+        keeper = subprocess.run(
+            [sys.executable, "-I", "-S", KEEPER, self.folder, self.agent.bell],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment,
+            start_new_session=True,
+        )
+        if keeper.stdout and not self.is_claimed():
+            cause = one_line(keeper.stdout.decode(errors="replace").strip().splitlines()[-1])
+            raise HolonError(f"task {self.folder.name} could not start ({cause}); it is tried again at the next wake")
+
+    def is_claimed(self) -> bool:
+        return (self.folder / "claim").exists()
+
+    def standing(self) -> Standing:
+        # A keeper locks, claims, reports and dies in that order, so looking in this order is never misled.
+        lost = (self.is_claimed() or not self.folder.is_dir()) and locks.holder(self.folder / "lock") is None
+        try:
+            return msgspec.json.decode((self.folder / "exit.json").read_bytes(), type=Standing)
+        except FileNotFoundError:
+            if lost:
+                return Standing("interrupted", remark="its keeper was lost to a reboot or a kill; it was not run again")
+            return Standing("running")
+
+    def wait(self, seconds: float, sleep: Callable[[float], None] = time.sleep) -> Standing:
+        """Until the task ends or the time is up. The longer it has run, the less often we look."""
+        started = time.monotonic()
+        while (standing := self.standing()).is_running and (waited := time.monotonic() - started) < seconds:
+            sleep(min(0.001 + waited / 20, 0.2, seconds - waited))
+        return standing
+
+    def stop(self) -> None:
+        locks.signal_holder(self.folder / "lock", signal.SIGTERM)
+
+    def offer_input(self) -> None:
+        locks.signal_holder(self.folder / "lock", signal.SIGUSR1)
+
+    def end_orphans(self, standing: Standing) -> None:
+        """Kill a command that outlived its keeper. The lock that it inherited proves that the ids are still its own."""
+        if standing.ended_at is not None:
+            return
+        with suppress(OSError, ValueError), open(self.folder / "alive", "rb") as alive:
+            try:
+                fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                group, session = map(int, (self.folder / "claim").read_text().split())
+                if _session_of(group) in (session, None):
+                    os.killpg(group, signal.SIGKILL)
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except ProcessLookupError:
+        return None

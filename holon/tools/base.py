@@ -1,0 +1,38 @@
+"""What a tool is: a record of its arguments, whose docstring is the description that the model reads."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from holon.core.records import Record, Values
+from holon.home.store import Change, Store
+from holon.ops import changes
+
+
+class Call:
+    """The circumstances of one call. Under the same `key`, its effects happen once however often it is made."""
+
+    def __init__(
+        self,
+        store: Store,
+        key: str | None = None,
+        changing: Callable[[], AbstractContextManager[Change]] | None = None,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.store = store
+        self.key = key
+        self.changing = changing or (lambda: changes.changing(store))
+        self.sleep = sleep
+
+    def once(self, act: Callable[[Change], Values]) -> Values:
+        with self.changing() as change:
+            return changes.once(change, self.key, act)
+
+
+class Tool(Record, frozen=True, kw_only=True):
+    def run(self, call: Call) -> Values:
+        """Most tools are one atomic change; those that read, wait or touch the workspace override this."""
+        return call.once(self.change)
+
+    def change(self, change: Change) -> Values:
+        raise TypeError(f"{type(self).__name__} defines neither run nor change")

@@ -1,0 +1,129 @@
+import os
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+
+from holon.core.entries import Remembered
+from holon.core.errors import HolonError, InvalidError
+from holon.core.records import Values
+from holon.home import durable
+from holon.home.layout import Agent
+from holon.home.store import View
+from holon.ops import workspaces
+from holon.tools.base import Call, Tool
+
+PAGE_CHARACTERS = 24_000
+LARGEST = 16 * 2**20
+
+
+class ReadFile(Tool, frozen=True, kw_only=True):
+    """Read a text file. Paths are relative to the workspace."""
+
+    path: str
+    start_line: int = 1
+    max_lines: int = 2000
+
+    def run(self, call: Call) -> Values:
+        path = _permitted(call.store.view(), self.path, writing=False)
+        data = _read(path)
+        if b"\0" in data:
+            raise HolonError(f"{path} is not a text file; look at it with ExecCommand")
+        lines = data.splitlines(keepends=True)
+        first = max(self.start_line, 1)
+        page: list[str] = []
+        room = PAGE_CHARACTERS
+        for line in islice(lines, first - 1, first - 1 + max(self.max_lines, 1)):
+            text = line.decode(errors="replace")
+            if page and len(text) > room:
+                break
+            page.append(text if len(text) <= room else text[:room] + "[… the rest of this line is omitted]\n")
+            room -= len(text)
+        result: Values = {"path": str(path), "content": "".join(page), "total_lines": len(lines)}
+        return result | {"next_line": first + len(page)} if first + len(page) <= len(lines) else result
+
+
+class WriteFile(Tool, frozen=True, kw_only=True):
+    """Create or replace a file, and any folders on its way."""
+
+    path: str
+    content: str
+
+    def run(self, call: Call) -> Values:
+        return _rewrite_once(call, self.path, lambda _: self.content.encode())
+
+
+class EditFile(Tool, frozen=True, kw_only=True):
+    """Replace text that occurs exactly once in a file."""
+
+    path: str
+    old_text: str
+    new_text: str
+
+    def run(self, call: Call) -> Values:
+        return _rewrite_once(call, self.path, self._edited)
+
+    def _edited(self, data: bytes | None) -> bytes:
+        if data is None:
+            raise HolonError(f"{self.path} does not exist; create it with WriteFile")
+        old, new = self.old_text.encode(), self.new_text.encode()
+        if old not in data and b"\r\n" in data:
+            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+        if not old or old not in data:
+            raise HolonError(f"old_text is not in {self.path}; read the file, and copy the text exactly")
+        if data.find(old) != data.rfind(old):
+            raise HolonError(f"old_text occurs more than once in {self.path}; include more of what surrounds it")
+        return data.replace(old, new)
+
+
+def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes]) -> Values:
+    """Journal the file's digests before and after, so that recovery can tell whether the write happened."""
+
+    def intend(view: View) -> Values:
+        path = _permitted(view, written, writing=True)
+        old = _read(path) if path.exists() else None
+        return {"path": str(path), "before": _digest(old), "after": _digest(make(old))}
+
+    intent = call.once(intend)
+    path = Path(intent["path"])
+    if not intent.get("written"):
+        with call.changing() as change:
+            present = _read(path) if path.exists() else None
+            if _digest(present) == intent["before"]:
+                durable.write(path, make(present))
+            elif _digest(present) != intent["after"]:
+                raise HolonError(f"something else changed {path} during this call; read it again")
+            if call.key:
+                change.record(Remembered(key=call.key, value=intent | {"written": True}))
+    return {"path": str(path), "status": "written"}
+
+
+def _digest(data: bytes | None) -> str:
+    from hashlib import sha256
+
+    return "" if data is None else sha256(data).hexdigest()[:32]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return durable.read_regular(path, LARGEST)
+    except InvalidError:
+        raise HolonError(f"{path} is not a regular file of up to 16 MiB; use ExecCommand for it") from None
+
+
+def _permitted(view: View, written: str, *, writing: bool) -> Path:
+    """Refuse what is the operator's or the runtime's, wherever symlinks lead."""
+    if not written or "\0" in written:
+        raise InvalidError("path is empty or holds a NUL; give a file's path")
+    path = Path(os.path.realpath(workspaces.location(view) / os.path.expanduser(written)))
+    home = view.agent.home
+    fenced = [home.secrets, home.run, home.path / "hooks", *([home.config] if writing else [])]
+    owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
+    for agent in (view.agent, *(Agent(home, name) for name in owner)):
+        fenced += [agent.config, agent.path / "hooks", agent.inbox, agent.state]
+        fenced += [agent.role, agent.work_items, agent.timers, agent.briefs] if writing else []
+    is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
+    if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):
+        raise HolonError(
+            f"{path} belongs to the operator or the runtime; use the tool made for it, or ask the operator"
+        )
+    return path

@@ -1,0 +1,121 @@
+from datetime import timedelta
+from typing import Annotated
+
+from holon.core.errors import InvalidError
+from holon.core.records import Values
+from holon.core.times import milliseconds
+from holon.home.store import Change
+from holon.ops import reports, tasks
+from holon.tasks import output
+from holon.tasks.control import Keeper, Standing
+from holon.tools.base import Call, Tool
+
+LONGEST_YIELD_MS = 300_000
+COLLECTION_MARGIN = timedelta(seconds=2)
+LISTED_TASKS = 30
+
+
+class ExecCommand(Tool, frozen=True, kw_only=True):
+    """Run a shell command. If it outlasts the yield time it goes on in the background, and its result comes as a
+    message: call WaitFor(task_result). Do not use `&`: what a command leaves behind is ended."""
+
+    cmd: str
+    workdir: Annotated[str, "default: the workspace"] = ""
+    yield_time_ms: Annotated[int, "default 10000; 0 for a command known to be long"] = 10_000
+    timeout_ms: Annotated[int | None, "end it after this long"] = None
+    accepts_input: Annotated[bool, "keep stdin open for TaskInput"] = False
+
+    def run(self, call: Call) -> Values:
+        if self.yield_time_ms < 0:
+            raise InvalidError("yield_time_ms is negative; give 0 or more")
+        name = call.once(self.change)["task_id"]
+        return _await(call, name, self._patience.total_seconds())
+
+    def change(self, change: Change) -> Values:
+        name = tasks.run(
+            change,
+            self.cmd,
+            workdir=self.workdir,
+            timeout=milliseconds(self.timeout_ms, "timeout_ms"),
+            accepts_input=self.accepts_input,
+            inline_for=self._patience + COLLECTION_MARGIN,
+        )
+        return {"task_id": name}
+
+    @property
+    def _patience(self) -> timedelta:
+        return timedelta(milliseconds=min(self.yield_time_ms, LONGEST_YIELD_MS))
+
+
+class ListTasks(Tool, frozen=True, kw_only=True):
+    """List running and recent tasks."""
+
+    def run(self, call: Call) -> Values:
+        everything = reports.all_tasks(call.store.agent)
+        listed = [task for task in everything[:-LISTED_TASKS] if task["status"] == "running"] + everything[
+            -LISTED_TASKS:
+        ]
+        keys = ("id", "summary", "status", "exit_status", "started_at")
+        return {"tasks": [{key: task[key] for key in keys} for task in listed]}
+
+
+class TaskOutput(Tool, frozen=True, kw_only=True):
+    """A task's status, and the start and end of its output so far."""
+
+    task_id: str
+    offset: Annotated[int | None, "read on from this byte instead"] = None
+
+    def run(self, call: Call) -> Values:
+        keeper = Keeper(call.store.agent, tasks.find(call.store.agent, self.task_id))
+        result = _result(keeper, keeper.standing())
+        if self.offset is None:
+            return result
+        start = max(self.offset, 0)
+        end = min(start + tasks.EXCERPT_BYTES, output.size(keeper.folder))
+        return result | {"output": output.read(keeper.folder, start, end).decode(errors="replace"), "next_offset": end}
+
+
+class TaskInput(Tool, frozen=True, kw_only=True):
+    """Write to the stdin of a task that accepts input."""
+
+    task_id: str
+    text: Annotated[str, "sent as it is: end a line with \\n"] = ""
+    close: Annotated[bool, "then close stdin"] = False
+
+    def change(self, change: Change) -> Values:
+        return {"task_id": tasks.feed(change, self.task_id, self.text, close=self.close)}
+
+
+class TaskStop(Tool, frozen=True, kw_only=True):
+    """End a task and all its processes."""
+
+    task_id: str
+
+    def run(self, call: Call) -> Values:
+        return _await(call, call.once(self.change)["task_id"], tasks.STOPPING_SECONDS)
+
+    def change(self, change: Change) -> Values:
+        name = tasks.find(change.agent, self.task_id)
+        tasks.stop(change, name, report=False)
+        return {"task_id": name}
+
+
+def _await(call: Call, name: str, seconds: float) -> Values:
+    keeper = Keeper(call.store.agent, name)
+    if not keeper.is_claimed():
+        with call.changing() as change:
+            tasks.launch_unclaimed(change)
+    keeper.wait(seconds, call.sleep)
+    with call.changing() as change:
+        standing = tasks.collect(change, name)
+    return _result(keeper, standing)
+
+
+def _result(keeper: Keeper, standing: Standing) -> Values:
+    result = {
+        "task_id": keeper.folder.name,
+        "status": standing.status,
+        "exit_status": standing.exit_status,
+        "output": output.excerpt(keeper.folder, tasks.EXCERPT_BYTES),
+    }
+    return result | {"remark": standing.remark} if standing.remark else result
