@@ -14,7 +14,7 @@ lint: .venv/installed
 # The demo installs Holon as a user would, without the development tools.
 demo: .venv-demo/installed
 	@.venv-demo/bin/pip install -q --disable-pip-version-check --no-deps --force-reinstall .
-	@sh docs/demo.sh .venv-demo/bin/holon
+	@sh demo.sh .venv-demo/bin/holon
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

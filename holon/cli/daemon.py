@@ -12,7 +12,7 @@ from holon.ops import authority
 
 @click.group(cls=options.Group)
 def daemon() -> None:
-    """Run the supervisor, which wakes agents when files change or timers come due."""
+    """Run the supervisor, which wakes agents as needed."""
 
 
 def _report(home: Home) -> Values:

@@ -34,7 +34,7 @@ def tail(limit: int, follow: bool) -> None:
 @click.command(cls=Command)
 @click.option("--limit", "-n", type=click.IntRange(0), help="Only the latest entries.")
 def transcript(limit: int | None) -> None:
-    """Show the conversation in full: messages, replies, tool calls and briefs."""
+    """Show the conversation in full."""
     entries = _latest(_chosen_store(), limit, is_conversation)
     _print_all(list(_without_echoes(entries)), _print_block, as_array=True)
 

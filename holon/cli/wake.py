@@ -10,9 +10,9 @@ from holon.drivers import tick as one_pass
 
 @click.command(cls=Command)
 def tick() -> None:
-    """Wake every agent that has something to do, and wait for their turns.
+    """Wake every agent that has something to do, once.
 
-    Tasks run on. It prints nothing when all is well.
+    It returns when their turns end; tasks run on. It prints nothing when all is well.
     """
     sys.exit(0 if one_pass.tick(options.the_home()) else 1)
 

@@ -47,7 +47,7 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             )
             return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(told)}"
         case e.Briefed():
-            return "brief", entry.text.removeprefix("# ").rstrip()
+            return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
         case e.TaskStarted(role="task"):
             return "task", f"{entry.id} started: {entry.argv[-1]}"
         case e.AgentWaits() if entry.wait:

@@ -18,6 +18,7 @@ class Home:
         self.templates = self.path / "templates"
         self.agents = self.path / "agents"
         self.run = self.path / "run"
+        self.setup_lock = self.run / "setup.lock"
         self.daemon_lock = self.run / "daemon.lock"
         self.daemon_log = self.run / "daemon.log"
 

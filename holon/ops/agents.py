@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from holon.core.errors import HolonError
@@ -23,12 +25,32 @@ def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
     """Create what is missing."""
     durable.make_folder(home.path, 0o700)
     durable.make_folder(home.run, 0o700)
-    with locks.short_lock(home.run / "setup.lock"):
+    with locks.short_lock(home.setup_lock):
         if not home.config.exists():
             durable.write(home.config, _FIRST_CONFIG.encode())
         default = Agent(home, DEFAULT_AGENT)
         if with_default_agent and not default.path.exists():
             _build(default, templates.find(home, templates.DEFAULT_TEMPLATE), None)
+
+
+@contextmanager
+def made_on_first_use(agent: Agent) -> Iterator[None]:
+    """Set up the home for a change to its default agent, and leave nothing behind if the change is refused."""
+    if agent.name != DEFAULT_AGENT or agent.path.is_dir():
+        yield
+        return
+    home = agent.home
+    made = [path for path in (home.path, home.config, home.agents, home.run, home.setup_lock) if not path.exists()]
+    set_up_home(home)
+    made += [agent.path, *sorted(agent.path.rglob("*"))]
+    try:
+        yield
+    except HolonError:
+        with locks.short_lock(agent.write_lock):
+            for path in [] if agent.journal.exists() else reversed(made):
+                with suppress(OSError):  # a folder that someone has put something in stays
+                    path.rmdir() if path.is_dir() else path.unlink()
+        raise
 
 
 def create(home: Home, name: str, template: str | None = None, workspace: Path | None = None) -> Agent:
@@ -37,7 +59,7 @@ def create(home: Home, name: str, template: str | None = None, workspace: Path |
     source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
     directory = workspaces.existing(workspace) if workspace else None
     set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
-    with locks.short_lock(home.run / "setup.lock"):
+    with locks.short_lock(home.setup_lock):
         if os.path.lexists(agent.path):
             raise HolonError(
                 f"agent {name!r} exists already; choose another name, or `holon agent delete {name}` first"

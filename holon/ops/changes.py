@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from holon.core.entries import Remembered
 from holon.core.records import Values
-from holon.home.layout import DEFAULT_AGENT
 from holon.home.store import Change, Store
 from holon.ops import agents, authority, edits
 
@@ -15,9 +14,7 @@ def changing(store: Store, *, by_anyone: bool = False) -> Iterator[Change]:
     """A change that starts from the files as people have left them."""
     if not by_anyone:
         authority.require_own(store.agent)
-    if store.agent.name == DEFAULT_AGENT and not store.agent.path.is_dir():
-        agents.set_up_home(store.agent.home)
-    with store.change() as change:
+    with agents.made_on_first_use(store.agent), store.change() as change:
         edits.notice(change)
         yield change
 

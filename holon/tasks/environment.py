@@ -53,6 +53,6 @@ def _bin_folder(home: Home) -> Path:
     path = home.run / "bin" / "holon"
     if not path.exists() or path.read_bytes() != script:
         durable.make_folder(home.run, 0o700)
-        with locks.short_lock(home.run / "bin.lock"):
+        with locks.short_lock(home.setup_lock):
             durable.write(path, script, 0o755)
     return path.parent

@@ -1,0 +1,53 @@
+import os
+import time
+
+import pytest
+from hypothesis import settings
+from support.clock import Clock
+from support.model import Model
+from support.shell import Latch, Shell
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def holon(tmp_path, monkeypatch):
+    """Code that runs in the test's own process sees the scratch environment too."""
+    holon = Shell(tmp_path)
+    for name in list(os.environ):
+        if not name.startswith("PYTEST"):
+            monkeypatch.delenv(name)
+    for name, value in holon.env.items():
+        monkeypatch.setenv(name, value)
+    time.tzset()
+    yield holon
+    holon.close()
+
+
+@pytest.fixture
+def model(holon):
+    model = Model()
+    holon.use_model(model)
+    yield model
+    holon.close()
+    model.close()
+    assert model.faults == []
+
+
+@pytest.fixture(params=["openai-chat", "anthropic", "openai-responses"])
+def api(request, holon, model):
+    holon.use_model(model, request.param)
+    return request.param
+
+
+@pytest.fixture
+def latch(tmp_path):
+    latch = Latch(tmp_path)
+    yield latch
+    latch.release()
+
+
+@pytest.fixture
+def clock(holon, monkeypatch):
+    return Clock(holon, monkeypatch)

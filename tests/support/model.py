@@ -1,0 +1,137 @@
+"""A scripted model on a loopback port."""
+
+import itertools
+import json
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support import wire
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    calls: list = field(default_factory=list)
+    reasoning: str = ""
+    cut_off: bool = False
+    usage: tuple | None = None  # sent, received, cached; by default, about a token for four bytes
+
+    def __add__(self, other):
+        return Reply(self.text + other.text, self.calls + other.calls, self.reasoning + other.reasoning)
+
+
+def say(text, **options):
+    return Reply(text, **options)
+
+
+def call(name, /, **arguments):
+    return Reply(calls=[(name, arguments)])
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str = "refused"
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """Events exactly as given. Bytes go out unframed."""
+
+    events: Iterable
+
+
+class Gate:
+    """A step that holds its request until the test opens it."""
+
+    def __init__(self, reply):
+        self.reply = reply
+        self.reached = threading.Event()
+        self.opened = threading.Event()
+
+    def __call__(self, request):
+        self.reached.set()
+        self.opened.wait(60)
+        return self.reply
+
+
+class Model:
+    """Answers with the next step of its script, then with `otherwise`. A step may be a function of the request."""
+
+    def __init__(self):
+        self.steps = []
+        self.otherwise = None
+        self.requests = []
+        self.faults = []
+        self._ids = itertools.count(1)
+        self._lock = threading.Lock()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def script(self, *steps):
+        self.steps += steps
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def answer(self, path, body, headers):
+        try:
+            request = wire.read_request(path, body, headers)
+            with self._lock:
+                self.requests.append(request)
+                step = self.steps.pop(0) if self.steps else self.otherwise
+            wire.require(step, f"the script has run out; the news is: {request.news}")
+            reply = step(request) if callable(step) else step
+        except Exception as error:
+            self.faults.append(repr(error))
+            return Refusal(400, repr(error))
+        if not isinstance(reply, Reply):
+            return reply
+        calls = [
+            (f"call_{next(self._ids)}", name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+            for name, arguments in reply.calls
+        ]
+        usage = (len(json.dumps(body)) // 4, 20, 0) if reply.usage is None else reply.usage
+        return Raw(wire.STREAMS[request.api](Reply(reply.text, [], reply.reasoning, reply.cut_off, usage), calls))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(length)) < length:
+            return  # its sender was killed
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        answer = self.server.model.answer(self.path, json.loads(sent), headers)
+        with suppress(ConnectionError):
+            if isinstance(answer, Refusal):
+                self._begin(answer.status, {"Content-Type": "application/json", **answer.headers})
+                self.wfile.write(json.dumps({"error": {"message": answer.message}}).encode())
+                return
+            self._begin(200, {"Content-Type": "text/event-stream"})
+            for event in answer.events:
+                self.wfile.write(_framed(event))
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+def _framed(event):
+    if isinstance(event, bytes):
+        return event
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+    return f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()

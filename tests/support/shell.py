@@ -1,0 +1,178 @@
+"""A user's shell: the installed `holon` command, a scratch home, and an environment with nothing of the caller's."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+from holon.home.layout import Home
+from holon.home.locks import holder
+from holon.ops.agenda import resting
+
+HOLON = str(Path(sys.executable).with_name("holon"))
+PATIENCE = 60
+
+
+def until(condition, what="the condition"):
+    """Wait for `condition` to give something true, and return that."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: not is_alive(pid), f"process {pid} to die")
+
+
+class Shell:
+    def __init__(self, folder):
+        self.cwd = folder / "project"
+        self.cwd.mkdir()
+        self.home = folder / ".holon"
+        python = folder / "bin" / "python3"
+        python.parent.mkdir()
+        python.symlink_to(os.path.realpath(sys.executable))
+        self.env = {"HOME": str(folder), "PATH": f"{python.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
+        self._spawned = []
+
+    def run(self, *arguments, status=0, stdin="", env=None):
+        done = subprocess.run(
+            [HOLON, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=self.cwd,
+            env=self.env | (env or {}),
+            timeout=PATIENCE * 2,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status in (None, done.returncode), f"exit {done.returncode}: {done.stdout}{done.stderr}"
+        return done
+
+    def __call__(self, *arguments, **options):
+        return self.run(*arguments, **options).stdout.strip()
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options))
+
+    def tool(self, name, *options, status=0, **arguments):
+        return json.loads(self("tool", name, json.dumps(arguments), *options, status=status))
+
+    def spawn(self, *arguments):
+        process = subprocess.Popen(
+            [HOLON, *map(str, arguments)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            cwd=self.cwd,
+            env=self.env,
+        )
+        self._spawned.append(process)
+        return process
+
+    def use_model(self, model, api="openai-chat", name="scripted", top="", provider=""):
+        self.write(
+            "config.toml",
+            f'model = "local/{name}"\n{top}\n[providers.local]\napi = "{api}"\nbase_url = "{model.url}"\n{provider}\n',
+        )
+
+    def use_script(self, script, agent="main"):
+        """Make the agent a shell script. Each turn's input is appended to the file `turns`."""
+        self.write(f"agents/{agent}/run", f"#!/bin/sh\ncat >> turns\n{script}\n").chmod(0o755)
+        self.write(f"agents/{agent}/agent.toml", 'command = ["./run"]\n')
+
+    def turns(self, agent="main"):
+        return _whole_lines(self.agent(agent) / "turns")
+
+    def write(self, relative, text):
+        path = self.home / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def agent(self, name="main"):
+        return self.home / "agents" / name
+
+    def item(self, name, agent="main"):
+        return tomllib.loads((self.agent(agent) / "work-items" / f"{name}.toml").read_text())
+
+    def state(self, agent="main"):
+        return self.json("agent", "status", agent)["state"]
+
+    def journal(self, kind=None, agent="main"):
+        segments = sorted(self.agent(agent).glob("state/journal/*.jsonl"))
+        return [entry for path in segments for entry in _whole_lines(path) if kind in (None, entry["type"])]
+
+    def messages(self, origin, agent="main"):
+        return [entry["text"] for entry in self.journal("message", agent) if entry["origin"] == origin]
+
+    def runner(self, agent="main"):
+        return holder(self.agent(agent) / "state" / "run.lock")
+
+    def keeper(self, task, agent="main"):
+        return holder(self.agent(agent) / "state" / "tasks" / task / "lock")
+
+    def start_daemon(self):
+        return self.json("daemon", "start")["pid"]
+
+    def rest(self, agent="main"):
+        """Wait until a driver has dealt with everything."""
+        until(lambda: resting(Home(self.home).agent(agent)) and not self.runner(agent), f"{agent} to rest")
+
+    def files(self):
+        return {path: path.read_bytes() if path.is_file() else None for path in self.home.rglob("*")}
+
+    def close(self):
+        """End what this home's locks prove to be ours."""
+        for process in self._spawned:
+            process.kill()
+            process.communicate()
+        for pattern, number in (
+            ("run/*.lock", signal.SIGKILL),
+            ("agents/*/state/run.lock", signal.SIGKILL),
+            ("agents/*/state/tasks/*/lock", signal.SIGTERM),
+        ):
+            for lock in self.home.glob(pattern):
+                if pid := holder(lock):
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, number)
+                    until(lambda pid=pid: not is_alive(pid))
+
+
+def _whole_lines(path):
+    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+
+
+class Latch:
+    """Holds a shell command until the test lets it go, and counts how often the command started."""
+
+    def __init__(self, folder):
+        self._starts = folder / "starts"
+        self._go = folder / "go"
+        self.command = f"echo $$ >> '{self._starts}'; until [ -e '{self._go}' ]; do sleep 0.02; done"
+
+    @property
+    def pids(self):
+        return [int(pid) for pid in self._starts.read_text().split()] if self._starts.exists() else []
+
+    def wait_for_start(self):
+        return until(lambda: self.pids, "the command to start")[0]
+
+    def release(self):
+        self._go.touch()

@@ -1,0 +1,222 @@
+"""The three model APIs as a server sees them: reading and judging a request, and streaming a reply."""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+
+class Malformed(Exception):
+    """What a real API answers with 400."""
+
+
+def require(condition, complaint):
+    if not condition:
+        raise Malformed(complaint)
+
+
+@dataclass
+class Request:
+    """A history holds ("user", text), ("assistant", text, [(id, name, arguments)]) and ("result", id, value)."""
+
+    api: str
+    body: dict
+    headers: dict
+    system: str = ""
+    history: list = field(default_factory=list)
+
+    @property
+    def results(self):
+        return [entry[2] for entry in self.history if entry[0] == "result"]
+
+    @property
+    def news(self):
+        """Everything since the model last spoke."""
+        start = max((index + 1 for index, entry in enumerate(self.history) if entry[0] == "assistant"), default=0)
+        return "\n".join(entry[1] if entry[0] == "user" else json.dumps(entry[2]) for entry in self.history[start:])
+
+    @property
+    def told(self):
+        return "\n".join(entry[1] for entry in self.history if entry[0] == "user")
+
+    def latest(self, key):
+        return next(result[key] for result in reversed(self.results) if key in result)
+
+
+def read_request(path, body, headers):
+    readers = {"/v1/messages": _read_anthropic, "/v1/chat/completions": _read_chat, "/v1/responses": _read_responses}
+    require(path in readers, f"no route {path}")
+    require(body.get("model") and body.get("stream") is True, "model and stream are required")
+    request = readers[path](body, headers)
+    _check_pairing(request.history)
+    return request
+
+
+def _check_pairing(history):
+    require(history and history[0][0] == "user", "the first message must be the user's")
+    require(history[-1][0] != "assistant", "the last message must not be the assistant's")
+    unanswered, seen = [], set()
+    for entry in history:
+        if entry[0] == "result":
+            require(entry[1] in unanswered, f"result {entry[1]} answers no call of the preceding message")
+            unanswered.remove(entry[1])
+            continue
+        require(not unanswered, f"calls {unanswered} have no result")
+        calls = entry[2] if entry[0] == "assistant" else []
+        require(entry[1].strip() or calls, "a message is empty")
+        for call_id, name, arguments in calls:
+            require(re.fullmatch(r"[\w-]{1,40}", call_id) and call_id not in seen, f"bad or repeated id {call_id!r}")
+            require(re.fullmatch(r"[\w-]{1,64}", name) and isinstance(arguments, dict), f"bad call {name!r}")
+            seen.add(call_id)
+            unanswered.append(call_id)
+    require(not unanswered, f"calls {unanswered} have no result")
+
+
+def _read_chat(body, headers):
+    system, *messages = body["messages"]
+    require(system["role"] == "system", "the system message comes first")
+    request = Request("openai-chat", body, headers, system["content"])
+    for message in messages:
+        if message["role"] == "tool":
+            request.history.append(("result", message["tool_call_id"], json.loads(message["content"])))
+        elif message["role"] == "assistant":
+            require(message.get("tool_calls") != [], "tool_calls must not be empty")
+            functions = [(call["id"], call["function"]) for call in message.get("tool_calls", [])]
+            calls = [(call_id, call["name"], json.loads(call["arguments"])) for call_id, call in functions]
+            request.history.append(("assistant", message["content"] or "", calls))
+        else:
+            request.history.append(("user", message["content"]))
+    return request
+
+
+def _read_anthropic(body, headers):
+    require(
+        headers.get("anthropic-version") and body.get("max_tokens"), "anthropic-version and max_tokens are required"
+    )
+    require(json.dumps(body).count('"cache_control": {') <= 4, "at most 4 cache marks")
+    request = Request("anthropic", body, headers, body["system"][0]["text"])
+    for index, message in enumerate(body["messages"]):
+        require(message["role"] == ("user", "assistant")[index % 2], "roles must alternate")
+        blocks = message["content"]
+        require(blocks and all(block.get("text", "x").strip() for block in blocks), "content must not be empty")
+        if message["role"] == "assistant":
+            require(all(block["signature"] for block in blocks if block["type"] == "thinking"), "unsigned thinking")
+            calls = [(block["id"], block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"]
+            request.history.append(("assistant", "".join(block.get("text", "") for block in blocks), calls))
+            continue
+        for block in blocks:
+            if block["type"] == "tool_result":
+                request.history.append(("result", block["tool_use_id"], json.loads(block["content"])))
+            else:
+                request.history.append(("user", block["text"]))
+    return request
+
+
+def _read_responses(body, headers):
+    request = Request("openai-responses", body, headers, body["instructions"])
+    history = request.history
+    for item in body["input"]:
+        if item["type"] == "function_call_output":
+            history.append(("result", item["call_id"], json.loads(item["output"])))
+        elif item["type"] == "function_call":
+            if history[-1][0] != "assistant":
+                history.append(("assistant", "", []))
+            history[-1][2].append((item["call_id"], item["name"], json.loads(item["arguments"])))
+        elif item["type"] == "reasoning":
+            require(item.get("encrypted_content"), "reasoning cannot be looked up when store is false")
+        elif item["role"] == "assistant":
+            content = item["content"]
+            history.append(("assistant", content if isinstance(content, str) else content[0]["text"], []))
+        else:
+            history.append(("user", item["content"]))
+    return request
+
+
+def halves(text):
+    return filter(None, (text[: len(text) // 2], text[len(text) // 2 :]))
+
+
+def chat_chunk(delta, finish_reason=None):
+    choices = [{"index": 0, "delta": delta, "finish_reason": finish_reason}]
+    return {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices}
+
+
+def stream_chat(reply, calls):
+    yield chat_chunk({"role": "assistant", "content": ""})
+    yield from (chat_chunk({"reasoning_content": part}) for part in halves(reply.reasoning))
+    yield from (chat_chunk({"content": part}) for part in halves(reply.text))
+    for index, (call_id, name, arguments) in enumerate(calls):
+        opening = {"index": index, "id": call_id, "type": "function", "function": {"name": name, "arguments": ""}}
+        yield chat_chunk({"tool_calls": [opening]})
+        for part in halves(arguments):
+            yield chat_chunk({"tool_calls": [{"index": index, "function": {"arguments": part}}]})
+    yield chat_chunk({}, "length" if reply.cut_off else "tool_calls" if calls else "stop")
+    if reply.usage:
+        sent, received, cached = reply.usage
+        usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+        yield chat_chunk({}) | {"choices": [], "usage": usage | {"prompt_tokens_details": {"cached_tokens": cached}}}
+    yield "[DONE]"
+
+
+def stream_anthropic(reply, calls):
+    sent, received, cached = reply.usage or (0, 0, 0)
+    usage = {"input_tokens": sent - cached, "cache_read_input_tokens": cached, "output_tokens": 0}
+    message = {"id": "msg", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    yield {"type": "message_start", "message": message}
+    yield {"type": "ping"}
+    blocks = []
+    if reply.reasoning:
+        deltas = [{"type": "thinking_delta", "thinking": part} for part in halves(reply.reasoning)]
+        signature = {"type": "signature_delta", "signature": f"signed:{reply.reasoning}"}
+        blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, [*deltas, signature]))
+    if reply.text:
+        blocks.append(
+            ({"type": "text", "text": ""}, [{"type": "text_delta", "text": part} for part in halves(reply.text)])
+        )
+    for call_id, name, arguments in calls:
+        deltas = [{"type": "input_json_delta", "partial_json": part} for part in halves(arguments)]
+        blocks.append(({"type": "tool_use", "id": call_id, "name": name, "input": {}}, deltas))
+    for index, (block, deltas) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    stop_reason = "max_tokens" if reply.cut_off else "tool_use" if calls else "end_turn"
+    yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": received}}
+    yield {"type": "message_stop"}
+
+
+def stream_responses(reply, calls):
+    response = {"id": "resp", "object": "response", "created_at": 1, "model": "m", "output": [], "tools": []}
+    response |= {"parallel_tool_calls": True, "tool_choice": "auto", "status": "in_progress"}
+    events = [{"type": "response.created", "response": response}]
+    items = []
+    if reply.reasoning:
+        items.append({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": f"signed:{reply.reasoning}"})
+    if reply.text:
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        items.append({"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content})
+    for call_id, name, arguments in calls:
+        items.append(
+            {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name, "arguments": arguments}
+        )
+    for index, item in enumerate(items):
+        events.append({"type": "response.output_item.added", "output_index": index, "item": item})
+        if item["type"] == "message":
+            place = {"item_id": "msg", "output_index": index, "content_index": 0, "logprobs": []}
+            events += [{"type": "response.output_text.delta", "delta": part, **place} for part in halves(reply.text)]
+        events.append({"type": "response.output_item.done", "output_index": index, "item": item})
+    status = "incomplete" if reply.cut_off else "completed"
+    final = response | {"status": status, "output": items}
+    if reply.usage:
+        sent, received, cached = reply.usage
+        final["usage"] = {
+            "input_tokens": sent,
+            "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": 0},
+            "output_tokens": received,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": sent + received,
+        }
+    events.append({"type": f"response.{status}", "response": final})
+    return [event | {"sequence_number": number} for number, event in enumerate(events)]
+
+
+STREAMS = {"openai-chat": stream_chat, "anthropic": stream_anthropic, "openai-responses": stream_responses}

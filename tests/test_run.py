@@ -1,0 +1,112 @@
+"""`holon run`, and the other commands that follow work to its end."""
+
+import signal
+import subprocess
+
+from support.model import Gate, Refusal, call, say
+from support.shell import is_alive, until
+
+
+def test_run_works_in_the_current_directory_through_a_wait(holon, model, latch):
+    def wait_then_release(request):
+        return call("WaitFor", wake="task_result", resource=request.latest("task_id"), reason="slow")
+
+    model.script(
+        call("ExecCommand", cmd=latch.command, yield_time_ms=0),
+        wait_then_release,
+        call("ExecCommand", cmd="pwd"),
+        say("Over."),
+    )
+    process = holon.spawn("run", "Do it")
+    until(lambda: holon.journal("turn_ended"))
+    latch.release()
+    assert process.communicate() == ("Over.\n", "")
+    assert process.returncode == 0
+    assert model.requests[-1].latest("output") == f"{holon.cwd}\n"
+
+    model.script(call("ExecCommand", cmd="pwd"), say("Back home."))
+    holon("prompt", "--wait", "And now?")
+    assert model.requests[-1].latest("output") == f"{holon.agent() / 'workspace'}\n"
+
+
+def test_an_item_from_run_keeps_its_directory_and_another_run_does_not_answer_it(holon, model):
+    model.script(call("WaitFor", wake="operator_input", reason="Sure?"), say("Other job done."))
+    holon("run", "Delete things", status=3)
+    assert holon("run", "-", stdin="Something else") == "Other job done."
+    [item] = holon.json("work-item", "list")
+    assert item["readiness"] == "waiting_on_you"
+
+    model.script(call("ExecCommand", cmd="pwd"), call("CompleteWorkItem", summary="Deleted."))
+    assert "Deleted." in holon("prompt", "--wait", "Yes")
+    assert model.requests[-1].latest("output") == f"{holon.cwd}\n"
+
+
+def test_a_timeout_cancels_nothing(holon, model):
+    gate = Gate(say("At last."))
+    model.script(gate)
+    assert "not cancelled" in holon.run("prompt", "--wait", "--timeout", "200ms", "Hi", status=124).stderr
+    gate.opened.set()
+    assert until(lambda: holon.journal("turn_ended"))[0]["reply"] == "At last."
+
+
+def test_ctrl_c_aborts_a_run_and_its_command(holon, model, latch):
+    model.script(call("ExecCommand", cmd=latch.command, yield_time_ms=100000))
+    process = holon.spawn("run", "Go")
+    command = latch.wait_for_start()
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    until(lambda: not is_alive(command))
+    assert holon.journal("turn_ended")[0]["aborted"]
+
+
+def test_run_fails_when_the_agent_parks(holon, model):
+    model.script(Refusal(401, "bad key"))
+    assert "parked: local/scripted answered 401: bad key" in holon.run("run", "Hi", status=1).stderr
+
+
+def test_waiting_on_an_item_reports_the_question_of_its_dependency(holon, model):
+    model.script(call("WaitFor", wake="operator_input", reason="Which colour?"))
+    second = holon("work-item", "create", "Paint", "--depends-on", holon("work-item", "create", "Buy paint"))
+    assert holon("work-item", "wait", second, status=3) == "Which colour?"
+
+
+def test_run_with_a_template_needs_no_model(holon):
+    (holon.cwd / "Makefile").write_text("test:\n\t@echo all $$((6 * 7)) pass\n")
+    assert "all 42 pass" in holon("run", "--template", "checks", "Check it")
+
+
+def test_with_no_model_run_says_what_to_type_and_typing_it_works(holon, model):
+    (holon.home / "config.toml").unlink()
+    holon.home.rmdir()
+    complaint = holon.run("run", "Hi", status=1).stderr
+    assert not holon.home.exists()
+    command = complaint[complaint.index("(umask") : complaint.index(" (or ")]
+    subprocess.run(command.replace("your-key", "sk-scripted"), shell=True, env=holon.env, check=True)
+    assert (holon.home / "secrets.env").stat().st_mode & 0o777 == 0o600
+
+    holon.write("config.toml", f'[providers.anthropic]\nbase_url = "{model.url}"\n')
+    model.script(say("Hello."))
+    assert holon("run", "Hi") == "Hello."
+    assert (model.requests[0].api, model.requests[0].headers["x-api-key"]) == ("anthropic", "sk-scripted")
+
+
+def test_the_provider_whose_key_is_set_is_used(holon, model):
+    holon.write("config.toml", f'[providers.deepseek]\nbase_url = "{model.url}"\n')
+    model.script(say("Hello."))
+    holon("run", "Hi", env={"DEEPSEEK_API_KEY": "sk-scripted"})
+    assert model.requests[0].headers["authorization"] == "Bearer sk-scripted"
+
+
+def test_a_prompt_that_nothing_will_deliver_says_so_and_is_kept(holon, model):
+    holon.write("config.toml", "")
+    warnings = holon.run("prompt", "Remember me").stderr
+    assert "no model is set up" in warnings
+    assert "holon daemon start" in warnings
+    holon("tick")
+    assert holon.state() == "parked"
+
+    holon.use_model(model)
+    model.script(say("I do."))
+    holon("tick")
+    assert "Remember me" in model.requests[0].news
