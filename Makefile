@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: test lint demo clean
+.PHONY: test lint reference demo clean
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n 4 $(ARGS)
@@ -10,6 +10,9 @@ lint: .venv/installed
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+reference: .venv/installed
+	.venv/bin/python docs/reference.py
 
 # The demo installs Holon as a user would, without the development tools.
 demo: .venv-demo/installed
