@@ -27,7 +27,8 @@ await() {
 }
 state_is() { holon agent list | grep -q "^release	$1"; }
 
-mkdir "$HOME/project"
+mkdir "$HOME/project" "$HOME/.holon"
+echo 'http.listen = ""' > "$HOME/.holon/config.toml"  # leave the default port to your own daemon
 cd "$HOME/project"
 cat > check <<'END'
 #!/bin/sh

@@ -31,7 +31,7 @@ def test_bad_commands_get_one_line_and_change_nothing(holon, theirs):
         (
             ["timer", "create", "--summary", "S", "--after-ms", "5", "--every-ms", "0"],
             2,
-            "--every-ms: a duration must be",
+            "every_ms: a duration must be",
         ),
         (["timer", "create", "--summary", "S", "--after-ms", "9" * 30], 2, "under 100 years"),
         (["timer", "create", "--summary", "S", "--every", "often"], 2, "is not a duration"),

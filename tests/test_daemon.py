@@ -26,6 +26,7 @@ def test_start_stop_restart_status_and_logs(holon):
 
 
 def test_starts_that_race_leave_one_daemon(holon):
+    holon.configure()
     starts = [holon.spawn("daemon", "start") for _ in range(3)]
     assert [start.wait() for start in starts] == [0, 0, 0]
     assert holon("daemon", "logs").count("daemon started") == 1

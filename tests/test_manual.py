@@ -2,7 +2,11 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
+
+import pytest
+import yaml
 
 from holon.core.models import DEFAULT_MODELS
 
@@ -46,3 +50,26 @@ def test_the_example_script_runs(holon):
     holon.use_script(example("scripts.md", "#!/bin/sh"))
     holon.write("agents/main/workspace/Makefile", "test:\n\t@sleep 1; echo $$((6 * 7)) passed\n")
     assert "42 passed" in holon("work-item", "wait", holon("work-item", "create", "Test it"))
+
+
+@pytest.mark.skipif(not shutil.which("curl", path="/usr/bin:/bin"), reason="needs curl")
+def test_the_callback_recipes_run(holon):
+    holon.start_daemon()
+    holon("agent", "stop")
+    step = yaml.safe_load(example("callbacks.md", "- name: Tell"))[0]["run"]
+    (holon.cwd / "post-commit").write_text(example("callbacks.md", "#!/bin/sh"))
+    holon.sh(
+        example("callbacks.md", "url=")
+        + f"URL=$url STATUS=success; {step}\n"
+        + 'git init -q; git config holon.callback "$url"; install post-commit .git/hooks\n'
+        + 'git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "First light"\n'
+        + example("callbacks.md", "curl -fsS --unix")
+        .replace("7878", str(holon.port))
+        .replace("~/.holon/run/", "")
+        .replace("curl", "cd ~/.holon/run; curl")
+    )
+    for text, expected in zip(
+        holon.messages("callback"), ["Build 42 passed", "status: success", "First light"], strict=True
+    ):
+        assert expected in text
+    assert holon.messages("operator") == ["How is it going?"]

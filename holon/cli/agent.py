@@ -63,6 +63,7 @@ def _describe(report: Values, engine: str) -> str:
                 ("Timer", f"{timer['id']} ({output.when(timer['next_fire_at'])}): {one_line(timer['summary'])}")
                 for timer in report["timers"]
             ),
+            *(("Callback", f"{callback['id']}: {one_line(callback['summary'])}") for callback in report["callbacks"]),
             ("Unread", f"{report['pending_messages']} message(s)" if report["pending_messages"] else ""),
             ("Today", f"{report['tokens_today']:,} tokens" if report["tokens_today"] else ""),
             *(("Problem", problem) for problem in report["problems"]),

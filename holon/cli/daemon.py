@@ -1,13 +1,18 @@
 import sys
 import time
+from typing import TYPE_CHECKING
 
 import click
 
 from holon.cli import options, output
 from holon.core.records import Values
 from holon.drivers import daemon as process
+from holon.home import address
 from holon.home.layout import Home, tilde
 from holon.ops import authority
+
+if TYPE_CHECKING:
+    from socket import socket
 
 
 @click.group(cls=options.Group)
@@ -16,8 +21,16 @@ def daemon() -> None:
 
 
 def _report(home: Home) -> Values:
-    pid = process.pid_of(home)
-    return {"running": pid is not None, "pid": pid, "socket": None, "url": None, "home": str(home.path)}
+    pid, listening = process.pid_of(home), address.listening(home)
+    if listening and listening.trouble:
+        output.note(f"Warning: {listening.trouble}.")
+    return {
+        "running": pid is not None,
+        "pid": pid,
+        "socket": None if pid is None else str(home.socket),
+        "url": listening and listening.url,
+        "home": str(home.path),
+    }
 
 
 @daemon.command()
@@ -52,7 +65,7 @@ def status() -> None:
     """Say whether the daemon runs; exit 3 if it does not."""
     home = options.the_home()
     report = _report(home)
-    running = f"running, pid {report['pid']}, home {tilde(home.path)}"
+    running = f"running, pid {report['pid']}, home {tilde(home.path)}" + (f", {report['url']}" if report["url"] else "")
     output.show(report, running if report["running"] else "not running")
     sys.exit(0 if report["running"] else 3)
 
@@ -83,4 +96,18 @@ def logs(limit: int, follow: bool) -> None:
 @click.option("--ready-fd", type=int, hidden=True)
 def run(ready_fd: int | None) -> None:
     """Be the daemon, in the foreground, logging to stderr."""
-    process.run(options.the_home(), ready_fd)
+    process.run(options.the_home(), _serve, ready_fd)
+
+
+def _serve(home: Home, sockets: "list[socket]") -> None:
+    from holon.api.server import serve
+
+    serve(home, sockets)
+
+
+@daemon.command()
+def token() -> None:
+    """Print the bearer token that the API needs on TCP."""
+    authority.require_operator("read the API token")
+    secret = address.bearer_token(options.the_home())
+    output.show({"token": secret}, secret)

@@ -20,12 +20,14 @@ COMMANDS = {
     "work-item": "work_item",
     "timer": "timer",
     "task": "task",
+    "callback": "callback",
     "tail": "history",
     "transcript": "history",
     "daemon": "daemon",
     "tick": "wake",
     "wake": "wake",
     "tool": "tool",
+    "doctor": "doctor",
 }
 
 

@@ -3,10 +3,7 @@ from typing import Any
 import click
 
 from holon.cli import hints, options, output
-from holon.core.errors import InvalidError
-from holon.core.records import build
-from holon.core.timers import Timer
-from holon.core.times import milliseconds
+from holon.core.timers import timer_from
 from holon.ops import reports, timers
 from holon.ops.changes import callers_key, changing, once
 
@@ -25,13 +22,9 @@ def timer() -> None:
 @click.option("--at", metavar="TIME", help='First firing, such as "2027-03-04 09:00".')
 @click.option("--work-item", metavar="ID", help="The timer ends with this item.")
 @options.key_option
-def create(after_ms: int | None, every_ms: int | None, key: str | None, **values: Any) -> None:
+def create(key: str | None, **values: Any) -> None:
     """Add a timer, and print its id."""
-    for name, count in (("after", after_ms), ("every", every_ms)):
-        if count is not None and values[name] is not None:
-            raise InvalidError(f"--{name} and --{name}-ms say the same thing; keep one")
-        values[name] = milliseconds(count, f"--{name}-ms") or values[name]
-    record = build(Timer, values)
+    record = timer_from(values)
     store = options.the_store()
     with changing(store) as change:
         made = once(change, callers_key("timer", key), lambda change: {"id": timers.create(change, record)})

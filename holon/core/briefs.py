@@ -8,6 +8,7 @@ from typing import cast
 from holon.core.items import Outcome, WorkItem
 from holon.core.text import one_line
 from holon.core.times import to_the_second
+from holon.core.tokens import hidden
 
 
 def write_brief(
@@ -31,7 +32,8 @@ def write_brief(
     header = (
         f"# {one_line(item.objective)}\n\n- WorkItem: {name}\n- Outcome: {outcome}\n- Ended: {to_the_second(now)}\n"
     )
-    return header + "".join(f"\n## {title}\n\n{text.strip()}\n" for title, text in sections.items() if text.strip())
+    body = "".join(f"\n## {title}\n\n{text.strip()}\n" for title, text in sections.items() if text.strip())
+    return hidden(header + body)
 
 
 def outcome_of(brief: str) -> Outcome:

@@ -9,7 +9,10 @@ from holon.core.items import Outcome, Wait
 from holon.core.records import Values
 
 Kind = Literal["work_item", "timer"]
-Origin = Literal["operator", "edit", "agent", "external", "timer", "task", "runtime"]
+Origin = Literal["operator", "edit", "agent", "external", "timer", "task", "callback", "runtime"]
+DeliveryMode = Literal["wake_only", "enqueue_message"]
+Signature = Literal["github", "gitlab", "standard"]
+CallbackEnding = Literal["cancelled", "revoked", "expired"]
 TaskStatus = Literal["running", "completed", "failed", "cancelled", "interrupted"]
 
 
@@ -30,7 +33,7 @@ class Message(Base, kw_only=True):
     id: str
     origin: Origin
     text: str
-    source: str = ""  # the timer, task or agent that it came from
+    source: str = ""  # the timer, task, callback or agent that it came from
     work_item: str = ""
     question: str = ""  # what it answers
     quiet: bool = False  # wakes nobody, and goes along with the next step
@@ -47,6 +50,12 @@ class Delivered(Base, kw_only=True):
 
 
 class Withdrawn(Base, kw_only=True):
+    messages: list[str]
+
+
+class Heeded(Base, kw_only=True):
+    """These messages have stood in for a wait that came too late, and do not do so again."""
+
     messages: list[str]
 
 
@@ -232,15 +241,43 @@ class TaskEnded(Base, kw_only=True):
     exit_status: int | None = None
 
 
+# Callbacks
+
+
+class CallbackCreated(Base, kw_only=True):
+    id: str
+    digest: str  # of its token
+    mode: DeliveryMode
+    summary: str
+    source: str = ""
+    condition: str = ""
+    work_item: str = ""
+    expires_at: datetime | None = None
+    signature: Signature | None = None
+    secret_env: str = ""
+
+
+class CallbackReceived(Base, kw_only=True):
+    id: str
+    delivery: str = ""
+
+
+class CallbackEnded(Base, kw_only=True):
+    id: str
+    digest: str
+    status: CallbackEnding
+
+
 class Applied(Base, kw_only=True):
     """Every earlier entry's effect on the files is on disk."""
 
 
-Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping
+Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
 Entry = (
     Message
     | Withdrawn
+    | Heeded
     | History
     | TurnStarted
     | Yielded
@@ -260,5 +297,6 @@ Entry = (
     | Problems
     | TaskBackgrounded
     | TaskEnded
+    | CallbackReceived
     | Applied
 )

@@ -28,6 +28,7 @@ class Wait(Record, frozen=True, kw_only=True):
     resource: str = ""
     reason: str = ""
     recheck_at: datetime | None = None
+    callback: str = ""  # for an external wait that counts on one, and is over if the item has none left
 
     def __str__(self) -> str:
         what = {"task_result": "task", "operator_input": "an answer", "external": "an outside event"}

@@ -1,6 +1,7 @@
 """An agent's run state: what its journal adds up to."""
 
 from datetime import datetime
+from typing import TypeVar
 
 from msgspec import Struct, field
 
@@ -9,13 +10,18 @@ from holon.core.items import Wait
 from holon.core.records import Values
 from holon.core.timers import Firings
 
+T = TypeVar("T")
+
 REMEMBERED_KEYS = 5000
 REMEMBERED_SCHEDULES = 2000
+REMEMBERED_DELIVERIES = 10_000  # for each callback
+REMEMBERED_ENDED_CALLBACKS = 50
 
 
 class Turn(Struct):
     id: int
     messages: list[e.Message] = []
+    heeded: list[str] = []  # those that began the turn, and those that have stood in for a wait
     told: bool = False  # whether they are in the history
     calls: list[e.ToolCall] = []  # asked for by the model and not yet answered
     step: int = 0  # the `seq` of the reply that asked for them
@@ -44,6 +50,14 @@ class Task(Struct):
     report: bool = True
 
 
+class Callback(Struct):
+    spec: e.CallbackCreated
+    ended: e.CallbackEnding | None = None
+    deliveries: dict[str, None] = {}
+    calls: int = 0
+    called_at: datetime | None = None
+
+
 class Effort(Struct):
     started_at: datetime
     stalls: int = 0  # turns in a row without progress
@@ -61,6 +75,7 @@ class Ledger(Struct):
     pending: list[e.Message] = []
     history: list[e.History] = []
     tasks: dict[str, Task] = {}
+    callbacks: dict[str, Callback] = {}
     firings: dict[str, Firings] = {}
     seen: dict[e.Kind, dict[str, Values]] = field(default_factory=lambda: {"work_item": {}, "timer": {}})
     started: dict[str, Effort] = {}  # the open items that have been current
@@ -90,6 +105,7 @@ class Ledger(Struct):
         self._add_to_agent(entry)
         self._add_to_documents(entry)
         self._add_to_tasks(entry)
+        self._add_to_callbacks(entry)
 
     def _add_to_agent(self, entry: e.Entry) -> None:
         match entry:
@@ -113,9 +129,7 @@ class Ledger(Struct):
             case e.Started():
                 self.stopped, self.parked = False, None
             case e.Remembered():
-                self.remembered[entry.key] = entry.value
-                if len(self.remembered) > REMEMBERED_KEYS:
-                    del self.remembered[next(iter(self.remembered))]
+                _remember(self.remembered, entry.key, entry.value, REMEMBERED_KEYS)
             case e.Problems():
                 self.problems = entry.problems
             case e.Applied():
@@ -125,11 +139,14 @@ class Ledger(Struct):
         match entry:
             case e.Delivered():
                 delivered = [message for message in self.pending if message.id in entry.messages]
+                turn.heeded += [] if turn.messages else entry.messages
                 turn.messages += delivered
                 turn.progressed |= any(message.origin == "operator" for message in delivered)
                 if entry.text:
                     self.history.append(entry)
                     turn.told = True
+            case e.Heeded():
+                turn.heeded += entry.messages
             case e.Reply():
                 self.history.append(entry)
                 turn.calls, turn.step, turn.ending = list(entry.calls), entry.seq, not entry.calls
@@ -209,7 +226,27 @@ class Ledger(Struct):
             case e.TaskEnded():
                 self.tasks.pop(entry.id, None)
 
+    def _add_to_callbacks(self, entry: e.Entry) -> None:
+        match entry:
+            case e.CallbackCreated():
+                ended = [name for name, callback in self.callbacks.items() if callback.ended]
+                for name in ended[:-REMEMBERED_ENDED_CALLBACKS]:
+                    del self.callbacks[name]
+                self.callbacks[entry.id] = Callback(entry)
+            case e.CallbackReceived() if callback := self.callbacks.get(entry.id):
+                callback.calls, callback.called_at = callback.calls + 1, entry.at
+                if entry.delivery:
+                    _remember(callback.deliveries, entry.delivery, None, REMEMBERED_DELIVERIES)
+            case e.CallbackEnded() if callback := self.callbacks.get(entry.id):
+                callback.ended, callback.deliveries = entry.status, {}
+
     def _pick(self, entry: e.TurnStarted | e.Picked) -> None:
         self.current = entry.work_item
         if self.current:
             self.started.setdefault(self.current, Effort(entry.at))
+
+
+def _remember(table: dict[str, T], key: str, value: T, most: int) -> None:
+    table[key] = value
+    if len(table) > most:
+        del table[next(iter(table))]

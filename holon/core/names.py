@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection
 
 from holon.core.errors import InvalidError, not_found
+from holon.core.tokens import hidden
 
 _SUFFIX_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _SLUG_LENGTH = 28
@@ -25,7 +26,7 @@ def check_name(kind: str, name: str) -> str:
 
 def new_id(about: str) -> str:
     """A slug for people to read, and a random suffix so that two clones of a home do not collide."""
-    plain = unicodedata.normalize("NFKD", about[:200]).encode("ascii", "ignore").decode().lower()
+    plain = unicodedata.normalize("NFKD", hidden(about[:200])).encode("ascii", "ignore").decode().lower()
     slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:4])
     if len(slug) > _SLUG_LENGTH:
         slug = slug[: _SLUG_LENGTH + 1].rsplit("-", 1)[0][:_SLUG_LENGTH]

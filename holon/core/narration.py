@@ -5,11 +5,13 @@ from typing import Any
 
 from holon.core import entries as e
 from holon.core.times import to_the_second
+from holon.core.tokens import hidden
 
 
 def narrate(entry: e.Entry) -> tuple[str, str] | None:
     """Who or what it concerns, and what happened. None for bookkeeping."""
-    return _conversation(entry) or _work(entry) or _agent(entry)
+    told = _conversation(entry) or _work(entry) or _agent(entry)
+    return told and (told[0], hidden(told[1]))
 
 
 def is_conversation(entry: e.Entry) -> bool:
@@ -50,6 +52,10 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
         case e.TaskStarted(role="task"):
             return "task", f"{entry.id} started: {entry.argv[-1]}"
+        case e.CallbackCreated():
+            return "callback", f"{entry.id} created"
+        case e.CallbackEnded():
+            return "callback", f"{entry.id} {entry.status}"
         case e.AgentWaits() if entry.wait:
             return "wait", str(entry.wait)
     return None

@@ -8,6 +8,7 @@ from holon.core.errors import InvalidError
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
+DEFAULT_LISTEN = "127.0.0.1:7878"
 
 Api = Literal["anthropic", "openai-chat", "openai-responses"]
 
@@ -33,6 +34,8 @@ class Limits(Record, frozen=True, kw_only=True):
     steps_per_turn: int | None = None
     max_active_items: int | None = None
     task_output_bytes: int | None = None
+    pending_messages: int | None = None
+    callbacks_per_second: int | None = None
 
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
@@ -45,6 +48,8 @@ DEFAULT_LIMITS = {
     "steps_per_turn": 200,
     "max_active_items": 0,
     "task_output_bytes": 8 * 2**20,
+    "pending_messages": 1000,
+    "callbacks_per_second": 100,
 }
 
 
@@ -55,10 +60,31 @@ class Daemon(Record, frozen=True, kw_only=True):
         _at_least(1, self.parallel_agents, "daemon.parallel_agents")
 
 
+def split_address(listen: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(?:\[([0-9A-Fa-f:]+)\]|([A-Za-z0-9.-]+)):([0-9]{1,5})", listen)
+    if not found or int(found[3]) > 65535:
+        raise InvalidError(f'http.listen: {listen!r} is not HOST:PORT; write it like "{DEFAULT_LISTEN}"', "http.listen")
+    return found[1] or found[2], int(found[3])
+
+
+class Http(Record, frozen=True, kw_only=True):
+    listen: str | None = None  # "" for no TCP port
+    public_url: str = ""
+
+    def __post_init__(self) -> None:
+        if self.listen:
+            split_address(self.listen)
+        if self.public_url and not re.fullmatch(r"https?://(\[[0-9A-Fa-f:]+\])?[^\s?#\[\]]*", self.public_url):
+            raise InvalidError(
+                'http.public_url is not a plain URL; write it like "https://example.org"', "http.public_url"
+            )
+
+
 class HomeConfig(Record, frozen=True, kw_only=True):
     format: int = FORMAT
     model: str = ""
     providers: dict[str, Provider] = {}
+    http: Http = Http()
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
 

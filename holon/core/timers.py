@@ -6,7 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from holon.core.errors import InvalidError
-from holon.core.records import Record, to_values
+from holon.core.records import Record, Values, build, to_values
+from holon.core.times import milliseconds
 
 _SCHEDULE_KEYS = ("at", "after", "every")
 
@@ -35,6 +36,19 @@ class Timer(Record, frozen=True, kw_only=True):
     def schedule(self) -> str:
         values = to_values(self)
         return ", ".join(f"{key} {values[key]}" for key in _SCHEDULE_KEYS if key in values)
+
+
+def timer_from(values: Values) -> Timer:
+    """From a file's keys, or a command's or a request's, which may give `after` and `every` in milliseconds."""
+    given = dict(values)
+    for key in ("after", "every"):
+        if (count := given.pop(f"{key}_ms", None)) is not None:
+            if given.get(key) is not None:
+                raise InvalidError(f"{key} and {key}_ms say the same thing; keep one")
+            if not isinstance(count, int):
+                raise InvalidError(f"{key}_ms is not a whole number; write digits only")
+            given[key] = milliseconds(count, f"{key}_ms")
+    return build(Timer, given)
 
 
 class Firings(Struct, omit_defaults=True):

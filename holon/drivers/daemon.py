@@ -3,6 +3,8 @@
 import os
 import signal
 import time
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from holon.core.errors import HolonError
 from holon.drivers import log
@@ -11,6 +13,9 @@ from holon.home.layout import Home
 from holon.ops import agents
 from holon.tasks.environment import CALLER, HOLON
 
+if TYPE_CHECKING:
+    from holon.drivers.listeners import Serve
+
 STOPPING_SECONDS = 30
 
 
@@ -18,13 +23,15 @@ def pid_of(home: Home) -> int | None:
     return locks.holder(home.daemon_lock)
 
 
-def run(home: Home, ready_descriptor: int | None = None) -> None:
-    """Be the daemon. Closing `ready_descriptor` tells `start` that we are up."""
+def run(home: Home, serve: "Serve", ready_descriptor: int | None = None) -> None:
+    """Be the daemon. A line on `ready_descriptor` tells `start` that we are up."""
+    from holon.drivers.listeners import Listeners
     from holon.drivers.supervisor import Supervisor
 
     def on_ready() -> None:
         log.say(f"daemon started, pid {os.getpid()}")
         if ready_descriptor is not None:
+            os.write(ready_descriptor, b"\n")
             os.close(ready_descriptor)
 
     os.environ.pop(CALLER, None)
@@ -32,7 +39,8 @@ def run(home: Home, ready_descriptor: int | None = None) -> None:
     with locks.lifetime_lock(home.daemon_lock) as won:
         if not won:
             raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
-        Supervisor(home).run(on_ready)
+        with closing(Listeners(home, serve)) as listeners:
+            Supervisor(home, listeners).run(on_ready)
         log.say("daemon stopped")
 
 
@@ -54,8 +62,10 @@ def start(home: Home) -> bool:
         finally:
             os._exit(1)
     os.close(writing)
-    os.read(reading, 1)
+    is_ready = os.read(reading, 1)
     os.close(reading)
+    if not is_ready:
+        os.waitpid(child, 0)
     if (pid := pid_of(home)) is None:
         raise HolonError(f"the daemon did not start: {log.last_line(home)}")
     return pid == child

@@ -7,6 +7,7 @@ from holon.core import entries as e
 from holon.core.narration import narrate
 from holon.core.text import one_line
 from holon.core.times import to_the_second
+from holon.core.tokens import hidden
 from holon.home import clock, durable
 from holon.home.layout import Home
 
@@ -15,7 +16,7 @@ LARGEST = 4 * 2**20
 
 def say(text: str) -> None:
     with suppress(OSError):  # a full disk or a closed terminal must not stop the work
-        os.write(2, f"{to_the_second(clock.now())} {one_line(text, 2000)}\n".encode(errors="replace"))
+        os.write(2, f"{to_the_second(clock.now())} {one_line(hidden(text), 2000)}\n".encode(errors="replace"))
 
 
 def is_trouble(entry: e.Entry) -> bool:

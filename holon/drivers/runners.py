@@ -6,7 +6,7 @@ from typing import Literal
 
 from holon.core.entries import Entry
 from holon.core.errors import HolonError, explain
-from holon.drivers import log
+from holon.drivers import log, processes
 from holon.home.layout import Agent
 
 Reporting = Literal["progress", "trouble", "detached"]
@@ -18,15 +18,12 @@ class Runners:
         self.pids: dict[str, int] = {}
 
     def start(self, agent: Agent) -> None:
-        pid = os.fork()
-        if pid == 0:
-            status = 1
-            try:
-                self._leave_parent(agent)
-                status = run_wake(agent, self.reporting)
-            finally:
-                os._exit(status)
-        self.pids[agent.name] = pid
+        def run() -> int:
+            if self.reporting == "detached":
+                log.detach(agent.home)
+            return run_wake(agent, self.reporting)
+
+        self.pids[agent.name] = processes.fork(run)
 
     def reap(self, *, block: bool = False) -> dict[str, int]:
         """The exit status of each runner that has ended; negative if a signal ended it."""
@@ -43,15 +40,6 @@ class Runners:
         """Ask each to leave after its present step."""
         for pid in self.pids.values():
             os.kill(pid, signal.SIGTERM)
-
-    def _leave_parent(self, agent: Agent) -> None:
-        signal.set_wakeup_fd(-1)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGCHLD):
-            signal.signal(number, signal.SIG_DFL)
-        os.setsid()
-        if self.reporting == "detached":
-            log.detach(agent.home)
-        os.closerange(3, 1024)
 
 
 def run_wake(agent: Agent, reporting: Reporting) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from holon.core.names import is_name
 from holon.drivers import log
+from holon.drivers.listeners import Listeners
 from holon.drivers.runners import Runners
 from holon.drivers.watcher import EVERY_AGENT, Watcher
 from holon.home import config, locks
@@ -24,8 +25,9 @@ LONGEST_BACKOFF = 60
 
 
 class Supervisor:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, listeners: Listeners) -> None:
         self.home = home
+        self.listeners = listeners
         self.watcher = Watcher(home)
         self.runners = Runners("progress")
         self.hints: set[str] = {EVERY_AGENT}
@@ -49,7 +51,8 @@ class Supervisor:
             self._reap()
             self._look_around()
             self._start_runners()
-            readable = select.select([signals, *self.watcher.descriptors], [], [], self._time_to_sleep())[0]
+            seconds = min(self.listeners.tend(), self._time_to_sleep())
+            readable = select.select([signals, *self.watcher.descriptors], [], [], seconds)[0]
             if signals in readable:
                 os.read(signals, 4096)
             if set(readable) - {signals}:

@@ -29,6 +29,12 @@ class Journal:
         self.folder = folder
         self.position = position or Position()
 
+    @classmethod
+    def before(cls, folder: Path, seq: int) -> "Journal":
+        """A cursor at the start of the segment that holds entry `seq`."""
+        earlier = [segment for segment in cls(folder).segments() if segment <= f"{seq:012}.jsonl"]
+        return cls(folder, Position(max(earlier, default="")))
+
     def segments(self) -> list[str]:
         return sorted(entry.name for entry in scan(self.folder) if entry.name.endswith(".jsonl"))
 

@@ -20,6 +20,8 @@ class Home:
         self.run = self.path / "run"
         self.setup_lock = self.run / "setup.lock"
         self.daemon_lock = self.run / "daemon.lock"
+        self.server_lock = self.run / "server.lock"
+        self.socket = self.run / "holon.sock"
         self.daemon_log = self.run / "daemon.log"
 
     def agent_names(self) -> list[str]:
@@ -51,11 +53,17 @@ class Agent:
         self.state = self.path / "state"
         self.journal = self.state / "journal"
         self.tasks = self.state / "tasks"
+        self.callbacks = self.state / "callbacks"
         self.attachments = self.state / "attachments"
         self.cache = self.state / "cache"
         self.run_lock = self.state / "run.lock"
         self.write_lock = self.state / "write.lock"
         self.bell = self.inbox / "holon.wake"
+
+    def ring(self) -> None:
+        """Tell the drivers that there is news."""
+        self.inbox.mkdir(exist_ok=True)
+        self.bell.touch()
 
     def folder_of(self, kind: Kind) -> Path:
         return self.work_items if kind == "work_item" else self.timers

@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import WorkItem
-from holon.core.ledger import Ledger
+from holon.core.ledger import Callback, Effort, Ledger, Task, Turn
 from holon.core.names import new_id
-from holon.core.records import Values, plain, to_values
+from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
-from holon.core.timers import Timer
+from holon.core.timers import Firings, Timer
+from holon.core.tokens import hidden
 from holon.home import clock, config, documents, durable, locks
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent
@@ -34,7 +35,8 @@ class _Snapshot(msgspec.Struct):
     ledger: Ledger
 
 
-_SHAPE = " ".join(Ledger.__struct_fields__)
+# A snapshot that another version of Holon wrote may lack something, and is then rebuilt.
+_SHAPE = " ".join(name for part in (Ledger, Turn, Task, Callback, Effort, Firings) for name in part.__struct_fields__)
 
 
 class Store:
@@ -85,8 +87,7 @@ class Store:
 
     def _commit(self, entries: list[e.Entry]) -> None:
         if self.rings:  # first, so that no crash leaves news unannounced; whoever it wakes waits for our lock
-            self.agent.inbox.mkdir(exist_ok=True)
-            self.agent.bell.touch()
+            self.agent.ring()
         self.journal.append(entries)
         if self.ledger.unapplied:
             self._apply()
@@ -122,6 +123,10 @@ class Store:
                 durable.write(self.agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
             case e.TaskStopping():
                 durable.write(self.agent.tasks / effect.id / "stop", b"")
+            case e.CallbackCreated():  # an index, to find the agent from the token
+                durable.write(self.agent.callbacks / effect.digest, b"")
+            case e.CallbackEnded():
+                durable.remove(self.agent.callbacks / effect.digest)
             case e.TaskFed():
                 name = f"{effect.seq:012}" + (".last" if effect.close else "")
                 durable.write(self.agent.tasks / effect.id / "input" / name, effect.text.encode())
@@ -183,7 +188,8 @@ class Change(View):
     def create(self, shelf: Shelf[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
         """Add a document. `spell_out` names keys to write even at their defaults, for people to find."""
         name = new_id(about)
-        given: Values = to_values(_checked(record))
+        record = _fit_to_write(record)
+        given: Values = to_values(record)
         values = {
             key: value for key, value in to_values(record, everything=True).items() if key in {*given, *spell_out}
         }
@@ -193,19 +199,20 @@ class Change(View):
 
     def update(self, shelf: Shelf[D], name: str, *, spell_out: tuple[str, ...] = (), **fields: Any) -> None:
         old = shelf.records[name]
-        new = shelf.records[name] = _checked(replace(old, **fields))
-        changed = [key for key in fields if fields[key] != getattr(old, key) or key in spell_out]
+        fit = _fit_to_write(replace(old, **fields))
+        new = shelf.records[name] = replace(old, **{key: getattr(fit, key) for key in fields})
+        changed = [key for key in fields if getattr(new, key) != getattr(old, key) or key in spell_out]
         if changed:
-            values: Values = {key: plain(fields[key]) for key in changed}
+            values: Values = {key: plain(getattr(new, key)) for key in changed}
             was = {key: plain(getattr(old, key)) for key in changed}
             self.record(e.Changed(kind=shelf.kind, id=name, values=values, was=was))
         if new.is_open != (name in self.ledger.seen[shelf.kind]):
             self.record(e.Seen(kind=shelf.kind, id=name, values=to_values(new) if new.is_open else None))
 
 
-def _checked(record: D) -> D:
-    """Refuse what could not be read back."""
-    record.__post_init__()
+def _fit_to_write(record: D) -> D:
+    """Without callback tokens, since the file is tracked. What could not be read back is refused."""
+    record = build(type(record), hidden(to_values(record)))
     if len(msgspec.json.encode(to_values(record))) > documents.LARGEST // 2:
         what = "a WorkItem" if isinstance(record, WorkItem) else "a timer"
         raise InvalidError(f"{what} holds at most {documents.LARGEST // 2048} KiB; put long text in a file and name it")

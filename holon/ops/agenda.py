@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from holon.home import clock, inbox, rest
 from holon.home.layout import Agent, scan
 from holon.home.store import View
-from holon.ops import tasks, timers, waits
+from holon.ops import callbacks, tasks, timers, waits
 from holon.tasks.control import Keeper
 
 
@@ -26,6 +26,7 @@ def _scheduled(view: View) -> list[datetime | None]:
     return [
         ledger.turn.paused.retry_at if ledger.turn and ledger.turn.paused else None,
         *(timers.next_firing(view, name) for name in view.timers.records),
+        *(spec.expires_at for spec in callbacks.active(view)),
         *map(waits.recheck_time, waits.all_waits(view).values()),
     ]
 

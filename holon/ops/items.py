@@ -10,7 +10,7 @@ from holon.core.entries import Briefed, Picked, Reopened
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Outcome, WorkItem
 from holon.home.store import Change, View
-from holon.ops import authority, messages, tasks, timers
+from holon.ops import authority, callbacks, messages, tasks, timers
 
 
 def create(change: Change, item: WorkItem) -> str:
@@ -87,6 +87,7 @@ def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
     for timer_name, timer in list(change.timers.records.items()):
         if timer.work_item == name:
             timers.cancel(change, timer_name)
+    callbacks.revoke_with(change, name)
     if stop_tasks:
         for task_name, task in list(change.ledger.tasks.items()):
             if task.spec.work_item == name:

@@ -1,14 +1,17 @@
 """What there is to say about an agent, as plain values with the files' own key names."""
 
 from holon.core import entries as e
+from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
 from holon.core.items import in_order
 from holon.core.records import Values, plain, to_values
+from holon.core.text import decode
 from holon.core.times import to_the_second
+from holon.core.tokens import hidden
 from holon.home import config, locks
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, tasks, timers, turns, waits
+from holon.ops import agenda, callbacks, tasks, timers, turns, waits
 from holon.tasks import output
 from holon.tasks.control import Keeper
 
@@ -55,8 +58,8 @@ def task(agent: Agent, name: str) -> Values:
     spec, standing = keeper.spec(), keeper.standing()
     return {
         "id": name,
-        "summary": spec.summary,
-        "cmd": spec.argv[-1],
+        "summary": hidden(spec.summary),
+        "cmd": hidden(spec.argv[-1]),
         "workdir": spec.workdir,
         "work_item": spec.work_item,
         "status": standing.status,
@@ -71,6 +74,30 @@ def task(agent: Agent, name: str) -> Values:
 def all_tasks(agent: Agent) -> list[Values]:
     specs = sorted((Keeper(agent, name).spec() for name in tasks.ids(agent)), key=lambda spec: spec.seq)
     return [task(agent, spec.id) for spec in specs if spec.role == "task"]
+
+
+def callback(view: View, name: str) -> Values:
+    record = view.ledger.callbacks[name]
+    return {
+        "id": name,
+        "status": callbacks.status_of(view, record),
+        "delivery_mode": record.spec.mode,
+        **{key: getattr(record.spec, key) for key in ("summary", "source", "condition", "work_item", "signature")},
+        "created_at": plain(record.spec.at),
+        "expires_at": plain(record.spec.expires_at),
+        "last_called_at": plain(record.called_at),
+        "call_count": record.calls,
+    }
+
+
+def all_callbacks(view: View) -> list[Values]:
+    return [callback(view, name) for name in view.ledger.callbacks]
+
+
+def briefs(agent: Agent) -> list[Values]:
+    paths = sorted(agent.briefs / entry.name for entry in scan(agent.briefs) if entry.name.endswith(".md"))
+    texts = {path.stem: decode(path.read_bytes()) for path in paths if path.is_file()}
+    return [{"id": name, "outcome": outcome_of(text), "text": text} for name, text in texts.items()]
 
 
 def problems(view: View) -> list[str]:
@@ -119,14 +146,15 @@ def agent_status(view: View) -> Values:
     return {
         "id": view.agent.name,
         "state": state,
-        "detail": detail,
+        "detail": hidden(detail),
         "path": str(view.agent.path),
         "current_work_item": ledger.current or None,
         "waiting_on_you": on_you,
         "work_items": open_items,
-        "wait": plain(ledger.wait),
+        "wait": hidden(plain(ledger.wait)),
         "tasks": [task(view.agent, name) for name in _running_tasks(view)],
         "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
+        "callbacks": [callback(view, spec.id) for spec in callbacks.active(view)],
         "pending_messages": len(_waking(view)),
         "next_wake_at": plain(agenda.due_at(view)),
         "last_active_at": plain(ledger.active_at),

@@ -6,6 +6,8 @@ from holon.home.store import Change, View
 from holon.ops import messages, questions, tasks
 
 MOST_STALLED_TURNS = 3
+EVIDENCE_AT_ONCE = 40_000  # characters; the rest of a flood waits for the next step
+FRAME_CHARACTERS = 150
 
 
 def backlog_of(view: View) -> dict[str, Readiness]:
@@ -36,7 +38,13 @@ def deliverable(change: Change) -> list[e.Message]:
     turn = change.ledger.turn
     is_fresh = turn is not None and not turn.messages and not change.ledger.current
     own = next((message for message in change.ledger.pending if not message.quiet), None) if is_fresh else None
-    return [message for message in change.ledger.pending if not message.workspace or message is own]
+    chosen, evidence = [], 0
+    for message in change.ledger.pending:
+        is_evidence = message.trust == "evidence"
+        if (not message.workspace or message is own) and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
+            chosen.append(message)
+            evidence += is_evidence * (len(message.text) + FRAME_CHARACTERS)
+    return chosen
 
 
 def end(change: Change, reply: str) -> None:

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from holon.core.entries import AgentWaits
+from holon.core.entries import AgentWaits, Heeded, Message
 from holon.core.errors import InvalidError, NotFoundError
 from holon.core.items import Wait, WorkItem
 from holon.core.records import to_values
 from holon.home.store import Change, View
-from holon.ops import items, messages, questions, tasks, timers
+from holon.ops import callbacks, items, messages, questions, tasks, timers
 
 
 def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object]:
@@ -28,7 +28,9 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object
     wait = replace(wait, resource=_resource(change, wait))
     if wait.wake == "task_result":
         tasks.report_if_ended(change, wait.resource)
-    if happened := _why_over(change, wait):
+    if wait.wake == "external" and (expected := callbacks.active(change, name)):
+        wait = replace(wait, callback=expected[-1].id)
+    if happened := _called_early(change, name, wait) or _why_over(change, name, wait):
         return {"status": "already_happened", "detail": f"{happened}; go on"}
     _set(change, name, wait)
     return {"status": "waiting", "work_item_id": name or None, "wait": to_values(wait)}
@@ -46,9 +48,9 @@ def recheck_time(wait: Wait) -> datetime | None:
 
 def release_finished(change: Change) -> None:
     for name, wait in all_waits(change).items():
-        if happened := _why_over(change, wait):
+        if happened := _why_over(change, name, wait):
             _set(change, name, None)
-            if not any(message.source == wait.resource and not message.quiet for message in change.ledger.pending):
+            if not any(_releases(message, name, wait) for message in change.ledger.pending):
                 messages.post(change, "runtime", f"Your wait is over: {happened}.", work_item=name)
         elif (due := recheck_time(wait)) and due <= change.now:
             is_question = wait.wake == "operator_input"  # only the operator closes one
@@ -79,8 +81,34 @@ def _resource(change: Change, wait: Wait) -> str:
         ) from None
 
 
-def _why_over(change: Change, wait: Wait) -> str | None:
-    name = wait.resource
+def _releases(message: Message, work_item: str, wait: Wait) -> bool:
+    if wait.wake == "external":
+        return message.origin == "callback" and message.work_item == work_item
+    return (
+        message.origin == {"timer": "timer", "task_result": "task"}.get(wait.wake) and message.source == wait.resource
+    )
+
+
+def _called_early(change: Change, work_item: str, wait: Wait) -> str | None:
+    """A callback may come, and even be shown to the model, between handing out its URL and waiting for it."""
+    turn = change.ledger.turn
+    if wait.wake != "external" or turn is None:
+        return None
+    unheeded = [message for message in (*turn.messages, *change.ledger.pending) if message.id not in turn.heeded]
+    if early := [message.id for message in unheeded if _releases(message, work_item, wait)]:
+        change.record(Heeded(messages=early))
+        return "the callback has been called during this turn (to wait for another call, use WaitFor again)"
+    return None
+
+
+def _why_over(change: Change, work_item: str, wait: Wait) -> str | None:
+    name, has_message = wait.resource, any(_releases(message, work_item, wait) for message in change.ledger.pending)
+    if wait.wake == "external" and has_message:
+        return "the callback has been called"
+    if wait.wake == "external" and wait.callback and not callbacks.active(change, work_item):
+        callback = change.ledger.callbacks.get(wait.callback)
+        status = callbacks.status_of(change, callback) if callback else "not known on this machine"
+        return f"callback {wait.callback} is {status}"
     if wait.wake == "task_result" and name not in change.ledger.tasks:
         is_known = name and (change.agent.tasks / name).is_dir()
         return f"task {name} has ended" if is_known else f"task {name} is not known on this machine"
@@ -90,7 +118,7 @@ def _why_over(change: Change, wait: Wait) -> str | None:
             return f"timer {name} does not exist any more"
         if timer.status == "cancelled":
             return f"timer {name} was cancelled"
-        if messages.undelivered(change, "timer", name) or timers.next_firing(change, name) is None:
+        if has_message or timers.next_firing(change, name) is None:
             return f"timer {name} has fired"
     return None
 

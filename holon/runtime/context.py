@@ -12,7 +12,7 @@ from holon.core.times import to_the_second
 from holon.home import documents, durable
 from holon.home.layout import Agent
 from holon.home.store import View
-from holon.ops import reports, turns, workspaces
+from holon.ops import callbacks, reports, turns, workspaces
 
 PROMPTS = Path(__file__).with_name("prompts")
 LONGEST_MESSAGE = 40_000
@@ -81,6 +81,7 @@ def _state(view: View) -> str:
             if timer["status"] == "active"
         ],
     )
+    lines += _listed("Callbacks", [f"{spec.id}: {one_line(spec.summary)}" for spec in callbacks.active(view)])
     body = _defused("\n".join(lines))
     return f'<state at="{to_the_second(view.now)}">\n{body}\n</state>'
 

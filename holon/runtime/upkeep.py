@@ -2,7 +2,7 @@
 
 from holon.core.entries import Problems
 from holon.home.store import Change
-from holon.ops import prompts, reports, tasks, timers, waits
+from holon.ops import callbacks, prompts, reports, tasks, timers, waits
 
 
 def catch_up(change: Change) -> None:
@@ -10,6 +10,7 @@ def catch_up(change: Change) -> None:
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)
     timers.arm_new(change)
+    callbacks.expire(change)
     if not change.ledger.halted:  # what comes due meanwhile fires once, late, when the agent goes on
         timers.fire_due(change)
         waits.release_finished(change)

@@ -6,6 +6,7 @@ from pathlib import Path
 from holon.core.entries import Remembered
 from holon.core.errors import HolonError, InvalidError
 from holon.core.records import Values
+from holon.core.tokens import hidden
 from holon.home import durable
 from holon.home.layout import Agent
 from holon.home.store import View
@@ -81,7 +82,10 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
     def intend(view: View) -> Values:
         path = _permitted(view, written, writing=True)
         old = _read(path) if path.exists() else None
-        return {"path": str(path), "before": _digest(old), "after": _digest(make(old))}
+        new = make(old)
+        if _is_tracked(view.agent, path) and hidden(text := new.decode(errors="replace")) != text:
+            raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
+        return {"path": str(path), "before": _digest(old), "after": _digest(new)}
 
     intent = call.once(intend)
     path = Path(intent["path"])
@@ -95,6 +99,11 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
             if call.key:
                 change.record(Remembered(key=call.key, value=intent | {"written": True}))
     return {"path": str(path), "status": "written"}
+
+
+def _is_tracked(agent: Agent, path: Path) -> bool:
+    in_home = any(path.is_relative_to(folder.resolve()) for folder in (agent.home.path, agent.path))
+    return in_home and not path.is_relative_to(agent.workspace.resolve())
 
 
 def _digest(data: bytes | None) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from holon.core.errors import HolonError, explain, not_found
 from holon.core.records import Record, Values, bare_type, build, fields_of
-from holon.tools import files, items, tasks, waiting
+from holon.tools import callbacks, files, items, tasks, waiting
 from holon.tools.base import Call, Tool
 
 TOOLS: dict[str, type[Tool]] = {
@@ -16,6 +16,7 @@ TOOLS: dict[str, type[Tool]] = {
         *(tasks.ExecCommand, tasks.ListTasks, tasks.TaskOutput, tasks.TaskInput, tasks.TaskStop),
         *(files.ReadFile, files.WriteFile, files.EditFile),
         *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
+        *(callbacks.CreateCallback, callbacks.CancelWaiting),
     )
 }
 

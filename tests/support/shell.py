@@ -3,11 +3,13 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 import tomllib
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from holon.home.layout import Home
@@ -47,8 +49,10 @@ class Shell:
         python = folder / "bin" / "python3"
         python.parent.mkdir()
         python.symlink_to(os.path.realpath(sys.executable))
+        (python.parent / "holon").symlink_to(HOLON)
         self.env = {"HOME": str(folder), "PATH": f"{python.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
         self._spawned = []
+        self._reservation = socket.socket()
 
     def run(self, *arguments, status=0, stdin="", env=None):
         done = subprocess.run(
@@ -73,6 +77,14 @@ class Shell:
     def tool(self, name, *options, status=0, **arguments):
         return json.loads(self("tool", name, json.dumps(arguments), *options, status=status))
 
+    def sh(self, script):
+        """Run shell commands, with `holon` on PATH."""
+        done = subprocess.run(
+            ["sh", "-ec", script], capture_output=True, text=True, cwd=self.cwd, env=self.env, stdin=subprocess.DEVNULL
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
     def spawn(self, *arguments):
         process = subprocess.Popen(
             [HOLON, *map(str, arguments)],
@@ -87,10 +99,19 @@ class Shell:
         return process
 
     def use_model(self, model, api="openai-chat", name="scripted", top="", provider=""):
-        self.write(
-            "config.toml",
-            f'model = "local/{name}"\n{top}\n[providers.local]\napi = "{api}"\nbase_url = "{model.url}"\n{provider}\n',
-        )
+        local = f'[providers.local]\napi = "{api}"\nbase_url = "{model.url}"\n{provider}\n'
+        self.configure(f'model = "local/{name}"\n{top}\n{local}')
+
+    def configure(self, text=""):
+        """With a port of the test's own, which stays the same across restarts."""
+        self.write("config.toml", f'http.listen = "127.0.0.1:{self.port}"\n{text}')
+
+    @cached_property
+    def port(self):
+        """Reserved by a socket that is bound but never listens, beside which the daemon can still bind."""
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reservation.bind(("127.0.0.1", 0))
+        return self._reservation.getsockname()[1]
 
     def use_script(self, script, agent="main"):
         """Make the agent a shell script. Each turn's input is appended to the file `turns`."""
@@ -129,6 +150,8 @@ class Shell:
         return holder(self.agent(agent) / "state" / "tasks" / task / "lock")
 
     def start_daemon(self):
+        if not (self.home / "config.toml").exists():
+            self.configure()
         return self.json("daemon", "start")["pid"]
 
     def rest(self, agent="main"):
@@ -140,6 +163,7 @@ class Shell:
 
     def close(self):
         """End what this home's locks prove to be ours."""
+        self._reservation.close()
         for process in self._spawned:
             process.kill()
             process.communicate()

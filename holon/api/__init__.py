@@ -1,0 +1,1 @@
+"""The HTTP front: callbacks and the control API, over the same operations as the command."""

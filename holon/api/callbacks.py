@@ -1,0 +1,55 @@
+"""POST /callbacks/MODE/TOKEN. The token is the credential."""
+
+import time
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from holon.api.desk import Desk, read_body
+from holon.home.store import Store
+from holon.ops import deliveries
+from holon.ops.changes import changing
+
+LARGEST_BODY = 25 * 2**20  # GitHub's own cap
+BURST_SECONDS = 2
+
+
+class Buckets:
+    """Each callback's allowance of requests, which refills at a steady rate."""
+
+    def __init__(self) -> None:
+        self._levels: dict[str, tuple[float, float]] = {}
+
+    def take(self, name: str, per_second: int) -> None:
+        now, capacity = time.monotonic(), per_second * BURST_SECONDS
+        level, at = self._levels.get(name, (capacity, now))
+        level = min(level + (now - at) * per_second, capacity)
+        if level < 1:
+            raise deliveries.TooManyError(f"over {per_second} requests a second; send this one again later")
+        self._levels[name] = (level - 1, now)
+
+
+def routes(desk: Desk) -> list[Route]:
+    buckets = Buckets()
+
+    async def receive(request: Request) -> JSONResponse:
+        route, token = request.path_params["route"], request.path_params["token"]
+        agent = await run_in_threadpool(deliveries.owner_of, desk.home, token)
+
+        def admit(store: Store) -> None:
+            view = store.view()
+            buckets.take(deliveries.find(view, route, token).digest, view.settings.limit("callbacks_per_second"))
+
+        await desk.work_on(agent, admit)  # before the body, so that a refusal is quick
+        body = await read_body(request, LARGEST_BODY)
+
+        def deliver(store: Store) -> bool:
+            with changing(store) as change:
+                return deliveries.receive(change, deliveries.find(change, route, token), request.headers, body)
+
+        is_new = await desk.work_on(agent, deliver)
+        return JSONResponse({"accepted": True, "duplicate": not is_new}, 202)
+
+    return [Route("/callbacks/{route}/{token}", receive, methods=["POST"])]

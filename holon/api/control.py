@@ -1,0 +1,74 @@
+"""POST /api/control/agents/…"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from holon.api.desk import Desk, read_json
+from holon.core.items import WorkItem
+from holon.core.records import Record, Values, build
+from holon.core.timers import timer_from
+from holon.home.store import Change, Store
+from holon.ops import agents, items, prompts, timers
+from holon.ops.changes import callers_key, changing, once
+
+
+class Prompt(Record, frozen=True, kw_only=True):
+    text: str
+    work_item_id: str = ""
+    external: bool = False
+
+
+class NewAgent(Record, frozen=True, kw_only=True):
+    template: str | None = None
+    workspace: str | None = None
+
+
+def _prompt(change: Change, body: Values) -> Values:
+    given = build(Prompt, body)
+    message = prompts.prompt(change, given.text, work_item=given.work_item_id, external=given.external)
+    return {"id": message.id, "agent": change.agent.name, "work_item_id": message.work_item or None}
+
+
+def _wake(change: Change, body: Values) -> Values:
+    change.agent.ring()
+    return {"id": change.agent.name}
+
+
+_CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
+    "prompt": (202, _prompt),
+    "wake": (202, _wake),
+    "work-items": (201, lambda change, body: {"id": items.create(change, build(WorkItem, body))}),
+    "timers": (201, lambda change, body: {"id": timers.create(change, timer_from(body))}),
+}
+
+
+def routes(desk: Desk) -> list[Route]:
+    async def create(request: Request) -> JSONResponse:
+        given = build(NewAgent, await read_json(request))
+        workspace = Path(given.workspace).expanduser() if given.workspace else None
+        made = await run_in_threadpool(
+            agents.create, desk.home, request.path_params["agent"], given.template, workspace
+        )
+        return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
+
+    async def make_change(request: Request) -> JSONResponse:
+        agent = desk.home.agent(request.path_params["agent"])
+        name, body = request.url.path.rpartition("/")[2], await read_json(request)
+        status, act = _CHANGES[name]
+
+        def commit(store: Store) -> Values:
+            with changing(store) as change:
+                key = callers_key(name, request.headers.get("idempotency-key"))
+                return once(change, key, lambda change: act(change, body))
+
+        return JSONResponse(await desk.work_on(agent, commit), status)
+
+    return [
+        Route("/api/control/agents/{agent}/create", create, methods=["POST"]),
+        *(Route(f"/api/control/agents/{{agent}}/{name}", make_change, methods=["POST"]) for name in _CHANGES),
+    ]

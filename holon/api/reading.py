@@ -1,0 +1,86 @@
+"""GET /api/agents/…"""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Callable
+from itertools import count, islice
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, StreamingResponse
+from starlette.routing import Route
+
+from holon.api.desk import Desk
+from holon.core.errors import InvalidError
+from holon.core.records import Values
+from holon.home.store import Store
+from holon.ops import events, reports
+
+PAGE = 100
+LARGEST_PAGE = 1000
+POLL_SECONDS = 0.1
+POLLS_BETWEEN_KEEP_ALIVES = 150
+
+_REPORTS: dict[str, Callable[[Store], object]] = {
+    "status": lambda store: reports.agent_status(store.view()),
+    "work-items": lambda store: reports.work_items(store.view()),
+    "timers": lambda store: reports.all_timers(store.view()),
+    "callbacks": lambda store: reports.all_callbacks(store.view()),
+    "tasks": lambda store: reports.all_tasks(store.agent),
+    "briefs": lambda store: reports.briefs(store.agent),
+}
+
+
+def routes(desk: Desk) -> list[Route]:
+    async def list_agents(request: Request) -> JSONResponse:
+        return JSONResponse(await run_in_threadpool(reports.all_agents, desk.home))
+
+    async def report(request: Request) -> JSONResponse:
+        agent = desk.home.agent(request.path_params["agent"])
+        return JSONResponse(await desk.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
+
+    def transcript(request: Request) -> JSONResponse:
+        agent = desk.home.agent(request.path_params["agent"])
+        return JSONResponse(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
+
+    def page(request: Request) -> JSONResponse:
+        agent = desk.home.agent(request.path_params["agent"])
+        feed = events.Feed(agent, _number("after", request.query_params.get("after")) or 0)
+        limit = _number("limit", request.query_params.get("limit")) or PAGE
+        return JSONResponse(list(islice(feed.read(), min(limit, LARGEST_PAGE))))
+
+    def stream(request: Request) -> StreamingResponse:
+        agent = desk.home.agent(request.path_params["agent"])
+        after = _number("Last-Event-ID", request.headers.get("last-event-id") or request.query_params.get("after"))
+        feed = events.Feed(agent, events.last_id(agent) if after is None else after)
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingResponse(_server_sent(feed), media_type="text/event-stream", headers=headers)
+
+    return [
+        Route("/api/agents/list", list_agents),
+        *(Route(f"/api/agents/{{agent}}/{name}", report) for name in _REPORTS),
+        Route("/api/agents/{agent}/transcript", transcript),
+        Route("/api/agents/{agent}/events", page),
+        Route("/api/agents/{agent}/events/stream", stream),
+    ]
+
+
+async def _server_sent(feed: events.Feed) -> AsyncIterator[str]:
+    for poll in count():
+        if poll % POLLS_BETWEEN_KEEP_ALIVES == 0:
+            yield ": keep-alive\n\n"
+        unread = feed.read()
+        while batch := await run_in_threadpool(list, islice(unread, LARGEST_PAGE)):
+            yield "".join(map(_framed, batch))
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _framed(event: Values) -> str:
+    return f"id: {event['id']}\ndata: {json.dumps(event)}\n\n"
+
+
+def _number(name: str, text: str | None) -> int | None:
+    if text is not None and not re.fullmatch(r"[0-9]{1,12}", text):
+        raise InvalidError(f"{name} is not a whole number; write digits only")
+    return None if text is None else int(text)

@@ -1,0 +1,46 @@
+"""uvicorn, on sockets that someone else has bound."""
+
+import asyncio
+import resource
+import socket
+
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from holon.api.app import application
+from holon.home.layout import Home
+
+HEADER_SECONDS = 30
+
+
+class Protocol(H11Protocol):
+    """uvicorn would wait for ever for a request's headers, and idle connections would use up the descriptors."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
+
+    def _close_if_idle(self) -> None:
+        if self.cycle is None or self.cycle.response_complete:
+            self.transport.close()
+        elif not self.transport.is_closing():
+            self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
+
+
+def serve(home: Home, sockets: list[socket.socket]) -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536) if most > 0 else 10240, most))
+    config = uvicorn.Config(
+        application(home),
+        loop="asyncio",
+        http=Protocol,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,  # a callback's path is its secret
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    uvicorn.Server(config).run(sockets)

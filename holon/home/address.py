@@ -1,0 +1,72 @@
+"""Where a home's HTTP server can be reached, and its bearer token."""
+
+import os
+from typing import NamedTuple
+
+import msgspec
+
+from holon.core.errors import HolonError
+from holon.core.settings import DEFAULT_LISTEN, split_address
+from holon.home import config, durable, locks
+from holon.home.layout import Home, tilde
+
+
+class Listening(NamedTuple):
+    url: str | None = None
+    trouble: str = ""  # why there is no TCP port
+
+
+def announce(home: Home, listening: Listening) -> None:
+    durable.write_cache(home.run / "listening.json", msgspec.json.encode(listening))
+
+
+def listening(home: Home) -> Listening | None:
+    """What the running daemon listens on."""
+    if locks.holder(home.daemon_lock) is None:
+        return None
+    try:
+        return msgspec.json.decode((home.run / "listening.json").read_bytes(), type=Listening)
+    except (OSError, msgspec.MsgspecError):
+        return None
+
+
+def url_of(host: str, port: int) -> str:
+    reachable = os.uname().nodename if host in ("0.0.0.0", "::") else host
+    return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+
+
+def public_url(home: Home) -> str:
+    """The start of every callback URL. No server need be running."""
+    http = config.read_home_config(home).http
+    if http.public_url:
+        return http.public_url.rstrip("/")
+    if (running := listening(home)) and running.url:
+        return running.url
+    host, port = split_address(DEFAULT_LISTEN if http.listen is None else http.listen or "none:0")
+    if not port:
+        raise HolonError(f"callbacks have no address; set http.listen or http.public_url in {tilde(home.config)}")
+    return url_of(host, port)
+
+
+def reach_warning(home: Home) -> str | None:
+    from urllib.parse import urlsplit
+
+    url = public_url(home)
+    host = urlsplit(url).hostname or ""
+    if host in ("localhost", "::1") or host.startswith("127."):
+        return (
+            f"{url} is a loopback address, which a hosted CI cannot reach; put a proxy or a tunnel in front of it, "
+            f"and set http.public_url in {tilde(home.config)}"
+        )
+    return None
+
+
+def bearer_token(home: Home) -> str:
+    """Made on first use. Deleting the file revokes it."""
+    path = home.run / "token"
+    if not path.exists():
+        durable.make_folder(home.run, 0o700)
+        with locks.short_lock(home.setup_lock):
+            if not path.exists():
+                durable.write(path, os.urandom(32).hex().encode(), 0o600)
+    return path.read_text().strip()

@@ -1,0 +1,64 @@
+"""The journal for reading: by `tail`, `transcript` and the API. Callback tokens are hidden."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import msgspec
+
+from holon.core import entries as e
+from holon.core.narration import is_conversation, narrate
+from holon.core.records import Values
+from holon.core.times import format_instant
+from holon.core.tokens import hidden
+from holon.home.journal import Journal
+from holon.home.layout import Agent
+
+_NOT_DATA = ("seq", "at", "type", "more", "native", "digest")
+
+
+class Feed:
+    """The events after a given id. Each `read` brings those that have come since the last."""
+
+    def __init__(self, agent: Agent, after: int) -> None:
+        self.after = after
+        self.journal = Journal.before(agent.journal, after + 1)
+
+    def read(self) -> Iterator[Values]:
+        return _events(entry for entry in self.journal.read() if entry.seq > self.after)
+
+
+def last_id(agent: Agent) -> int:
+    return next((entry.seq for entry in Journal(agent.journal).newest_first()), 0)
+
+
+def latest(agent: Agent, limit: int | None) -> list[Values]:
+    return list(_events(_latest(agent, limit, lambda entry: True)))
+
+
+def transcript(agent: Agent, limit: int | None) -> list[Values]:
+    return list(_events(_without_echoes(_latest(agent, limit, is_conversation))))
+
+
+def _latest(agent: Agent, limit: int | None, wanted: Callable[[e.Entry], bool]) -> list[e.Entry]:
+    newest = Journal(agent.journal).newest_first()
+    return list(islice((entry for entry in newest if wanted(entry) and narrate(entry)), limit))[::-1]
+
+
+def _without_echoes(entries: list[e.Entry]) -> Iterator[e.Entry]:
+    """A turn's end is worth showing only if it says what the model has not."""
+    said = ""
+    for entry in entries:
+        if isinstance(entry, e.Reply):
+            said = entry.text or said
+        if not isinstance(entry, e.TurnEnded) or entry.aborted or entry.reply not in ("", said):
+            yield entry
+
+
+def _events(entries: Iterable[e.Entry]) -> Iterator[Values]:
+    for entry in entries:
+        if told := narrate(entry):
+            stored = msgspec.to_builtins(entry)
+            data = hidden({key: value for key, value in stored.items() if key not in _NOT_DATA})
+            label, text = told
+            at = format_instant(entry.at)
+            yield {"id": entry.seq, "at": at, "type": stored["type"], "label": label, "text": text, "data": data}

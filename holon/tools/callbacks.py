@@ -1,0 +1,47 @@
+from typing import Annotated
+
+from holon.core.entries import DeliveryMode, Signature
+from holon.core.records import Values
+from holon.core.times import milliseconds
+from holon.home import address
+from holon.home.store import Change
+from holon.ops import callbacks
+from holon.tools.base import Tool
+
+
+class CreateCallback(Tool, frozen=True, kw_only=True):
+    """Get a secret URL that wakes you when POSTed to. Hand it to the sender by command, then WaitFor(external). It is
+    hidden in WorkItems and briefs, and ends with the current item."""
+
+    summary: str
+    delivery_mode: Annotated[DeliveryMode, "wake_only drops the body"] = "enqueue_message"
+    source: Annotated[str, "who will call"] = ""
+    condition: Annotated[str, "what a call means"] = ""
+    expires_after_ms: int | None = None
+    signature: Signature | None = None
+    secret_env: Annotated[str, "the variable with the signature's secret"] = ""
+
+    def change(self, change: Change) -> Values:
+        made = callbacks.create(
+            change,
+            self.summary,
+            self.delivery_mode,
+            work_item=change.ledger.current,
+            source=self.source,
+            condition=self.condition,
+            expires_after=milliseconds(self.expires_after_ms, "expires_after_ms"),
+            signature=self.signature,
+            secret_env=self.secret_env,
+        )
+        warning = address.reach_warning(change.agent.home)
+        return made | {"warning": warning} if warning else made
+
+
+class CancelWaiting(Tool, frozen=True, kw_only=True):
+    """Revoke a callback."""
+
+    waiting_intent_id: str
+
+    def change(self, change: Change) -> Values:
+        name = callbacks.cancel(change, self.waiting_intent_id)
+        return {"waiting_intent_id": name, "status": change.ledger.callbacks[name].ended}
