@@ -98,6 +98,8 @@ def test_an_item_with_a_brief_runs_again_only_when_reopened(holon, model):
     holon("tick")
     assert (len(model.requests), path.read_text()) == (1, 'objective = "Job"\n')
     assert holon.json("work-item", "get", "job")["state"] == "completed"
+    path.write_text('objective = "Another job"\n')
+    assert "has another objective's brief" in holon("status")
     holon("work-item", "reopen", "job")
     holon("tick")
     assert len(model.requests) == 2

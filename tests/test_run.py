@@ -60,9 +60,13 @@ def test_ctrl_c_aborts_a_run_and_its_command(holon, model, latch):
     assert holon.journal("turn_ended")[0]["aborted"]
 
 
-def test_run_fails_when_the_agent_parks(holon, model):
+def test_a_run_that_failed_at_the_outset_can_be_tried_again(holon, model):
     model.script(Refusal(401, "bad key"))
-    assert "parked: local/scripted answered 401: bad key" in holon.run("run", "Hi", status=1).stderr
+    assert "answered 401: bad key; the job is dropped" in holon.run("run", "Hi", status=1).stderr
+    model.script(say("Once."))
+    assert holon("run", "Hi") == "Once."
+    holon.rest()
+    assert len(model.requests) == 2
 
 
 def test_waiting_on_an_item_reports_the_question_of_its_dependency(holon, model):
@@ -110,3 +114,58 @@ def test_a_prompt_that_nothing_will_deliver_says_so_and_is_kept(holon, model):
     model.script(say("I do."))
     holon("tick")
     assert "Remember me" in model.requests[0].news
+
+
+def test_overlapping_jobs_keep_their_own_directory_wait_and_reply(holon, model, tmp_path):
+    def respond(request):
+        if name := next((name for name in "AB" if f"job {name}" in request.news), None):
+            return call(
+                "ExecCommand", cmd=f"until [ -e go ]; do sleep 0.02; done; echo finished {name}", yield_time_ms=0
+            )
+        if "Output:" in request.news:
+            return call("ExecCommand", cmd="pwd", yield_time_ms=60000)
+        if request.results[-1]["status"] == "running":
+            return call("WaitFor", wake="task_result", resource=request.latest("task_id"), reason="slow")
+        return say(request.latest("output"))
+
+    model.otherwise = respond
+    jobs = {}
+    for name in "AB":
+        (tmp_path / name).mkdir()
+        jobs[name] = holon.spawn("run", f"job {name}", "--workspace", tmp_path / name)
+        until(lambda: len(holon.journal("turn_ended")) == len(jobs))
+    for name in "AB":
+        (tmp_path / name / "go").touch()
+        assert jobs[name].communicate()[0] == f"{tmp_path / name}\n"
+
+
+def test_ctrl_c_calls_off_a_sleeping_job(holon, model, latch):
+    model.script(
+        call("CreateWorkItem", objective="Slow") + call("ExecCommand", cmd=latch.command, yield_time_ms=0),
+        lambda request: call("WaitFor", wake="task_result", resource=request.latest("task_id"), reason="slow"),
+    )
+    process = holon.spawn("run", "Go")
+    command = latch.wait_for_start()
+    until(lambda: holon.journal("turn_ended"))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    until(lambda: not is_alive(command))
+    holon("tick")
+    assert holon.json("work-item", "list")[0]["state"] == "cancelled"
+
+
+def test_a_reply_that_was_cut_off_says_so(holon, model):
+    model.script(say("Half a sen", cut_off=True))
+    assert holon("run", "Hi") == "Half a sen\n[cut off by the output limit]"
+
+
+def test_aborting_a_parked_agent_loses_no_unread_message(holon, model):
+    holon.configure()
+    for text in ("First", "Second"):
+        holon("prompt", text)
+        holon("tick")
+    holon("agent", "abort")
+    holon.use_model(model)
+    model.script(say("Both."))
+    holon("tick")
+    assert all(text in model.requests[0].told for text in ("First", "Second"))

@@ -228,3 +228,42 @@ def test_a_message_that_lands_just_before_the_unlock_is_delivered(holon, model, 
     monkeypatch.setattr(agenda, "rest_note", send_while_locked)
     clock.wake()
     assert "Last moment" in model.requests[0].news
+
+
+def test_picking_another_item_does_not_hide_a_stall(holon, model):
+    model.otherwise = lambda request: (
+        say("Hm.") if "<state" not in request.news else call("PickWorkItem", work_item_id="b")
+    )
+    holon.write("agents/main/work-items/a.toml", 'objective = "Job"\n')
+    holon.write("agents/main/work-items/b.toml", 'objective = "Job"\nblocked_by = "me"\n')
+    assert "no progress" in holon("work-item", "wait", "a", status=3)
+
+
+@pytest.mark.parametrize("way", [["agent", "abort"], ["prompt", "--wait", "It has happened"]])
+def test_the_operator_can_end_an_agents_own_endless_wait(holon, model, way):
+    model.script(call("WaitFor", wake="external", reason="Something"), say("Good."))
+    holon("prompt", "Wait")
+    holon("tick")
+    assert holon.state() == "sleeping"
+    holon(*way)
+    assert holon.state() == "idle"
+
+
+def test_deleting_the_wait_line_releases_a_question(holon, model):
+    model.script(call("WaitFor", wake="operator_input", reason="Well?"), call("CompleteWorkItem", summary="Done."))
+    item = holon("work-item", "create", "Job")
+    holon("work-item", "wait", item, status=3)
+    holon.sh(f"sed -i /^wait/d ~/.holon/agents/main/work-items/{item}.toml")
+    holon("work-item", "wait", item)
+
+
+def test_an_answer_is_not_erased_by_asking_again_before_reading_it(holon, model):
+    def ask_again(request):
+        holon("answer", item, "Yes")
+        return ask
+
+    ask = call("WaitFor", wake="operator_input", reason="Well?", recheck_after_ms=1)
+    model.script(ask, ask_again, call("CompleteWorkItem", summary="Done."))
+    item = holon("work-item", "create", "Job")
+    until(lambda: holon("tick") or holon.item(item)["state"] == "completed")
+    assert holon.item(item)["answer"] == "Yes"

@@ -100,7 +100,10 @@ def start(name: str | None) -> None:
 @agent.command()
 @name_argument
 def abort(name: str | None) -> None:
-    """End the turn in progress, and the command that it is waiting for."""
+    """End the turn in progress.
+
+    The command that it is waiting for ends too, and so does any wait that belongs to no WorkItem.
+    """
     with changing(options.the_store(name)) as change:
         aborted = control.abort(change)
     name = change.agent.name

@@ -28,7 +28,7 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
         if ledger.stopped:
             note(f"Saved, but {agent.name} is stopped; `holon agent start {agent.name}` lets it go on.")
         elif ledger.parked:
-            note(f"Saved, but {agent.name} is parked: {ledger.parked.reason}")
+            note(f"Saved, but {agent.name} is parked: {ledger.parked}")
     if unless_captured and not sys.stdout.isatty():
         return
     if daemon.pid_of(agent.home) is None and locks.holder(agent.run_lock) is None:

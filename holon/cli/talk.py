@@ -7,7 +7,7 @@ from holon.cli import following, hints, options, output
 from holon.cli.options import Command
 from holon.drivers.follow import follow
 from holon.home.store import Store
-from holon.ops import control, one_shot, prompts, questions
+from holon.ops import one_shot, prompts, questions
 from holon.ops.changes import changing
 
 
@@ -19,15 +19,24 @@ from holon.ops.changes import changing
 def run(text: str, template: str | None, workspace: Path | None, timeout: timedelta | None) -> None:
     """Do one job in the current directory and print the reply.
 
-    It needs no daemon. Ctrl+C aborts the turn.
+    It needs no daemon. Ctrl+C calls the job off.
     """
     store, message = one_shot.submit(options.the_home(), text, options.named_agent(), template, workspace)
+    assert message.job
     try:
         ending = follow(store, message=message, timeout=timeout, drive=True, on_entry=following.progress)
     except KeyboardInterrupt:
-        with changing(Store(store.agent)) as change:
-            control.take_back(change, message)
+        with changing(Store(store.agent), by_anyone=True) as change:
+            one_shot.take_back(change, message.job)
+        output.note("holon: the job is called off")
         raise
+    if ending.status == "failed" and store.ledger.halted:
+        parked = store.ledger.parked
+        with changing(Store(store.agent), by_anyone=True) as change:
+            if one_shot.take_back_if_unbegun(change, message.job):
+                ending = ending._replace(trouble=f"{parked.reason if parked else ending.trouble}; the job is dropped")
+            else:
+                ending = ending._replace(trouble=f"{ending.trouble}; the job is kept")
     following.conclude(store, ending)
 
 

@@ -29,11 +29,13 @@ def write_brief(
         "Changes": "\n".join(f"- {change.strip()}" for change in changes),
         "Verification": criteria + (verification.strip() or "Not verified."),
     }
-    header = (
-        f"# {one_line(item.objective)}\n\n- WorkItem: {name}\n- Outcome: {outcome}\n- Ended: {to_the_second(now)}\n"
-    )
+    header = f"{title_of(item)}\n\n- WorkItem: {name}\n- Outcome: {outcome}\n- Ended: {to_the_second(now)}\n"
     body = "".join(f"\n## {title}\n\n{text.strip()}\n" for title, text in sections.items() if text.strip())
     return hidden(header + body)
+
+
+def title_of(item: WorkItem) -> str:
+    return f"# {one_line(hidden(item.objective))}"
 
 
 def outcome_of(brief: str) -> Outcome:

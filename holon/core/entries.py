@@ -29,6 +29,13 @@ class Base(Struct, kw_only=True, omit_defaults=True, tag=_snake_case):
 # Messages
 
 
+class Job(Struct, frozen=True):
+    """One `holon run`. It has its own directory, turns and wait, and whatever it starts reports back to it."""
+
+    id: str
+    workspace: str
+
+
 class Message(Base, kw_only=True):
     id: str
     origin: Origin
@@ -37,7 +44,7 @@ class Message(Base, kw_only=True):
     work_item: str = ""
     question: str = ""  # what it answers
     quiet: bool = False  # wakes nobody, and goes along with the next step
-    workspace: str = ""  # from `holon run`: it gets a turn of its own, in this directory
+    job: Job | None = None
 
     @property
     def trust(self) -> str:
@@ -77,7 +84,7 @@ class Usage(Struct, omit_defaults=True):
 
 class TurnStarted(Base, kw_only=True):
     work_item: str = ""
-    workspace: str = ""
+    job: Job | None = None
 
 
 class Reply(Base, kw_only=True):
@@ -120,9 +127,13 @@ class Resumed(Base, kw_only=True):
 
 class Parked(Base, kw_only=True):
     reason: str
+    remedy: str = ""
     settings: str = ""  # a digest; the agent goes on by itself when it changes
     until: datetime | None = None  # or at this time
     again: bool = False  # for the same trouble, of which the operator has been told
+
+    def __str__(self) -> str:
+        return f"{self.reason}; {self.remedy}" if self.remedy else self.reason
 
 
 class Stopped(Base, kw_only=True):
@@ -186,6 +197,8 @@ class AgentWaits(Base, kw_only=True):
     """The agent's own wait, when it has no current item; None releases it."""
 
     wait: Wait | None = None
+    job: Job | None = None
+    dropped: bool = False  # given up, so that no turn follows
 
 
 class TimerArmed(Base, kw_only=True):

@@ -6,12 +6,12 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from holon.core import entries as e
-from holon.core.items import Wait
 from holon.core.records import Values
 from holon.core.timers import Firings
 
 T = TypeVar("T")
 
+CUT_OFF = "\n[cut off by the output limit]"
 REMEMBERED_KEYS = 5000
 REMEMBERED_SCHEDULES = 2000
 REMEMBERED_DELIVERIES = 10_000  # for each callback
@@ -20,6 +20,8 @@ REMEMBERED_ENDED_CALLBACKS = 50
 
 class Turn(Struct):
     id: int
+    work_item: str = ""  # the one that it began on
+    job: e.Job | None = None
     messages: list[e.Message] = []
     heeded: list[str] = []  # those that began the turn, and those that have stood in for a wait
     told: bool = False  # whether they are in the history
@@ -70,8 +72,8 @@ class Ledger(Struct):
     parked: e.Parked | None = None
     turn: Turn | None = None
     current: str = ""
-    workspace: str = ""
-    wait: Wait | None = None
+    waits: list[e.AgentWaits] = []  # the agent's own, and each job's
+    job_of: dict[str, e.Job] = {}  # by the id of a WorkItem, task, timer or callback
     pending: list[e.Message] = []
     history: list[e.History] = []
     tasks: dict[str, Task] = {}
@@ -87,6 +89,10 @@ class Ledger(Struct):
     @property
     def halted(self) -> bool:
         return self.stopped or self.parked is not None
+
+    @property
+    def job(self) -> e.Job | None:
+        return self.turn.job if self.turn else None
 
     def tokens_on(self, now: datetime) -> int:
         return self.tokens.get(now.date().isoformat(), 0)
@@ -115,13 +121,12 @@ class Ledger(Struct):
                 gone = set(entry.messages)
                 self.pending = [message for message in self.pending if message.id not in gone]
             case e.TurnStarted():
-                self.turn = Turn(entry.seq)
-                self.workspace = entry.workspace or self.workspace
+                self.turn = Turn(entry.seq, entry.work_item, entry.job)
                 self._pick(entry)
             case e.Picked():
                 self._pick(entry)
             case e.AgentWaits():
-                self.wait = entry.wait
+                self.waits = [other for other in self.waits if other.job != entry.job] + [entry] * bool(entry.wait)
             case e.Parked():
                 self.parked = entry
             case e.Stopped():
@@ -150,7 +155,7 @@ class Ledger(Struct):
             case e.Reply():
                 self.history.append(entry)
                 turn.calls, turn.step, turn.ending = list(entry.calls), entry.seq, not entry.calls
-                turn.reply = entry.text or turn.reply
+                turn.reply = (entry.text + CUT_OFF * entry.cut_off) if entry.text else turn.reply
                 turn.steps += 1
                 turn.failures, turn.alerted = 0, False
                 used = entry.usage.input + entry.usage.output if entry.usage else 0
@@ -162,10 +167,12 @@ class Ledger(Struct):
                     turn.crashes = 0
             case e.Yielded():
                 turn.ending, turn.silent = True, entry.silent
-            case e.Created(kind="work_item") | e.Changed(kind="work_item") | e.Seen(kind="work_item"):
+            case e.Changed(kind="work_item") | e.Seen(kind="work_item") if entry.id == turn.work_item:
                 turn.progressed = True
             case e.TaskStarted(role="engine"):
                 turn.engine = entry.id
+            case e.Created() | e.TaskStarted() | e.CallbackCreated() if turn.job and (turn.calls or turn.engine):
+                _remember(self.job_of, entry.id, turn.job, REMEMBERED_KEYS)
             case e.TaskEnded() | e.TaskStopping() if entry.id == turn.engine:
                 turn.engine = ""
             case e.Paused():
@@ -187,10 +194,8 @@ class Ledger(Struct):
                     turn.crashes, turn.crashed_at = turn.crashes + 1, entry.seq
             case e.TurnEnded():
                 self.turn = None
-                if effort := self.started.get(self.current):
+                if effort := self.started.get(turn.work_item):
                     effort.stalls = 0 if turn.progressed else effort.stalls + 1
-                if not self.wait:
-                    self.workspace = ""
 
     def _add_to_documents(self, entry: e.Entry) -> None:
         match entry:

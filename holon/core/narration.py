@@ -70,7 +70,7 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
         case e.Resumed(crashed=True):
             return "turn", "resumed after a crash"
         case e.Parked(again=False):
-            return "parked", entry.reason
+            return "parked", str(entry)
         case e.Stopped():
             return "agent", "stopped"
         case e.Started(on_trial=False):

@@ -53,7 +53,7 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
         problems = reports.problems(view)
         yield from (Finding("problem", topic, problem) for problem in problems)
         if view.ledger.parked:
-            yield Finding("problem", topic, f"parked: {view.ledger.parked.reason}")
+            yield Finding("problem", topic, f"parked: {view.ledger.parked}")
         elif not problems:
             yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
     except (HolonError, OSError) as error:

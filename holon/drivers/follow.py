@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 from holon.core import entries as e
 from holon.core.errors import HolonError
+from holon.core.items import WorkItem
+from holon.core.ledger import Ledger
+from holon.core.records import build
 from holon.drivers import daemon, log
 from holon.drivers.runners import Runners
 from holon.home import locks, rest
@@ -27,10 +30,12 @@ class Ending(NamedTuple):
 class Trail:
     """The work that a message led to: the turn that read it, the items of that turn, and the agent's own waits."""
 
-    def __init__(self, message: e.Message | None, work_item: str, current: str) -> None:
+    def __init__(self, message: e.Message | None, work_item: str, ledger: Ledger) -> None:
         self.unread = message.id if message else ""
         self.work_items = [work_item] if work_item else []
-        self.current = current
+        self.job = message.job if message else None
+        self.turns_job = None if ledger.turn is None else ledger.turn.job
+        self.current = ledger.current
         self.in_turn = False
         self.agent_waits = False
         self.released = False  # from that wait, and the turn that follows has yet to begin
@@ -40,7 +45,7 @@ class Trail:
     def add(self, entry: e.Entry) -> None:
         match entry:
             case e.TurnStarted():
-                self.current = entry.work_item
+                self.current, self.turns_job = entry.work_item, entry.job
                 self.in_turn = entry.work_item in self.work_items
             case e.Delivered() if self.unread in entry.messages:
                 self.unread, self.in_turn = "", True
@@ -51,9 +56,11 @@ class Trail:
                 self.current = entry.work_item
                 if self.in_turn:
                     self._follow(entry.work_item)
+            case e.AgentWaits() if entry.job != self.job:
+                pass
             case e.AgentWaits(wait=None) if self.agent_waits:
-                self.agent_waits, self.released = False, True
-            case e.Delivered() if self.released:
+                self.agent_waits, self.released, self.aborted = False, not entry.dropped, entry.dropped
+            case e.Delivered() if self.released and self.turns_job == self.job:
                 self.released, self.in_turn = False, True
             case e.AgentWaits() if self.in_turn:
                 self.agent_waits = entry.wait is not None
@@ -67,7 +74,7 @@ class Trail:
     def ending(self, view: View) -> Ending | None:
         items = {name: view.items.records.get(name) for name in self.work_items}
         if self.aborted:
-            return Ending("failed", trouble="the turn was aborted")
+            return Ending("failed", trouble="the work was aborted, or its wait was given up")
         if self.unread or self.in_turn or self.agent_waits or self.released or view.ledger.unapplied:
             return None
         for name in items.keys() & view.items.unreadable.keys():
@@ -111,7 +118,7 @@ def follow(
     """Follow from where `store` stands. With `drive`, wake the agent from here even if a daemon runs."""
     agent, started = store.agent, time.monotonic()
     journal = Journal(agent.journal, store.journal.position)
-    trail = Trail(message, work_item or (message.work_item if message else ""), store.ledger.current)
+    trail = Trail(message, work_item or (message.work_item if message else ""), store.ledger)
     driver = _Driver(agent, drive, retry_parked=store.ledger.parked is not None)
     unread: deque[e.Entry] = deque()
     seen, last_news = None, started
@@ -136,19 +143,20 @@ def follow(
 def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:
     """Bad news counts only when it is settled: a wake may yet read an answer, or find the key mended."""
     ending = trail.ending(view)
-    if ending and (ending.status != "waiting_on_you" or is_quiet or not _is_answered(view, ending.work_item)):
+    if ending and (ending.status != "waiting_on_you" or is_quiet or not _may_be_answered(view, ending.work_item)):
         return ending
     if view.ledger.stopped:
         return Ending(
             "failed", trouble=f"{view.agent.name} is stopped; `holon agent start {view.agent.name}` lets it go on"
         )
     if view.ledger.parked and is_quiet:
-        return Ending("failed", trouble=f"{view.agent.name} is parked: {view.ledger.parked.reason}")
+        return Ending("failed", trouble=f"{view.agent.name} is parked: {view.ledger.parked}")
     return None
 
 
-def _is_answered(view: View, name: str) -> bool:
-    return bool(view.items.records[name].answer.strip() or scan(view.agent.inbox))
+def _may_be_answered(view: View, name: str) -> bool:
+    seen = view.ledger.seen["work_item"].get(name)
+    return seen is None or build(WorkItem, seen) != view.items.records[name] or bool(scan(view.agent.inbox))
 
 
 class _Driver:

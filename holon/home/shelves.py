@@ -1,12 +1,13 @@
 """An agent's WorkItems and timers as they stand on disk."""
 
 import os
+import shlex
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from holon.core.briefs import outcome_of
+from holon.core.briefs import outcome_of, title_of
 from holon.core.entries import Kind
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
@@ -99,6 +100,18 @@ class ItemShelf(Shelf[WorkItem]):
         for name, item in self.records.items():
             if item.is_open and (brief := self.brief(name)) is not None:
                 self.records[name] = replace(item, state=outcome_of(brief))
+                if not brief.startswith(title_of(item)):
+                    message = f"{name} has another objective's brief, so it will not run; rename the file, or type"
+                    self.problems.append(Problem(self.path(name), 1, f"{message} `{self._reopening(name)}`"))
+
+    def find_open(self, wanted: str) -> str:
+        name = self.find(wanted)
+        if not (item := self.records[name]).is_open:
+            raise HolonError(f"{name} is already {item.state}; `{self._reopening(name)}` opens it again")
+        return name
+
+    def _reopening(self, name: str) -> str:
+        return shlex.join(["holon", "work-item", "reopen", "--agent", self.agent.name, name])
 
     def brief(self, name: str) -> str | None:
         try:

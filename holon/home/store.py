@@ -4,6 +4,7 @@ A change is a group of journal entries. They are appended and synced together, a
 tracked files. Whoever takes the write lock next first finishes what a crash left undone.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
@@ -23,7 +24,7 @@ from holon.core.timers import Firings, Timer
 from holon.core.tokens import hidden
 from holon.home import clock, config, documents, durable, locks
 from holon.home.journal import Journal, Position
-from holon.home.layout import Agent
+from holon.home.layout import Agent, tilde
 from holon.home.shelves import D, ItemShelf, Shelf
 
 SNAPSHOT_EVERY = 50  # entries
@@ -181,6 +182,10 @@ class Change(View):
         self.afterwards: list[Callable[[], object]] = []  # run after the lock is released, and lost in a crash
 
     def record(self, entry: e.Entry) -> None:
+        if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that cannot be had would block all others
+            folder = self.agent.briefs if isinstance(entry, e.Briefed) else self.agent.folder_of(entry.kind)
+            if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+                raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")
         entry.seq, entry.at = self.ledger.seq + 1, self.now
         self.entries.append(entry)
         self.ledger.add(entry)

@@ -27,7 +27,7 @@ def _scheduled(view: View) -> list[datetime | None]:
         ledger.turn.paused.retry_at if ledger.turn and ledger.turn.paused else None,
         *(timers.next_firing(view, name) for name in view.timers.records),
         *(spec.expires_at for spec in callbacks.active(view)),
-        *map(waits.recheck_time, waits.all_waits(view).values()),
+        *(waits.recheck_time(waiting.wait) for waiting in waits.all_waits(view)),
     ]
 
 

@@ -3,7 +3,7 @@
 import signal
 from functools import partial
 
-from holon.core.entries import Message, Started, Stopped, Withdrawn
+from holon.core.entries import AgentWaits, Started, Stopped
 from holon.home import locks
 from holon.home.store import Change, Store
 from holon.ops import agents, authority, tasks, turns
@@ -30,20 +30,20 @@ def start(change: Change) -> None:
 
 
 def abort(change: Change) -> bool:
+    """End the open turn, and give up the waits that belong to no item. Returns whether there was either."""
     authority.require_operator("abort a turn")
+    own_waits = list(change.ledger.waits)
+    for waiting in own_waits:
+        change.record(AgentWaits(job=waiting.job, dropped=True))
+    return abort_turn(change) or bool(own_waits)
+
+
+def abort_turn(change: Change) -> bool:
     aborted = turns.abort(change)
     if aborted and change.ledger.parked and not change.ledger.stopped:
         change.record(Started())
     _interrupt_runner(change)
     return aborted
-
-
-def take_back(change: Change, message: Message) -> None:
-    """Undo the sending of a message as far as can be: withdraw it, or abort the turn that has read it."""
-    if any(waiting.id == message.id for waiting in change.ledger.pending):
-        change.record(Withdrawn(messages=[message.id]))
-    elif change.ledger.turn and any(read.id == message.id for read in change.ledger.turn.messages):
-        abort(change)
 
 
 def delete(store: Store) -> None:

@@ -20,10 +20,7 @@ def create(change: Change, item: WorkItem) -> str:
 
 def find_open(view: View, wanted: str | None) -> str:
     """The item that `wanted` names, or else the current one."""
-    name = named_or_current(view, wanted)
-    if not (item := view.items.records[name]).is_open:
-        raise HolonError(f"{name} is already {item.state}; `holon work-item reopen {name}` opens it again")
-    return name
+    return view.items.find_open(named_or_current(view, wanted))
 
 
 def named_or_current(view: View, wanted: str | None) -> str:
@@ -41,8 +38,10 @@ def pick(change: Change, wanted: str) -> str:
 def revise(change: Change, wanted: str | None, **fields: Any) -> str:
     """An agent's own update."""
     name = find_open(change, wanted)
-    if change.items.records[name].asks and fields.get("plan_status", "needs_input") != "needs_input":
-        raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave plan_status")
+    if change.items.records[name].asks and (
+        fields.get("plan_status", "needs_input") != "needs_input" or "wait" in fields
+    ):
+        raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave it as it is")
     if "depends_on" in fields:
         fields["depends_on"] = [change.items.find(other) for other in fields["depends_on"]]
     change.update(change.items, name, **fields)

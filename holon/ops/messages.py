@@ -2,7 +2,7 @@
 
 import os
 
-from holon.core.entries import Message, Origin, Withdrawn
+from holon.core.entries import Job, Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
 from holon.home.store import Change
 
@@ -18,7 +18,7 @@ def post(
     work_item: str = "",
     question: str = "",
     quiet: bool = False,
-    workspace: str = "",
+    job: Job | None = None,
 ) -> Message:
     message = Message(
         id=f"m-{os.urandom(6).hex()}",
@@ -28,7 +28,7 @@ def post(
         work_item=work_item,
         question=question,
         quiet=quiet,
-        workspace=workspace,
+        job=job or (None if work_item or origin == "agent" else change.ledger.job_of.get(source)),
     )
     change.record(message)
     return message

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from holon.core.entries import Message, Remembered
+from holon.core.entries import Job, Message, Remembered
 from holon.core.errors import InvalidError
 from holon.core.text import decode
 from holon.home import durable, inbox
@@ -12,18 +12,20 @@ from holon.home.store import Change
 from holon.ops import authority, messages, questions
 
 
-def prompt(change: Change, text: str, *, work_item: str = "", external: bool = False, workspace: str = "") -> Message:
+def prompt(
+    change: Change, text: str, *, work_item: str = "", external: bool = False, job: Job | None = None
+) -> Message:
     """Queue a message. The operator's answers the item that it names, or else a sole open question."""
     messages.check_text(text)
     name = change.items.find(work_item) if work_item else ""
     if sender := authority.calling_agent():
-        return messages.post(change, "agent", text, source=sender, work_item=name, workspace=workspace)
+        return messages.post(change, "agent", text, source=sender, work_item=name, job=job)
     if external:
         return messages.post(change, "external", text, work_item=name)
     asking = [other for other, item in change.items.records.items() if item.asks and name in ("", other)]
-    if len(asking) == 1 and not workspace:
+    if len(asking) == 1 and not job:
         return questions.answer(change, asking[0], text)
-    return messages.post(change, "operator", text, work_item=name, workspace=workspace)
+    return messages.post(change, "operator", text, work_item=name, job=job)
 
 
 def take_dropped_files(change: Change) -> None:

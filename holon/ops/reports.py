@@ -151,7 +151,7 @@ def agent_status(view: View) -> Values:
         "current_work_item": ledger.current or None,
         "waiting_on_you": on_you,
         "work_items": open_items,
-        "wait": hidden(plain(ledger.wait)),
+        "waits": [hidden(plain(own.wait)) for own in ledger.waits],
         "tasks": [task(view.agent, name) for name in _running_tasks(view)],
         "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
         "callbacks": [callback(view, spec.id) for spec in callbacks.active(view)],
@@ -177,7 +177,7 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
     if ledger.stopped:
         return "stopped", f"`holon agent start {view.agent.name}` lets it go on"
     if ledger.parked:
-        return "parked", ledger.parked.reason
+        return "parked", str(ledger.parked)
     if turn and turn.paused and turn.paused.retry_at:
         return "sleeping", f"retrying at {to_the_second(turn.paused.retry_at)}: {turn.paused.reason}"
     if turn and locks.holder(view.agent.run_lock) is not None:
@@ -191,7 +191,7 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
     if on_you:
         return "waiting_on_you", on_you[0]["text"]
     if asleep := waits.all_waits(view):
-        return "sleeping", f"waiting for {next(iter(asleep.values()))}"
+        return "sleeping", f"waiting for {asleep[0].wait}"
     if _running_tasks(view) or due:
         return "sleeping", f"until {to_the_second(due)}" if due else "until a task ends"
     return "idle", ""

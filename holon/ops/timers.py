@@ -18,7 +18,7 @@ def create(change: Change, timer: Timer) -> str:
     if timer.at and not timer.every and timer.at.astimezone(UTC) < change.now:
         raise InvalidError(f"at: {to_the_second(timer.at)} has passed; give a time in the future")
     if timer.work_item:
-        timer = replace(timer, work_item=change.items.find(timer.work_item))
+        timer = replace(timer, work_item=change.items.find_open(timer.work_item))
     name = change.create(change.timers, timer.summary, timer, spell_out=("status",))
     change.record(TimerArmed(key=firings_key(name, timer)))
     return name

@@ -3,7 +3,7 @@
 from holon.core import entries as e
 from holon.core.items import Readiness, backlog
 from holon.home.store import Change, View
-from holon.ops import messages, questions, tasks
+from holon.ops import callbacks, messages, questions, tasks
 
 MOST_STALLED_TURNS = 3
 EVIDENCE_AT_ONCE = 40_000  # characters; the rest of a flood waits for the next step
@@ -21,8 +21,8 @@ def runnable(view: View) -> list[str]:
 def begin(change: Change) -> bool:
     """Start a turn if there is a cause for one."""
     waking = [message for message in change.ledger.pending if not message.quiet]
-    if waking and waking[0].workspace:
-        change.record(e.TurnStarted(workspace=waking[0].workspace))
+    if waking and waking[0].job:
+        change.record(e.TurnStarted(job=waking[0].job))
     elif ready := runnable(change):
         if not any(message.work_item == ready[0] for message in waking):
             messages.post(change, "runtime", _nudge(change, ready[0]), work_item=ready[0])
@@ -34,23 +34,24 @@ def begin(change: Change) -> bool:
 
 
 def deliverable(change: Change) -> list[e.Message]:
-    """What the open turn may be given now. A message from `holon run` waits for a turn of its own."""
-    turn = change.ledger.turn
-    is_fresh = turn is not None and not turn.messages and not change.ledger.current
-    own = next((message for message in change.ledger.pending if not message.quiet), None) if is_fresh else None
+    """What the open turn may be given now. A job's messages wait for a turn of that job."""
     chosen, evidence = [], 0
     for message in change.ledger.pending:
         is_evidence = message.trust == "evidence"
-        if (not message.workspace or message is own) and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
+        if message.job in (None, change.ledger.job) and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
             chosen.append(message)
             evidence += is_evidence * (len(message.text) + FRAME_CHARACTERS)
     return chosen
 
 
 def end(change: Change, reply: str) -> None:
-    turn, name = change.ledger.turn, change.ledger.current
+    turn = change.ledger.turn
+    assert turn
     _close(change)
-    change.record(e.TurnEnded(reply=reply, silent=turn is not None and turn.silent))
+    if any(message.origin == "operator" for message in turn.messages):
+        _drop_endless_waits(change, turn.id)
+    change.record(e.TurnEnded(reply=reply, silent=turn.silent))
+    name = turn.work_item
     if change.ledger.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
         questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
 
@@ -59,14 +60,21 @@ def abort(change: Change) -> bool:
     """End the open turn, if any. Its item asks the operator, since it would otherwise start again at once."""
     if change.ledger.turn is None:
         return False
-    if not change.ledger.turn.messages and (cause := deliverable(change)):  # parked before it could read them
-        change.record(e.Withdrawn(messages=[message.id for message in cause if not message.quiet]))
     _close(change)
     change.record(e.TurnEnded(aborted=True))
     messages.post(change, "runtime", "The operator aborted your last turn.", quiet=True)
     if (name := change.ledger.current) in runnable(change):
         questions.ask(change, name, "You aborted my turn. How should I go on?")
     return True
+
+
+def _drop_endless_waits(change: Change, before: int) -> None:
+    """The agent's own wait for an outside event may have nothing that can end it, but the operator's next word."""
+    for waiting in list(change.ledger.waits):
+        wait = waiting.wait
+        is_endless = wait and wait.wake == "external" and not (wait.recheck_at or callbacks.active(change, ""))
+        if is_endless and waiting.seq < before:
+            change.record(e.AgentWaits(job=waiting.job, dropped=True))
 
 
 def _close(change: Change) -> None:

@@ -1,15 +1,22 @@
 """Waits. Each look asks of every wait whether it still holds, so a release that a stale save undid happens again."""
 
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from holon.core.entries import AgentWaits, Heeded, Message
+from holon.core.entries import AgentWaits, Heeded, Job, Message
 from holon.core.errors import InvalidError, NotFoundError
 from holon.core.items import Wait, WorkItem
 from holon.core.records import to_values
 from holon.home.store import Change, View
-from holon.ops import callbacks, items, messages, questions, tasks, timers
+from holon.ops import callbacks, items, messages, questions, tasks, timers, workspaces
+
+
+class Waiting(NamedTuple):
+    work_item: str  # "" if the wait is the agent's own, or a job's
+    job: Job | None
+    wait: Wait
 
 
 def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object]:
@@ -20,9 +27,11 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object
             raise InvalidError("reason is empty; put the question for the operator there")
         if not name:
             name = items.create(
-                change, WorkItem(objective=_objective_of(change, wait), workspace=change.ledger.workspace)
+                change, WorkItem(objective=_objective_of(change, wait), workspace=workspaces.of_job(change))
             )
             items.pick(change, name)
+        if any(message.question and message.work_item == name for message in change.ledger.pending):
+            return {"status": "already_happened", "detail": "the operator has just answered; read that first"}
         questions.ask(change, name, wait.reason, wait.recheck_at)
         return {"status": "waiting", "work_item_id": name}
     wait = replace(wait, resource=_resource(change, wait))
@@ -32,14 +41,15 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object
         wait = replace(wait, callback=expected[-1].id)
     if happened := _called_early(change, name, wait) or _why_over(change, name, wait):
         return {"status": "already_happened", "detail": f"{happened}; go on"}
-    _set(change, name, wait)
+    _set(change, Waiting(name, change.ledger.job, wait), wait)
     return {"status": "waiting", "work_item_id": name or None, "wait": to_values(wait)}
 
 
-def all_waits(view: View) -> dict[str, Wait]:
-    """By item; the agent's own is under ""."""
-    waits = {name: item.wait for name, item in view.items.records.items() if item.is_open and item.wait}
-    return waits | ({"": view.ledger.wait} if view.ledger.wait else {})
+def all_waits(view: View) -> list[Waiting]:
+    of_items = [
+        Waiting(name, None, item.wait) for name, item in view.items.records.items() if item.is_open and item.wait
+    ]
+    return of_items + [Waiting("", own.job, own.wait) for own in view.ledger.waits if own.wait]
 
 
 def recheck_time(wait: Wait) -> datetime | None:
@@ -47,25 +57,26 @@ def recheck_time(wait: Wait) -> datetime | None:
 
 
 def release_finished(change: Change) -> None:
-    for name, wait in all_waits(change).items():
+    for waiting in all_waits(change):
+        name, job, wait = waiting
         if happened := _why_over(change, name, wait):
-            _set(change, name, None)
+            _set(change, waiting, None)
             if not any(_releases(message, name, wait) for message in change.ledger.pending):
-                messages.post(change, "runtime", f"Your wait is over: {happened}.", work_item=name)
+                messages.post(change, "runtime", f"Your wait is over: {happened}.", work_item=name, job=job)
         elif (due := recheck_time(wait)) and due <= change.now:
             is_question = wait.wake == "operator_input"  # only the operator closes one
-            _set(change, name, replace(wait, recheck_at=None) if is_question else None)
+            _set(change, waiting, replace(wait, recheck_at=None) if is_question else None)
             advice = (
                 "The question stays open." if is_question else "Look at how things stand, then go on or wait again."
             )
-            messages.post(change, "runtime", f"Your wait for {wait} timed out. {advice}", work_item=name)
+            messages.post(change, "runtime", f"Your wait for {wait} timed out. {advice}", work_item=name, job=job)
 
 
-def _set(change: Change, name: str, wait: Wait | None) -> None:
-    if name:
-        change.update(change.items, name, wait=wait)
+def _set(change: Change, waiting: Waiting, wait: Wait | None) -> None:
+    if waiting.work_item:
+        change.update(change.items, waiting.work_item, wait=wait)
     else:
-        change.record(AgentWaits(wait=wait))
+        change.record(AgentWaits(wait=wait, job=waiting.job))
 
 
 def _resource(change: Change, wait: Wait) -> str:

@@ -15,9 +15,13 @@ def configured(agent: Agent) -> Path | None:
     return _resolved(agent, written) if written else None
 
 
+def of_job(view: View) -> str:
+    return view.ledger.job.workspace if view.ledger.job else ""
+
+
 def location(view: View) -> Path:
     item = view.items.records.get(view.ledger.current)
-    if chosen := item.workspace if item else view.ledger.workspace:
+    if chosen := item.workspace if item else of_job(view):
         return _resolved(view.agent, chosen)
     return configured(view.agent) or view.agent.workspace
 

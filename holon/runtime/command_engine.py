@@ -84,5 +84,5 @@ def _conclude(change: Change, keeper: Keeper, standing: Standing) -> None:
         parking.retry_later(change, reason)
     else:
         name = change.agent.name
-        remedy = f"`holon task output --agent {name} {keeper.folder.name}` shows its stderr"
-        parking.park(change, f"{reason}; {remedy}, and `holon agent start {name}` tries again")
+        reason += f"; `holon task output --agent {name} {keeper.folder.name}` shows its stderr"
+        parking.park(change, reason, f"`holon agent start {name}` tries again")

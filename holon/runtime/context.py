@@ -60,8 +60,7 @@ def _state(view: View) -> str:
         lines.append(f"Current WorkItem {ledger.current}: {json.dumps(values, ensure_ascii=False)}")
     else:
         lines.append("No current WorkItem.")
-    if ledger.wait:
-        lines.append(f"You are waiting for {ledger.wait}")
+    lines += [f"You are waiting for {own.wait}" for own in ledger.waits]
     lines += _listed(
         "Other open WorkItems",
         [

@@ -50,7 +50,7 @@ def _ask(run: Run, settings: Settings) -> None:
                 parking.retry_later(change, str(error), error.retry_after)
             else:
                 remedy = f"mend the key or the settings, or type `holon agent start {run.agent.name}` to try again"
-                parking.park(change, f"{error}; {remedy}")
+                parking.park(change, str(error), remedy)
         return
     with run.changing() as change:
         change.record(reply)
@@ -66,9 +66,9 @@ def _deliver(run: Run, change: Change) -> None:
 def _park_at_limit(run: Run, change: Change, settings: Settings) -> bool:
     if run.turn.steps >= (steps := settings.limit("steps_per_turn")):
         remedy = f"`holon agent start {run.agent.name}` grants as many again"
-        parking.park(change, f"the turn has taken {steps} steps (limits.steps_per_turn); {remedy}")
+        parking.park(change, f"the turn has taken {steps} steps (limits.steps_per_turn)", remedy)
     elif change.ledger.tokens_on(change.now) >= (tokens := settings.limit("tokens_per_day")):
         midnight = datetime.combine(change.now.date() + timedelta(days=1), time(), change.now.tzinfo)
         remedy = "it goes on at midnight UTC, or when you raise the limit"
-        parking.park(change, f"today's {tokens:,} tokens are spent (limits.tokens_per_day); {remedy}", midnight)
+        parking.park(change, f"today's {tokens:,} tokens are spent (limits.tokens_per_day)", remedy, midnight)
     return change.ledger.parked is not None

@@ -15,8 +15,10 @@ MOST_FAILURES_IF_TOLD_WHEN = 8
 LONGEST_RETRY_AFTER = 86400
 
 
-def park(change: Change, reason: str, until: datetime | None = None, *, again: bool = False) -> None:
-    change.record(Parked(reason=reason, settings=_settings_digest(change.agent), until=until, again=again))
+def park(change: Change, reason: str, remedy: str = "", until: datetime | None = None, *, again: bool = False) -> None:
+    change.record(
+        Parked(reason=reason, remedy=remedy, settings=_settings_digest(change.agent), until=until, again=again)
+    )
 
 
 def retry_later(change: Change, reason: str, retry_after: float | None = None) -> None:
@@ -31,7 +33,7 @@ def retry_later(change: Change, reason: str, retry_after: float | None = None) -
     slow = SLOW_RETRIES[min(failures - len(QUICK_RETRIES), len(SLOW_RETRIES) - 1)]
     until = change.now + timedelta(seconds=max(slow, told_to_wait))
     remedy = f"it tries again at {to_the_second(until)}, or on `holon agent start {change.agent.name}`"
-    park(change, f"{reason}; {remedy}", until, again=turn is not None and turn.alerted)
+    park(change, reason, remedy, until, again=turn is not None and turn.alerted)
 
 
 def unpark_if_due(change: Change) -> None:

@@ -82,7 +82,7 @@ def _run(run: Run) -> None:
             name = run.agent.name
             remedy = f"see what it last did with `holon tail --agent {name}`, then type `holon agent start {name}`"
             with run.changing() as change:
-                parking.park(change, f"the turn crashed {MOST_CRASHES} times in a row; {remedy}")
+                parking.park(change, f"the turn crashed {MOST_CRASHES} times in a row", remedy)
         elif run.signals.leaving:
             with run.changing() as change:
                 change.record(Paused(reason="the runner was told to leave"))

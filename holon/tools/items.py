@@ -4,7 +4,7 @@ from holon.core.entries import Yielded
 from holon.core.items import PlanStatus, Step, WorkItem
 from holon.core.records import Values, fields_of
 from holon.home.store import Change
-from holon.ops import items, reports
+from holon.ops import items, reports, workspaces
 from holon.tools.base import Call, Tool
 
 ItemId = Annotated[str | None, "default: the current item"]
@@ -21,7 +21,7 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
 
     def change(self, change: Change) -> Values:
         given = {key: getattr(self, key) for key in fields_of(CreateWorkItem)}
-        name = items.create(change, WorkItem(**given, workspace=change.ledger.workspace))
+        name = items.create(change, WorkItem(**given, workspace=workspaces.of_job(change)))
         return {"work_item_id": items.pick(change, name)}
 
 
@@ -37,9 +37,12 @@ class UpdateWorkItem(Tool, frozen=True, kw_only=True):
     priority: Annotated[int | None, "lowest first"] = None
     depends_on: list[str] | None = None
     blocked_by: Annotated[str | None, "any text holds the item for the operator"] = None
+    clear_wait: bool | None = None
 
     def change(self, change: Change) -> Values:
         given = {key: value for key in fields_of(UpdateWorkItem) if (value := getattr(self, key)) is not None}
+        if given.pop("clear_wait", False):
+            given["wait"] = None
         return {"work_item_id": items.revise(change, given.pop("work_item_id", None), **given)}
 
 
