@@ -3,7 +3,7 @@ PYTHON ?= python3
 .PHONY: test lint reference demo clean
 
 test: .venv/installed
-	.venv/bin/python -m pytest -q -n 4 $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
 
 lint: .venv/installed
 	.venv/bin/ruff check

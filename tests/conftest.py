@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from support.clock import Clock
 from support.model import Model
+from support.services import private_cron, private_systemd
 from support.shell import Latch, Shell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -51,3 +52,16 @@ def latch(tmp_path):
 @pytest.fixture
 def clock(holon, monkeypatch):
     return Clock(holon, monkeypatch)
+
+
+@pytest.fixture
+def systemd(holon):
+    """The cgroup of a private manager."""
+    with private_systemd(holon) as cgroup:
+        yield cgroup
+
+
+@pytest.fixture
+def cron(holon):
+    with private_cron(holon):
+        yield

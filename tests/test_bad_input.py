@@ -37,7 +37,7 @@ def test_bad_commands_get_one_line_and_change_nothing(holon, theirs):
         (["timer", "create", "--summary", "S", "--every", "often"], 2, "is not a duration"),
         (["timer", "create", "--summary", "S", "--at", "2001-01-01"], 2, "has passed"),
         (["timer", "create", "--summary", "S"], 2, "has no schedule"),
-        (["timer", "create", "--after-ms", "5"], 2, "missing option '--summary'"),
+        (["timer", "create", "--after-ms", "5"], 2, "summary is missing"),
         (["timer", "cancel", theirs], 1, f"no timer '{theirs}'"),
         (["task", "output", "../../other"], 1, "no task"),
         (["task", "run", "S", "--cmd", "ls", "--workdir", "absent"], 1, "is not a directory"),

@@ -3,6 +3,7 @@
 import asyncio
 import resource
 import socket
+import time
 
 import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
@@ -11,6 +12,7 @@ from holon.api.app import application
 from holon.home.layout import Home
 
 HEADER_SECONDS = 30
+IDLE_SECONDS = 3
 
 
 class Protocol(H11Protocol):
@@ -27,7 +29,17 @@ class Protocol(H11Protocol):
             self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
 
 
-def serve(home: Home, sockets: list[socket.socket]) -> None:
+class ServerUntilIdle(uvicorn.Server):
+    busy_at = 0.0
+    requests = -1
+
+    async def on_tick(self, counter: int) -> bool:
+        if self.server_state.connections or self.server_state.total_requests != self.requests:
+            self.busy_at, self.requests = time.monotonic(), self.server_state.total_requests
+        return await super().on_tick(counter) or time.monotonic() > self.busy_at + IDLE_SECONDS
+
+
+def serve(home: Home, sockets: list[socket.socket], until_idle: bool) -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536) if most > 0 else 10240, most))
     config = uvicorn.Config(
@@ -43,4 +55,4 @@ def serve(home: Home, sockets: list[socket.socket]) -> None:
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    uvicorn.Server(config).run(sockets)
+    (ServerUntilIdle if until_idle else uvicorn.Server)(config).run(sockets)

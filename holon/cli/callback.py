@@ -3,7 +3,7 @@ from typing import Any, get_args
 
 import click
 
-from holon.cli import options, output
+from holon.cli import hints, options, output
 from holon.core.entries import DeliveryMode, Signature
 from holon.core.records import Values
 from holon.drivers import doctor
@@ -47,9 +47,7 @@ def create(
     output.show({"id": made["waiting_intent_id"], **made}, made["callback_url"])
     if work_item is None and store.ledger.current:
         output.note(f"It ends with the current WorkItem, {store.ledger.current}.")
-    for finding in doctor.callback_findings(store.agent.home):
-        if finding.level != "ok":
-            output.note(f"Note: {finding.text}")
+    hints.warn(doctor.callback_findings(store.agent.home))
 
 
 @callback.command("list")

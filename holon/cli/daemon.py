@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from typing import TYPE_CHECKING
@@ -6,7 +7,9 @@ import click
 
 from holon.cli import options, output
 from holon.core.records import Values
+from holon.drivers import choice
 from holon.drivers import daemon as process
+from holon.drivers.units import Units
 from holon.home import address
 from holon.home.layout import Home, tilde
 from holon.ops import authority
@@ -30,6 +33,7 @@ def _report(home: Home) -> Values:
         "socket": None if pid is None else str(home.socket),
         "url": listening and listening.url,
         "home": str(home.path),
+        "driver": choice.current(home),
     }
 
 
@@ -66,7 +70,8 @@ def status() -> None:
     home = options.the_home()
     report = _report(home)
     running = f"running, pid {report['pid']}, home {tilde(home.path)}" + (f", {report['url']}" if report["url"] else "")
-    output.show(report, running if report["running"] else "not running")
+    otherwise = f"not running; agents are woken by {report['driver']}" if report["driver"] else "not running"
+    output.show(report, running if report["running"] else otherwise)
     sys.exit(0 if report["running"] else 3)
 
 
@@ -75,7 +80,13 @@ def status() -> None:
 @click.option("--follow", "-f", is_flag=True, help="Go on printing as lines are added.")
 def logs(limit: int, follow: bool) -> None:
     """Print the end of the daemon's log."""
-    path = options.the_home().daemon_log
+    home = options.the_home()
+    if (units := Units(home)).mode() and not options.wants_json():
+        from holon.drivers import systemd
+
+        if command := systemd.journal(units, f"--lines={limit}", *["--follow"] * follow):
+            os.execvp(command[0], command)
+    path = home.daemon_log
     data = path.read_bytes() if path.exists() else b""
     lines = data.decode(errors="replace").splitlines()[-limit:]
     if options.wants_json():
@@ -94,15 +105,16 @@ def logs(limit: int, follow: bool) -> None:
 
 @daemon.command()
 @click.option("--ready-fd", type=int, hidden=True)
-def run(ready_fd: int | None) -> None:
+@click.option("--on-demand", is_flag=True, help="For systemd: leave when the agents sleep.")
+def run(ready_fd: int | None, on_demand: bool) -> None:
     """Be the daemon, in the foreground, logging to stderr."""
-    process.run(options.the_home(), _serve, ready_fd)
+    process.run(options.the_home(), _serve, ready_fd, on_demand=on_demand)
 
 
-def _serve(home: Home, sockets: "list[socket]") -> None:
+def _serve(home: Home, sockets: "list[socket]", until_idle: bool) -> None:
     from holon.api.server import serve
 
-    serve(home, sockets)
+    serve(home, sockets, until_idle)
 
 
 @daemon.command()

@@ -9,7 +9,7 @@ from holon.cli.output import note, out, out_json, terminal_width
 from holon.core import entries as e
 from holon.core.narration import narrate
 from holon.core.text import one_line
-from holon.drivers import daemon
+from holon.drivers import choice
 from holon.drivers.follow import Ending
 from holon.home.store import Store
 
@@ -38,6 +38,6 @@ def conclude(store: Store, ending: Ending) -> NoReturn:
             f"To answer: {hints.how_to_answer(agent.name, ending.work_item)}" if asks else f"To release it, edit {path}"
         )
     elif ending.status == "timed_out":
-        undriven = "" if daemon.pid_of(agent.home) else "; `holon daemon start` sees it through"
+        undriven = "" if choice.current(agent.home) else "; `holon daemon start` sees it through"
         note(f"holon: timed out; the work is not cancelled{undriven}")
     sys.exit(_EXIT_STATUS[ending.status])

@@ -2,10 +2,12 @@
 
 import shlex
 import sys
+from collections.abc import Iterable
 
 from holon.cli.output import note
 from holon.core.errors import HolonError
-from holon.drivers import daemon
+from holon.drivers import choice
+from holon.drivers.doctor import Finding
 from holon.home import locks
 from holon.home.store import Store
 from holon.ops import authority, reports
@@ -13,6 +15,12 @@ from holon.ops import authority, reports
 
 def how_to_answer(agent: str, work_item: str) -> str:
     return f"holon answer --agent {shlex.quote(agent)} {shlex.quote(work_item)} TEXT"
+
+
+def warn(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if finding.level != "ok":
+            note(f"Warning: {finding.text}")
 
 
 def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) -> None:
@@ -31,5 +39,5 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
             note(f"Saved, but {agent.name} is parked: {ledger.parked}")
     if unless_captured and not sys.stdout.isatty():
         return
-    if daemon.pid_of(agent.home) is None and locks.holder(agent.run_lock) is None:
+    if not choice.current(agent.home) and locks.holder(agent.run_lock) is None:
         note("Saved, but nothing is running to act on it: type `holon daemon start`, or `holon tick` for one pass.")

@@ -24,6 +24,8 @@ COMMANDS = {
     "tail": "history",
     "transcript": "history",
     "daemon": "daemon",
+    "systemd": "systemd",
+    "cron": "cron",
     "tick": "wake",
     "wake": "wake",
     "tool": "tool",

@@ -31,7 +31,7 @@ def out_json(value: Any, *, indent: int | None = 2) -> None:
     click.echo(text if printable(text) == text else json.dumps(value, indent=indent))
 
 
-def show(value: Values, text: str) -> None:
+def show(value: object, text: str) -> None:
     """`value` for --json, and otherwise `text`."""
     if wants_json():
         out_json(value)
@@ -39,7 +39,7 @@ def show(value: Values, text: str) -> None:
         out(text)
 
 
-def confirm(value: Values, text: str) -> None:
+def confirm(value: object, text: str) -> None:
     """For a command whose only result is that it was done."""
     if wants_json():
         out_json(value)

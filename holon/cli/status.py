@@ -3,7 +3,7 @@ import click
 from holon.cli import hints, options, output
 from holon.cli.options import Command
 from holon.core.records import Values
-from holon.drivers import daemon
+from holon.drivers import choice
 from holon.ops import reports
 
 
@@ -21,8 +21,8 @@ def status() -> None:
     print_agents(agents)
     for problem in dict.fromkeys(problem for agent in agents for problem in agent["problems"]):
         output.out(problem)
-    if agents and daemon.pid_of(home) is None:
-        output.note("The daemon is not running; `holon daemon start` starts it.")
+    if agents and not choice.current(home):
+        output.note("Nothing wakes the agents; type `holon daemon start`.")
 
 
 def print_agents(agents: list[Values]) -> None:

@@ -1,10 +1,12 @@
+from itertools import islice
 from typing import Any
 
 import click
 
 from holon.cli import hints, options, output
 from holon.core.timers import timer_from
-from holon.ops import reports, timers
+from holon.core.times import format_instant, parse_instant
+from holon.ops import firings, reports, timers
 from holon.ops.changes import callers_key, changing, once
 
 
@@ -14,12 +16,23 @@ def timer() -> None:
 
 
 @timer.command()
-@click.option("--summary", required=True, type=options.text, metavar="TEXT", help="What the agent is told.")
+@click.option("--summary", type=options.text, metavar="TEXT", help="What the agent is told.")
 @click.option("--after", metavar="DURATION", help="First firing, from now, such as 90s or 1h30m.")
 @click.option("--after-ms", type=int, metavar="N", help="The same, in milliseconds.")
 @click.option("--every", metavar="DURATION", help="Interval between firings.")
 @click.option("--every-ms", type=int, metavar="N", help="The same, in milliseconds.")
 @click.option("--at", metavar="TIME", help='First firing, such as "2027-03-04 09:00".')
+@click.option("--cron", metavar="EXPRESSION", help='Such as "0 9 * * 1-5".')
+@click.option("--on-calendar", metavar="EXPRESSION", help='In systemd\'s form, such as "Mon..Fri 09:00".')
+@click.option("--timezone", metavar="ZONE", help="Default: the machine's.")
+@click.option("--until", metavar="TIME", help="No firing after this.")
+@click.option("--max-fires", type=int, metavar="N")
+@click.option("--missed", metavar="once|skip", help="What to do about firings missed while down. Default: once.")
+@click.option("--check", metavar="COMMAND", help="Wake the agent only if this exits 0.")
+@click.option("--objective", type=options.text, metavar="TEXT", help="Each firing creates this WorkItem.")
+@click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
+@click.option("--context", metavar="shared|fresh", help="fresh: without the agent's history.")
+@click.option("--status", metavar="STATUS", help="Default: active.")
 @click.option("--work-item", metavar="ID", help="The timer ends with this item.")
 @options.key_option
 def create(key: str | None, **values: Any) -> None:
@@ -42,9 +55,14 @@ def list_timers() -> None:
         "schedule": lambda timer: timer["schedule"],
         "next": lambda timer: output.when(timer["next_fire_at"]),
         "fired": lambda timer: timer["fire_count"],
+        "last": lambda timer: timer["last_outcome"],
         "summary": lambda timer: timer["summary"],
     }
-    output.table(reports.all_timers(view), columns, f"{view.agent.name} has no timers.")
+    listed = reports.all_timers(view)
+    output.table(listed, columns, f"{view.agent.name} has no timers.")
+    for report in listed:
+        if report["last_outcome"] == "failed" and not options.wants_json():
+            output.note(f"{report['id']} failed: {report['last_detail']}")
     for problem in view.timers.problems:
         output.note(str(problem))
 
@@ -57,3 +75,27 @@ def cancel(name: str) -> None:
         name = timers.cancel(change, name)
     report = reports.timer(change, name)
     output.confirm(report, f"{name} is {report['status']}.")
+
+
+@timer.command()
+@click.argument("name", metavar="ID")
+def fire(name: str) -> None:
+    """Fire a timer now, check included. Its schedule stays as it is."""
+    store = options.the_store()
+    with changing(store) as change:
+        name = firings.fire_by_hand(change, name)
+    output.confirm(reports.timer(change, name), f"{name} has fired.")
+    hints.warn_if_nothing_will_happen(store)
+
+
+@timer.command("next")
+@click.argument("name", metavar="ID")
+@click.option("--from", "after", metavar="TIME", help="What the schedule says after this time.")
+@click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="At most this many. Default: 5.")
+def next_firings(name: str, after: str | None, count: int) -> None:
+    """Print a timer's next firings, one a line, in UTC."""
+    view = options.the_store().view()
+    instants = timers.instants(view, view.timers.find(name), parse_instant(after) if after else None)
+    rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(instants, count), 1)]
+    if rows or options.wants_json():
+        output.show(rows, "\n".join(str(row["at"]) for row in rows))

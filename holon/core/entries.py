@@ -29,11 +29,21 @@ class Base(Struct, kw_only=True, omit_defaults=True, tag=_snake_case):
 # Messages
 
 
-class Job(Struct, frozen=True):
-    """One `holon run`. It has its own directory, turns and wait, and whatever it starts reports back to it."""
+class Job(Struct, frozen=True, omit_defaults=True):
+    """Work with turns and a wait of its own, to which whatever it starts reports back.
+
+    It is one `holon run`, or one firing of a timer that has its own model or a fresh context.
+    """
 
     id: str
-    workspace: str
+    workspace: str = ""
+    model: str = ""
+    fresh: bool = False
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether the agent's other messages are kept from it."""
+        return bool(self.model or self.fresh)
 
 
 class Message(Base, kw_only=True):
@@ -207,6 +217,21 @@ class TimerArmed(Base, kw_only=True):
 
 class TimerFired(Base, kw_only=True):
     key: str
+    missed: bool = False
+    by_hand: bool = False
+
+
+class TimerGaveWork(Base, kw_only=True):
+    timer: str
+    work_item: str
+    job: Job | None = None
+
+
+class FiringEnded(Base, kw_only=True):
+    timer: str
+    outcome: Literal["reported", "skipped", "missed", "failed"]
+    detail: str = ""
+    again: bool = False  # the operator has been told of this failure
 
 
 class Problems(Base, kw_only=True):
@@ -220,11 +245,11 @@ class Problems(Base, kw_only=True):
 
 class TaskStarted(Base, kw_only=True):
     id: str
-    summary: str
+    summary: str  # for a check, its timer's id
     argv: list[str]
     workdir: str
     output_bytes: int
-    role: Literal["task", "engine"] = "task"
+    role: Literal["task", "engine", "check"] = "task"
     work_item: str = ""
     timeout_ms: int | None = None
     accepts_input: bool = False
@@ -307,6 +332,8 @@ Entry = (
     | AgentWaits
     | TimerArmed
     | TimerFired
+    | TimerGaveWork
+    | FiringEnded
     | Problems
     | TaskBackgrounded
     | TaskEnded

@@ -75,10 +75,12 @@ class Ledger(Struct):
     waits: list[e.AgentWaits] = []  # the agent's own, and each job's
     job_of: dict[str, e.Job] = {}  # by the id of a WorkItem, task, timer or callback
     pending: list[e.Message] = []
-    history: list[e.History] = []
+    histories: dict[str, list[e.History]] = {}  # the agent's under "", and each fresh job's under its id
     tasks: dict[str, Task] = {}
     callbacks: dict[str, Callback] = {}
     firings: dict[str, Firings] = {}
+    outcomes: dict[str, e.FiringEnded] = {}  # each timer's latest
+    timer_items: dict[str, str] = {}  # likewise
     seen: dict[e.Kind, dict[str, Values]] = field(default_factory=lambda: {"work_item": {}, "timer": {}})
     started: dict[str, Effort] = {}  # the open items that have been current
     remembered: dict[str, Values] = {}
@@ -93,6 +95,14 @@ class Ledger(Struct):
     @property
     def job(self) -> e.Job | None:
         return self.turn.job if self.turn else None
+
+    @property
+    def history(self) -> list[e.History]:
+        """The open turn's, or else the agent's."""
+        return self.histories.setdefault(self.job.id if self.job and self.job.fresh else "", [])
+
+    def job_apart(self, work_item: str) -> e.Job | None:
+        return job if (job := self.job_of.get(work_item)) and job.is_apart else None
 
     def tokens_on(self, now: datetime) -> int:
         return self.tokens.get(now.date().isoformat(), 0)
@@ -110,6 +120,7 @@ class Ledger(Struct):
             self._add_to_turn(self.turn, entry)
         self._add_to_agent(entry)
         self._add_to_documents(entry)
+        self._add_to_timers(entry)
         self._add_to_tasks(entry)
         self._add_to_callbacks(entry)
 
@@ -194,6 +205,7 @@ class Ledger(Struct):
                     turn.crashes, turn.crashed_at = turn.crashes + 1, entry.seq
             case e.TurnEnded():
                 self.turn = None
+                self._forget_finished_jobs()
                 if effort := self.started.get(turn.work_item):
                     effort.stalls = 0 if turn.progressed else effort.stalls + 1
 
@@ -208,17 +220,31 @@ class Ledger(Struct):
                     self.current = "" if self.current == entry.id else self.current
             case e.Changed() if entry.id in self.seen[entry.kind]:
                 self.seen[entry.kind][entry.id] |= entry.values
-            case e.TimerArmed():
-                live = self.seen["timer"]
-                spent = [key for key in self.firings if key.partition("/")[0] not in live]
-                for key in spent[:-REMEMBERED_SCHEDULES]:
-                    del self.firings[key]
-                self.firings[entry.key] = Firings(entry.at)
-            case e.TimerFired() if firings := self.firings.get(entry.key):
-                firings.count += 1
-                firings.last_fired_at = entry.at
         if isinstance(entry, e.Changed | e.Seen) and entry.kind == "work_item" and entry.id in self.started:
             self.started[entry.id].stalls = 0
+
+    def _add_to_timers(self, entry: e.Entry) -> None:
+        match entry:
+            case e.TimerArmed() if firings := self.firings.get(entry.key):
+                firings.since, firings.through = min(firings.since, entry.at), entry.at
+            case e.TimerArmed():
+                spent = [key for key in self.firings if key.partition("/")[0] not in self.seen["timer"]]
+                for key in spent[:-REMEMBERED_SCHEDULES]:
+                    del self.firings[key]
+                    self.outcomes.pop(key.partition("/")[0], None)
+                self.firings[entry.key] = Firings(entry.at, entry.at)
+            case e.TimerFired() if firings := self.firings.get(entry.key):
+                if entry.by_hand:
+                    firings.by_hand += 1
+                else:
+                    firings.through, firings.passed, firings.count = entry.at, True, firings.count + (not entry.missed)
+                firings.last_fired_at = firings.last_fired_at if entry.missed else entry.at
+            case e.TimerGaveWork():
+                self.timer_items[entry.timer] = entry.work_item
+                if entry.job:
+                    _remember(self.job_of, entry.work_item, entry.job, REMEMBERED_KEYS)
+            case e.FiringEnded():
+                self.outcomes[entry.timer] = entry
 
     def _add_to_tasks(self, entry: e.Entry) -> None:
         match entry:
@@ -244,6 +270,11 @@ class Ledger(Struct):
                     _remember(callback.deliveries, entry.delivery, None, REMEMBERED_DELIVERIES)
             case e.CallbackEnded() if callback := self.callbacks.get(entry.id):
                 callback.ended, callback.deliveries = entry.status, {}
+
+    def _forget_finished_jobs(self) -> None:
+        jobs = [*map(self.job_of.get, [*self.seen["work_item"], *self.tasks]), *(own.job for own in self.waits)]
+        live = {"", *(job.id for job in jobs if job), *(message.job.id for message in self.pending if message.job)}
+        self.histories = {name: history for name, history in self.histories.items() if name in live}
 
     def _pick(self, entry: e.TurnStarted | e.Picked) -> None:
         self.current = entry.work_item

@@ -52,6 +52,8 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
         case e.TaskStarted(role="task"):
             return "task", f"{entry.id} started: {entry.argv[-1]}"
+        case e.FiringEnded():
+            return "timer", f"{entry.timer} {entry.outcome}" + (f": {entry.detail}" if entry.detail else "")
         case e.CallbackCreated():
             return "callback", f"{entry.id} created"
         case e.CallbackEnded():

@@ -1,41 +1,107 @@
-"""Timers, and when they are due."""
+"""Timers, and when they are due. `zone` is the machine's, for a timer that names none."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal
 
 from msgspec import Struct
 
+from holon.core import calendars
 from holon.core.errors import InvalidError
 from holon.core.records import Record, Values, build, to_values
 from holon.core.times import milliseconds
 
-_SCHEDULE_KEYS = ("at", "after", "every")
+_SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "timezone")
+_LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 class Timer(Record, frozen=True, kw_only=True):
-    summary: str
+    summary: str = ""
+    objective: str = ""
     at: datetime | None = None
     after: timedelta | None = None
     every: timedelta | None = None
+    cron: str = ""
+    on_calendar: str = ""
+    timezone: str = ""
+    until: datetime | None = None
+    max_fires: int | None = None
+    missed: Literal["once", "skip"] = "once"
+    check: str = ""
+    model: str = ""
+    context: Literal["shared", "fresh"] = "shared"
     status: Literal["active", "completed", "cancelled"] = "active"
     work_item: str = ""
 
     def __post_init__(self) -> None:
-        if not self.summary.strip():
-            raise InvalidError("summary is empty; say what the timer is for", "summary")
-        if not (self.at or self.after or self.every):
-            raise InvalidError('the timer has no schedule; give it at, after or every, such as every = "10m"')
-        if self.at and self.after:
-            raise InvalidError("at and after both set the first firing; keep one", "after")
+        if not self.purpose.strip():
+            raise InvalidError("summary is missing; say what the timer is for", "summary")
+        starts = [key for key in ("at", "after", "cron", "on_calendar") if getattr(self, key)]
+        if not (starts or self.every):
+            raise InvalidError(
+                'the timer has no schedule; give it at, after, every, cron or on_calendar: every = "10m"'
+            )
+        if len(given := starts + ["every"] * bool(self.every and (self.cron or self.on_calendar))) > 1:
+            raise InvalidError(f"{given[0]} and {given[1]} are two schedules; keep one", given[1])
+        if self.max_fires is not None and self.max_fires < 1:
+            raise InvalidError("max_fires is below 1, so the timer can never fire; raise it", "max_fires")
+        if "\0" in self.check or self.check.isspace():
+            raise InvalidError("check is not a command; give one, or remove the key", "check")
+        if self.model and "/" not in self.model:
+            raise InvalidError("model names no provider; write PROVIDER/MODEL", "model")
+        zone = self.zone(UTC)
+        if self.at and self.until and _absolute(self.until, zone) < _absolute(self.at, zone):
+            raise InvalidError("until comes before at, so the timer can never fire; move one of them", "until")
+        if (self.cron or self.on_calendar) and next(self._calendar(_LONG_AGO, zone), None) is None:
+            raise InvalidError(f"{starts[0]} matches no date, so the timer can never fire; check the day", starts[0])
+
+    @property
+    def purpose(self) -> str:
+        return self.summary or self.objective
 
     @property
     def is_open(self) -> bool:
         return self.status == "active"
 
     @property
+    def recurs(self) -> bool:
+        return bool(self.every or self.cron or self.on_calendar)
+
+    @property
     def schedule(self) -> str:
         values = to_values(self)
         return ", ".join(f"{key} {values[key]}" for key in _SCHEDULE_KEYS if key in values)
+
+    def zone(self, default: tzinfo) -> tzinfo:
+        return calendars.zone_named(self.timezone) if self.timezone else default
+
+    def instants(self, since: datetime, after: datetime, zone: tzinfo) -> Iterator[datetime]:
+        """The scheduled instants later than `after`, for a timer that was first seen at `since`."""
+        zone = self.zone(zone)
+        for instant in self._calendar(after, zone) if self.cron or self.on_calendar else self._grid(since, after, zone):
+            if self.until and instant > _absolute(self.until, zone):
+                return
+            yield instant
+
+    def _calendar(self, after: datetime, zone: tzinfo) -> Iterator[datetime]:
+        if self.cron:
+            return calendars.cron(self.cron, after, zone)
+        return calendars.on_calendar(self.on_calendar, after, zone)
+
+    def _grid(self, since: datetime, after: datetime, zone: tzinfo) -> Iterator[datetime]:
+        """Counted from the first instant and never from a firing, so that nothing drifts."""
+        instant = _absolute(self.at, zone) if self.at else since + (self.after or self.every or timedelta())
+        if self.every and instant <= after:
+            instant += ((after - instant) // self.every + 1) * self.every
+        while after < instant and instant.year < 9000:
+            yield instant
+            if not self.every:
+                return
+            instant += self.every
+
+
+def _absolute(instant: datetime, zone: tzinfo) -> datetime:
+    return (instant if instant.tzinfo else instant.replace(tzinfo=zone)).astimezone(UTC)
 
 
 def timer_from(values: Values) -> Timer:
@@ -55,7 +121,10 @@ class Firings(Struct, omit_defaults=True):
     """What has come of one timer under one schedule."""
 
     since: datetime
+    through: datetime  # every instant up to this one has been dealt with
+    passed: bool = False  # whether there has been one, fired or missed
     count: int = 0
+    by_hand: int = 0
     last_fired_at: datetime | None = None
 
 
@@ -64,12 +133,11 @@ def firings_key(name: str, timer: Timer) -> str:
     return f"{name}/{timer.schedule}"
 
 
-def next_due(timer: Timer, firings: Firings) -> datetime | None:
-    """The first scheduled instant that has not been dealt with, which may be in the past."""
-    first = timer.at.astimezone(UTC) if timer.at else firings.since + (timer.after or timer.every or timedelta())
-    if not timer.every:
-        return None if firings.count else first
-    dealt_with = firings.last_fired_at or firings.since
-    if first > dealt_with:
-        return first
-    return first + ((dealt_with - first) // timer.every + 1) * timer.every
+def upcoming(timer: Timer, firings: Firings, zone: tzinfo) -> Iterator[datetime]:
+    """The instants that have not been dealt with; the first may be in the past."""
+    if timer.recurs or not firings.passed:
+        instants = timer.instants(firings.since, firings.through if timer.recurs else _LONG_AGO, zone)
+        for count, instant in enumerate(instants, firings.count):
+            if timer.max_fires and count >= timer.max_fires:
+                return
+            yield instant

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from holon.core.errors import HolonError
 from holon.drivers import log
+from holon.drivers.units import Units
 from holon.home import locks
 from holon.home.layout import Home
 from holon.ops import agents
@@ -23,31 +24,47 @@ def pid_of(home: Home) -> int | None:
     return locks.holder(home.daemon_lock)
 
 
-def run(home: Home, serve: "Serve", ready_descriptor: int | None = None) -> None:
+def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_demand: bool = False) -> None:
     """Be the daemon. A line on `ready_descriptor` tells `start` that we are up."""
     from holon.drivers.listeners import Listeners
+    from holon.drivers.service import Service
     from holon.drivers.supervisor import Supervisor
 
     def on_ready() -> None:
-        log.say(f"daemon started, pid {os.getpid()}")
+        service.notify("READY=1")
+        if not on_demand:
+            log.say(f"daemon started, pid {os.getpid()}")
         if ready_descriptor is not None:
             os.write(ready_descriptor, b"\n")
             os.close(ready_descriptor)
 
     os.environ.pop(CALLER, None)
     agents.set_up_home(home)
+    if (service := Service()).is_managed:
+        log.to_journal_and_file(home)
+    elif Units(home).mode() or on_demand:
+        raise HolonError("systemd runs this home's daemon once its units are installed; use `holon daemon start`")
     with locks.lifetime_lock(home.daemon_lock) as won:
         if not won:
             raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
-        with closing(Listeners(home, serve)) as listeners:
-            Supervisor(home, listeners).run(on_ready)
-        log.say("daemon stopped")
+        with closing(Listeners(home, serve, service, on_demand=on_demand)) as listeners:
+            Supervisor(home, listeners, service).run(on_ready)
+        if not on_demand:
+            log.say("daemon stopped")
 
 
 def start(home: Home) -> bool:
     """Return once a daemon is ready, and say whether it is a new one."""
-    if pid_of(home) is not None:
-        return False
+    was_running = pid_of(home) is not None
+    if (units := Units(home)).mode():
+        from holon.drivers import systemd
+
+        systemd.start(units)
+        return not was_running
+    return not was_running and _spawn(home)
+
+
+def _spawn(home: Home) -> bool:
     agents.set_up_home(home)
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
@@ -74,6 +91,11 @@ def start(home: Home) -> bool:
 def stop(home: Home) -> bool:
     """Return once it has gone, and say whether there was one."""
     pid = pid_of(home)
+    if (units := Units(home)).mode():
+        from holon.drivers import systemd
+
+        systemd.stop(units)
+        return pid is not None or units.mode() == "on-demand"
     if pid is None:
         return False
     locks.signal_holder(home.daemon_lock, signal.SIGTERM)

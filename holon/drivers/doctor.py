@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from holon.core.errors import HolonError, explain
-from holon.drivers import daemon
-from holon.home import address
-from holon.home.layout import DEFAULT_AGENT, Agent, Home
+from holon.drivers import choice
+from holon.drivers.units import Units
+from holon.home import address, config
+from holon.home.layout import DEFAULT_AGENT, Agent, Home, tilde
 from holon.home.store import Store
 from holon.ops import reports
 
@@ -33,17 +34,48 @@ def callback_findings(home: Home) -> Iterator[Finding]:
         yield Finding("warning", "callbacks", str(error))
         return
     yield Finding("warning" if warning else "ok", "callbacks", warning or address.public_url(home))
-    if (listening := address.listening(home)) is None:
+    listening = address.listening(home)
+    if listening is None and not home.handed_over.exists():
         yield Finding("warning", "listener", "nothing is listening for callbacks; `holon daemon start` starts a server")
-    elif listening.trouble:
+    elif listening and listening.trouble:
         yield Finding("problem", "listener", listening.trouble)
 
 
+def service_findings(home: Home) -> Iterator[Finding]:
+    """What would go wrong under systemd or cron, though it works from this shell."""
+    units = Units(home)
+    if mode := units.mode():
+        from holon.drivers import handover, systemd
+
+        failed = [name for name, state in systemd.states(units).items() if state == "failed"]
+        yield from (
+            Finding("problem", "systemd", f"{name} has failed; see `systemctl --user status {name}`") for name in failed
+        )
+        warnings = [systemd.lingering_warning(), mode == "on-demand" and handover.watched_folders(home)[1]]
+        yield from (Finding("warning", "systemd", warning) for warning in warnings if warning)
+    if mode or home.cron_launcher.exists():
+        yield from dict.fromkeys(filter(None, map(_key_finding, home.all_agents())))
+
+
+def _key_finding(agent: Agent) -> Finding | None:
+    try:
+        settings = config.read_settings(agent)
+        if settings.agent.command or not (model := config.read_model(agent, settings)).key:
+            return None
+        if model.key in config.read_secrets(agent.home).values():
+            return None
+    except HolonError:
+        return None  # the agent's own findings tell of this
+    text = f"the key for {model!r} is only in this shell's environment; put it in {tilde(agent.home.secrets)}"
+    return Finding("problem", "keys", text)
+
+
 def _driver_findings(home: Home) -> Iterator[Finding]:
-    if (pid := daemon.pid_of(home)) is None:
-        yield Finding("warning", "driver", "nothing wakes the agents; type `holon daemon start`")
-    else:
-        yield Finding("ok", "driver", f"the daemon is running, pid {pid}")
+    driver = choice.current(home)
+    yield Finding(
+        "ok" if driver else "warning", "driver", driver or "nothing wakes the agents; type `holon daemon start`"
+    )
+    yield from service_findings(home)
 
 
 def _agent_findings(agent: Agent) -> Iterator[Finding]:

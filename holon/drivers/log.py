@@ -14,12 +14,29 @@ from holon.home.layout import Home
 LARGEST = 4 * 2**20
 
 
+_destinations = {2: True}  # each descriptor, and whether its lines need the time
+
+
 def say(text: str) -> None:
-    with suppress(OSError):  # a full disk or a closed terminal must not stop the work
-        os.write(2, f"{to_the_second(clock.now())} {one_line(hidden(text), 2000)}\n".encode(errors="replace"))
+    line = one_line(hidden(text), 2000)
+    for descriptor, is_stamped in _destinations.items():
+        with suppress(OSError):  # a full disk or a closed terminal must not stop the work
+            os.write(descriptor, (f"{to_the_second(clock.now())} " * is_stamped + f"{line}\n").encode(errors="replace"))
+
+
+def to_journal_and_file(home: Home) -> None:
+    """Under systemd: the journal keeps its own times, and not every user may read it."""
+    os.dup2(_open(home), 1)
+    _destinations.update({1: True, 2: False})
+
+
+def _open(home: Home) -> int:
+    return os.open(home.daemon_log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
 
 
 def is_trouble(entry: e.Entry) -> bool:
+    if isinstance(entry, e.FiringEnded):
+        return entry.outcome == "failed" and not entry.again
     return isinstance(entry, e.Parked) or (isinstance(entry, e.Problems) and bool(entry.problems))
 
 
@@ -37,7 +54,7 @@ def detach(home: Home) -> None:
     """Let go of the terminal and of any pipe that a caller is reading, and write to the home's log."""
     durable.make_folder(home.run, 0o700)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    log = os.open(home.daemon_log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    log = _open(home)
     os.dup2(log, 1)
     os.dup2(log, 2)
 

@@ -5,11 +5,14 @@ import select
 import signal
 import time
 from collections.abc import Callable
+from datetime import datetime
 
 from holon.core.names import is_name
 from holon.drivers import log
+from holon.drivers.handover import hand_over
 from holon.drivers.listeners import Listeners
 from holon.drivers.runners import Runners
+from holon.drivers.service import Service
 from holon.drivers.watcher import EVERY_AGENT, Watcher
 from holon.home import config, locks
 from holon.home.layout import Agent, Home
@@ -22,12 +25,16 @@ LONGEST_SLEEP = 10  # sleep is measured on a clock that knows nothing of suspend
 KEEPER_CHECK = 5  # a keeper that is killed rings no bell
 BUSY_CHECK = 0.25  # for a runner that is not our child
 LONGEST_BACKOFF = 60
+LINGER = 1  # on demand, before leaving
+
+PERSISTENT_FAILURES = 3
 
 
 class Supervisor:
-    def __init__(self, home: Home, listeners: Listeners) -> None:
+    def __init__(self, home: Home, listeners: Listeners, service: Service) -> None:
         self.home = home
         self.listeners = listeners
+        self.service = service
         self.watcher = Watcher(home)
         self.runners = Runners("progress")
         self.hints: set[str] = {EVERY_AGENT}
@@ -36,6 +43,7 @@ class Supervisor:
         self.failures: dict[str, int] = {}
         self.rescan_at = 0.0
         self.most_runners = 1
+        self.busy_at = time.monotonic()
         self.stopping = False
 
     def run(self, on_ready: Callable[[], None]) -> None:
@@ -45,19 +53,53 @@ class Supervisor:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_stop)
-        _warm_up()
+        if not self.listeners.on_demand:
+            _warm_up()
         on_ready()
-        while not self.stopping:
+        while not self.stopping and not self._has_handed_over():
+            self.service.notify("WATCHDOG=1")
             self._reap()
             self._look_around()
             self._start_runners()
             seconds = min(self.listeners.tend(), self._time_to_sleep())
-            readable = select.select([signals, *self.watcher.descriptors], [], [], seconds)[0]
+            readable = select.select([signals, *self.watcher.descriptors, *self.listeners.unattended], [], [], seconds)[
+                0
+            ]
             if signals in readable:
                 os.read(signals, 4096)
-            if set(readable) - {signals}:
+            if set(readable) & set(self.watcher.descriptors):
                 self.hints |= self.watcher.read()
         self.runners.dismiss()
+
+    def _has_handed_over(self) -> bool:
+        """On demand: once all has been quiet for a while, have systemd watch, and look a last time."""
+        if self.runners.pids or self.queue or self.listeners.pid or any(map(self._is_running, self.look_at)):
+            self.busy_at = time.monotonic()
+        if not self.listeners.on_demand or time.monotonic() < self.busy_at + LINGER:
+            return False
+        if (due := self._due_times()) is not None:
+            hand_over(self.home, due)
+            self.home.bell.unlink(missing_ok=True)
+            if due == self._due_times():
+                return True
+        self.hints.add(EVERY_AGENT)
+        self.busy_at = time.monotonic()
+        return False
+
+    def _is_running(self, name: str) -> bool:
+        return self.listeners.on_demand and locks.holder(Agent(self.home, name).run_lock) is not None
+
+    def _due_times(self) -> dict[str, datetime] | None:
+        """None if an agent needs a wake, now or too soon to leave. One that keeps failing waits for the safety tick."""
+        due = {}
+        for agent in self.home.all_agents():
+            if self.failures.get(agent.name, 0) < PERSISTENT_FAILURES:
+                note = agenda.resting(agent)
+                if note is None or (note.due_at and note.due_at.timestamp() < time.time() + LINGER):
+                    return None
+                if note.due_at:
+                    due[agent.name] = note.due_at
+        return due
 
     def _on_stop(self, *_: object) -> None:
         self.stopping = True
@@ -66,6 +108,7 @@ class Supervisor:
         for name, status in self.runners.reap().items():
             if status < 0:
                 log.say(f"{name}: its runner was killed by signal {-status}")
+            self.busy_at = time.monotonic()
             if status == 0:
                 self.failures.pop(name, None)
                 self.hints.add(name)
@@ -121,7 +164,9 @@ class Supervisor:
 
     def _time_to_sleep(self) -> float:
         next_look = min(self.look_at.values(), default=float("inf")) - time.time()
-        return max(0, min(next_look, self.rescan_at - time.monotonic(), LONGEST_SLEEP))
+        return max(
+            0, min(next_look, self.rescan_at - time.monotonic(), LINGER if self.listeners.on_demand else LONGEST_SLEEP)
+        )
 
 
 def _warm_up() -> None:

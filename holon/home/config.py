@@ -53,13 +53,16 @@ def _read(path: Path, kind: type[R]) -> R:
 
 def read_variables(home: Home) -> dict[str, str]:
     """The environment, with secrets.env over it: the file is what every driver sees alike."""
+    return {**os.environ, **{name: value for name, value in read_secrets(home).items() if value}}
+
+
+def read_secrets(home: Home) -> dict[str, str]:
     try:
-        secrets = parse_secrets(decode(durable.read_regular(home.secrets, documents.LARGEST)))
+        return parse_secrets(decode(durable.read_regular(home.secrets, documents.LARGEST)))
     except FileNotFoundError:
-        secrets = {}
+        return {}
     except InvalidError as error:
         raise UnreadableError(Problem(home.secrets, error.line or 1, str(error))) from None
-    return {**os.environ, **{name: value for name, value in secrets.items() if value}}
 
 
 def parse_secrets(text: str) -> dict[str, str]:

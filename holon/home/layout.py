@@ -22,6 +22,9 @@ class Home:
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
         self.socket = self.run / "holon.sock"
+        self.bell = self.run / "bell"  # has systemd start an on-demand supervisor
+        self.handed_over = self.run / "handed-over"  # present while systemd watches in its stead
+        self.cron_launcher = self.run / "cron" / "holon"
         self.daemon_log = self.run / "daemon.log"
 
     def agent_names(self) -> list[str]:

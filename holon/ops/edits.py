@@ -13,7 +13,7 @@ from holon.core.timers import Timer
 from holon.home import inbox
 from holon.home.shelves import D, Shelf
 from holon.home.store import Change
-from holon.ops import items, messages, questions
+from holon.ops import items, messages, questions, timers
 
 MOST_SETTLING_ROUNDS = 10
 
@@ -96,7 +96,9 @@ def _asking_keys(old: WorkItem, item: WorkItem) -> tuple[str, ...]:
 
 def _timer_edited(change: Change, name: str, old: Timer | None, timer: Timer | None) -> None:
     if timer is None or timer.status == "cancelled":
-        messages.withdraw(change, "timer", name)
+        timers.drop_firings(change, name)
+    elif timer.is_open and (old is None or old.schedule != timer.schedule):
+        timers.arm(change, name)
     if timer is None:
         account = "was deleted."
     else:

@@ -20,6 +20,7 @@ def post(
     quiet: bool = False,
     job: Job | None = None,
 ) -> Message:
+    concerned = change.ledger.job_apart(work_item) if work_item else change.ledger.job_of.get(source)
     message = Message(
         id=f"m-{os.urandom(6).hex()}",
         origin=origin,
@@ -28,7 +29,7 @@ def post(
         work_item=work_item,
         question=question,
         quiet=quiet,
-        job=job or (None if work_item or origin == "agent" else change.ledger.job_of.get(source)),
+        job=None if quiet else job or concerned,
     )
     change.record(message)
     return message

@@ -1,5 +1,7 @@
 """What there is to say about an agent, as plain values with the files' own key names."""
 
+from contextlib import suppress
+
 from holon.core import entries as e
 from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
@@ -9,6 +11,7 @@ from holon.core.text import decode
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
 from holon.home import config, locks
+from holon.home.documents import Problem
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
 from holon.ops import agenda, callbacks, tasks, timers, turns, waits
@@ -38,15 +41,33 @@ def work_item(view: View, name: str) -> Values:
 
 def timer(view: View, name: str) -> Values:
     record, firings, due = view.timers.records[name], timers.firings_of(view, name), timers.next_firing(view, name)
+    outcome, detail = _last_outcome(view, name)
     return {
         "id": name,
         **to_values(record, everything=True),
+        "summary": record.purpose,
         "status": "completed" if record.is_open and due is None else record.status,
         "schedule": record.schedule,
         "next_fire_at": plain(due),
         "last_fired_at": plain(firings.last_fired_at),
-        "fire_count": firings.count,
+        "fire_count": firings.count + firings.by_hand,
+        "last_outcome": outcome,
+        "last_detail": hidden(detail),
     }
+
+
+def _last_outcome(view: View, name: str) -> tuple[str | None, str]:
+    ledger = view.ledger
+    last = ledger.outcomes.get(name)
+    unfinished = [*ledger.pending, *(ledger.turn.messages if ledger.turn else ())]
+    if any((message.origin, message.source) == ("timer", name) for message in unfinished):
+        return ("failed", ledger.parked.reason) if ledger.parked else ("pending", "")
+    if timers.running_check(view, name):
+        return "pending", "its check is running"
+    made = ledger.timer_items.get(name, "")
+    if last and last.outcome == "reported" and (item := view.items.records.get(made)):
+        return {"open": "pending", "completed": "reported"}.get(item.state, "failed"), f"{made} is {item.state}"
+    return (last.outcome, last.detail) if last else (None, "")
 
 
 def all_timers(view: View) -> list[Values]:
@@ -72,8 +93,11 @@ def task(agent: Agent, name: str) -> Values:
 
 
 def all_tasks(agent: Agent) -> list[Values]:
-    specs = sorted((Keeper(agent, name).spec() for name in tasks.ids(agent)), key=lambda spec: spec.seq)
-    return [task(agent, spec.id) for spec in specs if spec.role == "task"]
+    specs = []
+    for name in tasks.ids(agent):
+        with suppress(FileNotFoundError):  # an engine's or a check's folder may go at any moment
+            specs.append(Keeper(agent, name).spec())
+    return [task(agent, spec.id) for spec in sorted(specs, key=lambda spec: spec.seq) if spec.role == "task"]
 
 
 def callback(view: View, name: str) -> Values:
@@ -102,6 +126,10 @@ def briefs(agent: Agent) -> list[Values]:
 
 def problems(view: View) -> list[str]:
     found = [str(problem) for problem in (*view.items.problems, *view.timers.problems)]
+    for name, record in view.timers.records.items():
+        if record.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
+            message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
+            found.append(str(Problem(view.timers.path(name), 1, message)))
     try:
         config.read_settings(view.agent)
     except HolonError as error:

@@ -30,14 +30,10 @@ def run(
     inline_for: timedelta | None = None,
 ) -> str:
     """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
-    from shutil import which
-
-    if not command.strip() or "\0" in command:
-        raise InvalidError("the command is empty or holds a NUL; give a shell command")
     spec = e.TaskStarted(
         id=new_id(summary or command),
         summary=summary or one_line(command),
-        argv=[which("bash") or "/bin/sh", "-c", command],
+        argv=in_a_shell(command),
         workdir=str(workspaces.directory(change, workdir)),
         output_bytes=change.settings.limit("task_output_bytes"),
         work_item=change.ledger.current,
@@ -47,6 +43,14 @@ def run(
     )
     start(change, spec)
     return spec.id
+
+
+def in_a_shell(command: str) -> list[str]:
+    from shutil import which
+
+    if not command.strip() or "\0" in command:
+        raise InvalidError("the command is empty or holds a NUL; give a shell command")
+    return [which("bash") or "/bin/sh", "-c", command]
 
 
 def start(change: Change, spec: e.TaskStarted) -> None:
@@ -123,7 +127,7 @@ def is_spoken_for(view: View, task: Task) -> bool:
 
 def report_ended(change: Change) -> None:
     for name, task in list(change.ledger.tasks.items()):
-        if not is_spoken_for(change, task):
+        if not is_spoken_for(change, task) and (task.spec.role != "check" or task.stopping):
             report_if_ended(change, name)
 
 

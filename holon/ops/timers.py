@@ -1,26 +1,33 @@
-"""Creating, firing and cancelling timers."""
+"""Creating and cancelling timers, and reading their schedules."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from msgspec.structs import replace
 
-from holon.core.entries import TimerArmed, TimerFired
+from holon.core.entries import TimerArmed
 from holon.core.errors import InvalidError
-from holon.core.timers import Firings, Timer, firings_key, next_due
-from holon.core.times import roughly, to_the_second
+from holon.core.timers import Firings, Timer, firings_key, upcoming
+from holon.core.times import to_the_second
+from holon.home import clock
 from holon.home.store import Change, View
-from holon.ops import messages
+from holon.ops import authority, messages, tasks
 
-LATE = timedelta(seconds=90)  # more than cron's minute
+CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeats nothing, a larger one starts afresh
 
 
 def create(change: Change, timer: Timer) -> str:
-    if timer.at and not timer.every and timer.at.astimezone(UTC) < change.now:
-        raise InvalidError(f"at: {to_the_second(timer.at)} has passed; give a time in the future")
+    if timer.objective or timer.check or timer.model:
+        authority.require_operator("give a timer an objective, a check or a model")
     if timer.work_item:
         timer = replace(timer, work_item=change.items.find_open(timer.work_item))
-    name = change.create(change.timers, timer.summary, timer, spell_out=("status",))
-    change.record(TimerArmed(key=firings_key(name, timer)))
+    first = next(upcoming(timer, Firings(change.now, change.now), zone_for(timer)), None)
+    if first is None:
+        raise InvalidError("the timer can never fire: its schedule, or its until, lies in the past; give a later one")
+    if first < change.now:
+        raise InvalidError(f"at: {to_the_second(first)} has passed; give a time in the future")
+    name = change.create(change.timers, timer.purpose, timer, spell_out=("status",))
+    arm(change, name)
     return name
 
 
@@ -28,38 +35,55 @@ def cancel(change: Change, wanted: str) -> str:
     name = change.timers.find(wanted)
     if change.timers.records[name].is_open:
         change.update(change.timers, name, status="cancelled")
-    messages.withdraw(change, "timer", name)
+    drop_firings(change, name)
     return name
 
 
-def firings_of(view: View, name: str) -> Firings:
-    """For a file that no wake has seen yet, as if one saw it now."""
-    return view.ledger.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now)
+def drop_firings(change: Change, name: str) -> None:
+    messages.withdraw(change, "timer", name)
+    if check := running_check(change, name):
+        tasks.stop(change, check, report=False)
 
 
-def next_firing(view: View, name: str) -> datetime | None:
-    timer = view.timers.records.get(name)
-    return next_due(timer, firings_of(view, name)) if timer and timer.is_open else None
+def running_check(view: View, name: str) -> str | None:
+    checks = (task.spec for task in view.ledger.tasks.values() if task.spec.role == "check" and not task.stopping)
+    return next((spec.id for spec in checks if spec.summary == name), None)
+
+
+def arm(change: Change, name: str) -> None:
+    """Count the schedule from now on."""
+    change.record(TimerArmed(key=firings_key(name, change.timers.records[name])))
 
 
 def arm_new(change: Change) -> None:
     for name, timer in change.timers.records.items():
-        if timer.is_open and (key := firings_key(name, timer)) not in change.ledger.firings:
-            change.record(TimerArmed(key=key))
+        firings = change.ledger.firings.get(firings_key(name, timer))
+        if timer.is_open and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
+            arm(change, name)
 
 
-def fire_due(change: Change) -> None:
-    for name in list(change.timers.records):
-        if (due := next_firing(change, name)) and due <= change.now:
-            _fire(change, name, due)
+def firings_of(view: View, name: str) -> Firings:
+    """For a file that no wake has seen yet, as if one saw it now."""
+    return view.ledger.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now, view.now)
 
 
-def _fire(change: Change, name: str, due: datetime) -> None:
-    timer = change.timers.records[name]
-    change.record(TimerFired(key=firings_key(name, timer)))
-    if not messages.undelivered(change, "timer", name):  # firings that pile up become one
-        lateness = change.now - due
-        late = f"\n(Late by {roughly(lateness)}: it was due at {to_the_second(due)}.)" if lateness > LATE else ""
-        messages.post(change, "timer", timer.summary + late, source=name, work_item=timer.work_item)
-    if next_firing(change, name) is None:
-        change.update(change.timers, name, status="completed")
+def next_firing(view: View, name: str) -> datetime | None:
+    return next(instants(view, name), None)
+
+
+def instants(view: View, name: str, after: datetime | None = None) -> Iterator[datetime]:
+    """The firings to come; or, with `after`, what the schedule says from then on."""
+    timer = view.timers.records.get(name)
+    if timer is None or not timer.is_open:
+        return iter(())
+    firings, zone = firings_of(view, name), zone_for(timer)
+    if after is None:
+        return upcoming(timer, firings, zone)
+    return timer.instants(
+        firings.since, after if after.tzinfo else after.replace(tzinfo=timer.zone(clock.zone())), zone
+    )
+
+
+def zone_for(timer: Timer) -> tzinfo:
+    """The machine's zone, which is looked up only if the timer could need it."""
+    return clock.zone() if timer.cron or timer.on_calendar or timer.at or timer.until else UTC

@@ -1,7 +1,10 @@
 """Beginning and ending a turn."""
 
+from typing import Literal
+
 from holon.core import entries as e
 from holon.core.items import Readiness, backlog
+from holon.core.text import one_line
 from holon.home.store import Change, View
 from holon.ops import callbacks, messages, questions, tasks
 
@@ -21,24 +24,25 @@ def runnable(view: View) -> list[str]:
 def begin(change: Change) -> bool:
     """Start a turn if there is a cause for one."""
     waking = [message for message in change.ledger.pending if not message.quiet]
-    if waking and waking[0].job:
-        change.record(e.TurnStarted(job=waking[0].job))
-    elif ready := runnable(change):
+    ready = runnable(change)
+    if ready and not (waking and waking[0].job and not waking[0].work_item):
         if not any(message.work_item == ready[0] for message in waking):
             messages.post(change, "runtime", _nudge(change, ready[0]), work_item=ready[0])
-        change.record(e.TurnStarted(work_item=ready[0]))
+        change.record(e.TurnStarted(work_item=ready[0], job=change.ledger.job_apart(ready[0])))
     elif waking:
-        concerned = (message.work_item for message in waking if message.work_item in change.ledger.seen["work_item"])
-        change.record(e.TurnStarted(work_item=next(concerned, "")))
+        job, open_items = waking[0].job, change.ledger.seen["work_item"]
+        concerned = (message.work_item for message in waking if message.job == job and message.work_item in open_items)
+        change.record(e.TurnStarted(work_item=next(concerned, ""), job=job))
     return change.ledger.turn is not None
 
 
 def deliverable(change: Change) -> list[e.Message]:
     """What the open turn may be given now. A job's messages wait for a turn of that job."""
-    chosen, evidence = [], 0
+    chosen, evidence, job = [], 0, change.ledger.job
+    admitted = [job] if job and job.is_apart else [job, None]
     for message in change.ledger.pending:
         is_evidence = message.trust == "evidence"
-        if message.job in (None, change.ledger.job) and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
+        if message.job in admitted and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
             chosen.append(message)
             evidence += is_evidence * (len(message.text) + FRAME_CHARACTERS)
     return chosen
@@ -50,6 +54,7 @@ def end(change: Change, reply: str) -> None:
     _close(change)
     if any(message.origin == "operator" for message in turn.messages):
         _drop_endless_waits(change, turn.id)
+    note_outcome(change, "reported", reply)
     change.record(e.TurnEnded(reply=reply, silent=turn.silent))
     name = turn.work_item
     if change.ledger.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
@@ -61,11 +66,19 @@ def abort(change: Change) -> bool:
     if change.ledger.turn is None:
         return False
     _close(change)
+    note_outcome(change, "failed", "the turn was aborted")
     change.record(e.TurnEnded(aborted=True))
     messages.post(change, "runtime", "The operator aborted your last turn.", quiet=True)
     if (name := change.ledger.current) in runnable(change):
         questions.ask(change, name, "You aborted my turn. How should I go on?")
     return True
+
+
+def note_outcome(change: Change, outcome: Literal["reported", "failed"], detail: str) -> None:
+    """Record what came of the firings that the open turn has been given."""
+    given = change.ledger.turn.messages if change.ledger.turn else []
+    for name in dict.fromkeys(message.source for message in given if message.origin == "timer"):
+        change.record(e.FiringEnded(timer=name, outcome=outcome, detail=one_line(detail), again=outcome == "failed"))
 
 
 def _drop_endless_waits(change: Change, before: int) -> None:

@@ -129,7 +129,7 @@ def _why_over(change: Change, work_item: str, wait: Wait) -> str | None:
             return f"timer {name} does not exist any more"
         if timer.status == "cancelled":
             return f"timer {name} was cancelled"
-        if has_message or timers.next_firing(change, name) is None:
+        if has_message or not (timers.next_firing(change, name) or timers.running_check(change, name)):
             return f"timer {name} has fired"
     return None
 

@@ -19,6 +19,10 @@ def of_job(view: View) -> str:
     return view.ledger.job.workspace if view.ledger.job else ""
 
 
+def of_agent(view: View) -> Path:
+    return _resolved(view.agent, written) if (written := view.settings.agent.workspace) else view.agent.workspace
+
+
 def location(view: View) -> Path:
     item = view.items.records.get(view.ledger.current)
     if chosen := item.workspace if item else of_job(view):

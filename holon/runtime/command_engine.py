@@ -74,6 +74,7 @@ def _conclude(change: Change, keeper: Keeper, standing: Standing) -> None:
         with open(keeper.folder / "stdout", "rb") as stdout:
             reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
         turns.end(change, clip(reply.rstrip(), LONGEST_REPLY))
+        change.afterwards.append(keeper.discard)
         return
     if standing.status != "failed" or standing.exit_status in KILLED:
         change.record(Resumed(crashed=True))

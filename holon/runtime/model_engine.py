@@ -38,7 +38,7 @@ def _ask(run: Run, settings: Settings) -> None:
     with run.changing() as change:
         if _park_at_limit(run, change, settings):
             return
-        upkeep.catch_up(change)
+        upkeep.catch_up(change, run.awake_since)
         _deliver(run, change)
     prompt = Prompt(context.system_prompt(run.agent), registry.descriptions(), run.store.ledger.history)
     try:

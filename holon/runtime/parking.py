@@ -8,6 +8,7 @@ from holon.core.times import to_the_second
 from holon.home import config
 from holon.home.layout import Agent
 from holon.home.store import Change
+from holon.ops import turns
 
 QUICK_RETRIES = (0.5, 2, 5)  # seconds; nobody is told of these
 SLOW_RETRIES = (60, 300, 900, 3600)  # while parked; the last one repeats
@@ -16,6 +17,7 @@ LONGEST_RETRY_AFTER = 86400
 
 
 def park(change: Change, reason: str, remedy: str = "", until: datetime | None = None, *, again: bool = False) -> None:
+    turns.note_outcome(change, "failed", reason)
     change.record(
         Parked(reason=reason, remedy=remedy, settings=_settings_digest(change.agent), until=until, again=again)
     )

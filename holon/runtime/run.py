@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from holon.core.ledger import Turn
 from holon.home.store import Change, Store
@@ -14,11 +15,12 @@ class TurnLost(BaseException):
 
 
 class Run:
-    def __init__(self, store: Store, signals: Signals, turn_id: int) -> None:
+    def __init__(self, store: Store, signals: Signals, turn_id: int, awake_since: datetime) -> None:
         self.store = store
         self.agent = store.agent
         self.signals = signals
         self.turn_id = turn_id
+        self.awake_since = awake_since
 
     @property
     def turn(self) -> Turn:

@@ -1,18 +1,21 @@
 """Bringing the journal up to date with the world, at the start of a wake and between the steps of a turn."""
 
+from datetime import datetime
+
 from holon.core.entries import Problems
 from holon.home.store import Change
-from holon.ops import callbacks, prompts, reports, tasks, timers, waits
+from holon.ops import callbacks, firings, prompts, reports, tasks, timers, waits
 
 
-def catch_up(change: Change) -> None:
+def catch_up(change: Change, awake_since: datetime) -> None:
     prompts.take_dropped_files(change)
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)
+    firings.conclude_checks(change)
     timers.arm_new(change)
     callbacks.expire(change)
     if not change.ledger.halted:  # what comes due meanwhile fires once, late, when the agent goes on
-        timers.fire_due(change)
+        firings.fire_due(change, awake_since)
         waits.release_finished(change)
     if (problems := reports.problems(change)) != change.ledger.problems:
         change.record(Problems(problems=problems))

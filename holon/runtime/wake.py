@@ -5,6 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from holon.core.entries import Entry, Paused, Resumed
 from holon.core.errors import HolonError
 from holon.home import config, durable, inbox, locks, rest
@@ -40,23 +42,26 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
 
 def _work(store: Store, signals: Signals) -> None:
     rest.clear(store.agent)  # so that if we die, every driver sees that a wake is needed
-    store.view()
+    awake_since = store.view().now
     store.journal.sync()
     while not signals.leaving:
         fingerprint = rest.fingerprint(store.agent)
         inbox.empty(store.agent)
         with changing(store) as change:
             parking.unpark_if_due(change)
-            upkeep.catch_up(change)
+            upkeep.catch_up(change, awake_since)
             has_turn = _take_turn(change)
         turn = store.ledger.turn
         retry_at = turn.paused.retry_at if turn and turn.paused else None
         if turn and has_turn:
             with suppress(TurnLost):
-                _run(Run(store, signals, turn.id))
+                _run(Run(store, signals, turn.id, awake_since))
         elif retry_at and retry_at - change.now <= WORTH_STAYING_FOR:
             with suppress(Interrupted):
                 signals.sleep(min((retry_at - change.now).total_seconds(), 0.25))
+        elif any(task.spec.role == "check" for task in store.ledger.tasks.values()):  # its firing is part of this wake
+            with suppress(Interrupted):
+                signals.sleep(min(0.01 + (change.now - awake_since).total_seconds() / 20, 0.25))
         elif not change.entries:
             rest.write(store.agent, agenda.rest_note(change, fingerprint))
             return
@@ -93,6 +98,8 @@ def _run(run: Run) -> None:
 def _step(run: Run) -> None:
     try:
         settings = config.read_settings(run.agent)
+        if (job := run.turn.job) and job.model:
+            settings = replace(settings, agent=replace(settings.agent, model=job.model, command=[]))
         if settings.agent.command:
             from holon.runtime.command_engine import step
         else:

@@ -88,6 +88,12 @@ class Keeper:
     def stop(self) -> None:
         locks.signal_holder(self.folder / "lock", signal.SIGTERM)
 
+    def discard(self) -> None:
+        """Remove the folder of an engine or a check, once the journal has what matters of it."""
+        from shutil import rmtree
+
+        rmtree(self.folder, ignore_errors=True)
+
     def offer_input(self) -> None:
         locks.signal_holder(self.folder / "lock", signal.SIGUSR1)
 

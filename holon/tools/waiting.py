@@ -42,14 +42,16 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     summary: Annotated[str, "what to do when it fires"]
     duration_ms: Annotated[int | None, "until the first firing"] = None
     interval_ms: int | None = None
+    cron: Annotated[str, "instead: five fields, local time"] = ""
 
     def change(self, change: Change) -> Values:
-        if self.duration_ms is None and self.interval_ms is None:
-            raise InvalidError("the timer has no schedule; give duration_ms or interval_ms")
+        if self.duration_ms is None and self.interval_ms is None and not self.cron:
+            raise InvalidError("the timer has no schedule; give duration_ms, interval_ms or cron")
         timer = Timer(
             summary=self.summary,
             after=milliseconds(self.duration_ms, "duration_ms"),
             every=milliseconds(self.interval_ms, "interval_ms"),
+            cron=self.cron,
             work_item=change.ledger.current,
         )
         name = timers.create(change, timer)

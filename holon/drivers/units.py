@@ -1,0 +1,99 @@
+"""A home's systemd units: the files in units/, with its paths and names put in."""
+
+import os
+import re
+import zlib
+from pathlib import Path
+from typing import Literal
+
+from holon.core.errors import HolonError
+from holon.core.settings import DEFAULT_LISTEN, split_address
+from holon.home import config
+from holon.home.layout import Home, bundled
+from holon.tasks.environment import HOLON
+
+Mode = Literal["daemon", "on-demand"]
+
+LONGEST_SOCKET_PATH = 107
+RECORDED = ("HOME", "PATH", "LANG", "TZ")  # a service or a cron job gets the user's; none is a secret
+
+
+class Units:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        real = os.path.realpath(home.path)
+        is_default = real == os.path.realpath(os.path.expanduser("~/.holon"))
+        self.prefix = "holon" if is_default else f"holon-{zlib.crc32(os.fsencode(real)):08x}"
+        self.folder = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "systemd", "user")
+        self.service = f"{self.prefix}.service"
+        self.watch = f"{self.prefix}-watch.path"
+        self.watch_list = self.folder / f"{self.watch}.d" / "agents.conf"
+
+    def mode(self) -> Mode | None:
+        """How the home is installed, whether by us or by hand."""
+        try:
+            return "on-demand" if b" --on-demand" in (self.folder / self.service).read_bytes() else "daemon"
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def installed(self) -> dict[str, str]:
+        names = {self._renamed(path.name) for mode in ("daemon", "on-demand") for path in _templates(mode)}
+        return {name: (self.folder / name).read_text() for name in sorted(names) if (self.folder / name).exists()}
+
+    def render(self, mode: Mode) -> dict[str, str]:
+        check_paths(self.home)
+        address = self._address()
+        omitted = ["holon-http.socket"] * (address is None)
+        omitted += ["holon.socket"] * (len(bytes(self.home.socket)) > LONGEST_SOCKET_PATH)  # the daemon binds it then
+        command = " ".join(map(_quoted, [*HOLON, "--home", str(self.home.path)]))
+        environment = " ".join(_quoted(f"{name}={value}") for name, value in recorded_environment().items())
+        replacements = {
+            "%h/.local/bin/holon ": f":{command} ",  # the colon turns off $VARIABLES
+            "PATH=%h/.local/bin:/usr/local/bin:/usr/bin:/bin": environment,
+            "%h/.holon": literal(self.home.path),
+            DEFAULT_LISTEN: address or "",
+            **{path.name: "" if path.name in omitted else self._renamed(path.name) for path in _templates(mode)},
+        }
+        pattern = "|".join(map(re.escape, replacements))  # in one pass, so that no replacement is replaced again
+        return {
+            self._renamed(path.name): re.sub(pattern, lambda found: replacements[found[0]], path.read_text())
+            for path in _templates(mode)
+            if path.name not in omitted
+        }
+
+    def _renamed(self, name: str) -> str:
+        return self.prefix + name.removeprefix("holon")
+
+    def _address(self) -> str | None:
+        """systemd takes no host names, and no port of the kernel's choosing."""
+        import socket
+
+        listen = config.read_home_config(self.home).http.listen
+        host, port = split_address(DEFAULT_LISTEN if listen is None else listen or "none:0")
+        if not port:
+            return None
+        return f"[{host}]:{port}" if ":" in host else f"{socket.gethostbyname(host)}:{port}"
+
+
+def recorded_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in RECORDED if os.environ.get(name)}
+
+
+def check_paths(home: Home) -> None:
+    for text in (str(home.path), HOLON[0], *recorded_environment().values()):
+        if not text.isprintable() or "\\" in text or text != text.strip():
+            raise HolonError(
+                f"{text!r} cannot stand in a unit or a crontab; use a path without control characters or \\"
+            )
+
+
+def literal(path: Path | str) -> str:
+    return str(path).replace("%", "%%")
+
+
+def _quoted(word: str) -> str:
+    return literal(word) if re.fullmatch(r"[\w/.=:+-]+", word) else '"' + literal(word).replace('"', '\\"') + '"'
+
+
+def _templates(mode: str) -> list[Path]:
+    return sorted([*bundled("units").glob("*.socket"), *(bundled("units") / mode).iterdir()])

@@ -1,0 +1,276 @@
+"""One behaviour under every driver, and what is particular to each."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.http import over_socket, send
+from support.model import Gate, call, say
+from support.services import require
+from support.shell import kill, until
+
+from holon.home.layout import bundled
+from holon.home.locks import holder
+
+INSTALL = {
+    "daemon": ["daemon", "start"],
+    "systemd": ["systemd", "install"],
+    "on-demand": ["systemd", "install", "--on-demand"],
+    "cron": ["cron", "install"],
+}
+
+
+@pytest.fixture(params=INSTALL)
+def driver(request):
+    if request.param != "daemon":
+        request.getfixturevalue("cron" if request.param == "cron" else "systemd")
+    return request.param
+
+
+def service_processes(cgroup):
+    return [pid for path in cgroup.glob("**/holon*.service/cgroup.procs") for pid in _read(path).split()]
+
+
+def _read(path):
+    try:
+        return path.read_text()
+    except OSError:  # the cgroup has just gone
+        return ""
+
+
+def asleep(holon, cgroup):
+    until(lambda: (holon.home / "run/handed-over").exists() and not service_processes(cgroup), "zero processes")
+
+
+def test_the_scenario(holon, model, latch, driver, request):
+    """Nothing here drives the agent: each step is left to the driver, on demand from a standing start."""
+
+    def turns_reach(count):
+        until(lambda: len(holon.journal("turn_ended", "late")) == count, f"turn {count}")
+        if driver == "on-demand":
+            until(lambda: not holder(holon.home / "run/daemon.lock"), "the supervisor to leave")
+
+    has_listener = driver != "cron"
+    model.script(
+        call("CreateWorkItem", objective="Job")
+        + call("ExecCommand", cmd=f"{latch.command}; echo $((6 * 7))", yield_time_ms=0),
+        lambda request: call("WaitFor", wake="task_result", resource=request.latest("task_id"), reason="build"),
+        call("WaitFor", wake="operator_input", reason="Go on?"),
+        call("CreateTimer", duration_ms=4000, summary="Look again"),
+        lambda request: call("WaitFor", wake="timer", resource=request.latest("timer_id"), reason="later"),
+        *[call("CreateCallback", summary="CI") + call("WaitFor", wake="external", reason="CI")] * has_listener,
+        call("CompleteWorkItem", summary="Done."),
+    )
+    holon(*INSTALL[driver])
+    if driver == "on-demand":
+        asleep(holon, request.getfixturevalue("systemd"))
+    holon("agent", "create", "late")
+    holon("prompt", "--agent", "late", "Go")
+    latch.wait_for_start()
+    turns_reach(1)
+
+    if driver == "daemon":
+        holon("daemon", "restart")
+    elif driver != "cron":
+        holon.sh("systemctl --user restart holon.service")
+    turns_reach(1)
+    latch.release()
+    turns_reach(2)
+    assert "Output:\n42" in model.requests[2].news
+
+    holon.sh("""sed -i 's/^answer = ""/answer = "By hand"/' ~/.holon/agents/late/work-items/*.toml""")
+    until(lambda: len(model.requests) == 6)
+    assert "By hand" in model.requests[3].news
+    assert "Look again" in model.requests[5].news
+    if has_listener:
+        turns_reach(4)
+        url = next(
+            entry["result"]["callback_url"]
+            for entry in holon.journal("tool_result", "late")
+            if entry["name"] == "CreateCallback"
+        )
+        assert send(url, "green").status == 202
+    until(lambda: holon.journal("briefed", "late"))
+    assert len(latch.pids) == 1
+
+
+def test_a_path_with_a_space_and_a_percent_sign_works_and_tasks_find_the_users_tools(holon, driver, tmp_path):
+    odd = tmp_path / "50% $of it"
+    odd.mkdir()
+    (odd / "venv").symlink_to(sys.prefix)
+    (odd / "greet").write_text('#!/bin/sh\necho "$GREETING $GH_TOKEN"\n')
+    (odd / "greet").chmod(0o755)
+    holon.home = odd / "h"
+    holon.env |= {"HOLON_HOME": str(holon.home), "PATH": f"{odd}:{holon.env['PATH']}"}
+    holon.configure()
+    holon.use_script(
+        "greet; holon agent list | cut -f1; git init -q w; git init -q --bare r; cd w\n"
+        "git commit -q --allow-empty -m one && git push -q ../r HEAD:main && echo pushed"
+    )
+    identity = ", ".join(f'GIT_{role}_{key} = "t"' for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL"))
+    holon.write(
+        "agents/main/agent.toml",
+        f'command = ["./run"]\npass_env = ["GH_TOKEN"]\nenv = {{ GREETING = "hello", {identity} }}',
+    )
+    holon.write("secrets.env", "GH_TOKEN=token\n")
+    subprocess.run(
+        [odd / "venv/bin/python", "-m", "holon", *INSTALL[driver]], env=holon.env, check=True, capture_output=True
+    )
+    holon("prompt", "Hi")
+    assert until(lambda: holon.journal("turn_ended"))[0]["reply"] == "hello token\nmain\npushed"
+
+
+def test_the_daemon_commands_go_through_systemd(holon, model, systemd):
+    def main_pid():
+        return int(holon.sh("systemctl --user show --value -p MainPID holon.service"))
+
+    by_hand = holon.start_daemon()
+    holon("systemd", "install")
+    pid = main_pid()
+    assert by_hand != pid == holon.start_daemon()
+    holon("systemd", "install")
+    assert main_pid() == pid
+    assert "use `holon daemon start`" in holon.run("daemon", "run", status=1).stderr
+    assert over_socket(holon, "GET", "/api/agents/list").status == 200
+    assert holon.sh("systemctl --user show --value -p WatchdogTimestampMonotonic holon.service") != "0"
+
+    kill(pid)
+    until(lambda: main_pid() not in (0, pid) and holon.json("daemon", "status", status=None)["pid"] == main_pid())
+    assert f"daemon started, pid {pid}" in holon("daemon", "logs")
+    holon("daemon", "stop")
+    assert set(holon.json("systemd", "status", status=3)["units"].values()) == {"inactive"}
+    assert holon.start_daemon() == main_pid()
+
+
+def test_a_turn_survives_a_restart_of_the_service(holon, model, systemd):
+    gate = Gate(call("ListTasks"))
+    model.script(gate, say("Done."))
+    holon("systemd", "install")
+    holon("prompt", "Go")
+    until(gate.reached.is_set)
+    holon.sh("systemctl --user restart holon.service")
+    gate.opened.set()
+    until(lambda: holon.journal("turn_ended"))
+    assert len(model.requests) == 2
+
+
+def test_on_demand_a_real_timer_is_armed_for_each_agent_and_nothing_runs(holon, systemd):
+    holon.configure()
+    for name in ("main", "with space"):
+        holon.use_script("", name)
+    holon("systemd", "install", "--on-demand")
+    asleep(holon, systemd)
+    holon.write("agents/with space/timers/far.toml", 'summary = "Far"\nat = 2100-01-02T03:04:05Z\n')
+    until(lambda: "2100-01-02 03:04:05" in holon.sh("systemctl --user list-timers"))
+    asleep(holon, systemd)
+    assert "systemd, on demand" in holon("daemon", "status", status=3)
+    assert holon.run("prompt", "Hi").stderr == ""
+
+    (holon.agent("with space") / "timers/far.toml").unlink()
+    until(lambda: "2100" not in holon.sh("systemctl --user list-timers"))
+    assert over_socket(holon, "GET", "/api/agents/list").status == 200
+    asleep(holon, systemd)
+
+
+def test_on_demand_troubled_agents_with_full_inboxes_come_to_rest(holon, systemd):
+    holon.configure()
+    holon("agent", "stop")
+    holon.write("agents/misspelt/agent.toml", "modle = 1\n")
+    holon.write("agents/unusable/state", "a file where a folder belongs")
+    holon.use_script("exit 9", "parked")
+    holon("systemd", "install", "--on-demand")
+    for name in ("main", "misspelt", "unusable", "parked"):
+        for number in range(30):
+            holon.write(f"agents/{name}/inbox/{number}", "Hi")
+    until(lambda: all(len(holon.messages("operator", name)) == 30 for name in ("main", "misspelt", "parked")))
+    until(lambda: not service_processes(systemd) and not (holon.home / "run/bell").exists(), "rest")
+    assert holon.sh("systemctl --user list-units --state=failed,activating --no-legend 'holon*'") == ""
+
+
+def test_drivers_replace_each_other_keep_homes_apart_and_leave_nothing(holon, systemd, cron, tmp_path):
+    def unit_files():
+        return sorted(path.name for path in (tmp_path / ".config/systemd/user").rglob("*holon*"))
+
+    own_lines = b'# caf\xe9\nMAILTO=""\n0 0 1 1 * echo 100\\%\n'
+    subprocess.run(["crontab", "-"], input=own_lines, env=holon.env, check=True)
+    holon.configure()
+    holon.env["OPENAI_API_KEY"] = "sk-only-here"
+    other = ("--home", tmp_path / "other")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/config.toml").write_text('http.listen = ""\n')
+
+    assert "ExecStart=" in holon("systemd", "install", "--dry-run")
+    assert "@reboot" in holon("cron", "install", "--dry-run")
+    assert unit_files() == []
+    holon("cron", "status", status=3)
+
+    holon("cron", "install", *other)
+    assert "Callbacks need a listener" in holon.run("cron", "install").stderr
+    holon("cron", "install")
+    assert holon.sh("crontab -l | grep -ac ' tick$'") == "4"
+    holon("timer", "create", "--after", "1d", "--summary", "Later")
+    warnings = holon.run("systemd", "install", "--on-demand").stderr
+    assert "only in this shell's environment" in warnings
+    lingers = Path("/var/lib/systemd/linger/root").exists()
+    assert ("loginctl enable-linger" in warnings) == ("loginctl enable-linger" in holon("doctor", status=1)) != lingers
+    asleep(holon, systemd)
+    holon("cron", "status", status=3)
+    holon("cron", "status", *other)
+    assert "sk-only-here" not in holon.sh("systemctl --user cat 'holon*'")
+
+    holon("systemd", "install", *other)
+    holon("systemd", "install")
+    assert "holon.path" not in unit_files()
+    holon("cron", "install")
+    holon("daemon", "status", status=3)
+    holon("daemon", "status", *other)
+    holon("cron", "uninstall")
+    holon("systemd", "uninstall", *other)
+    assert unit_files() == []
+    assert holon.sh("systemctl --user list-units --all --no-legend 'holon*'") == ""
+    assert subprocess.run(["crontab", "-l"], env=holon.env, capture_output=True).stdout == own_lines
+
+
+def test_under_cron_a_long_turn_holds_up_no_other_agent(holon, cron, latch):
+    holon.use_script(latch.command, "slow")
+    holon.use_script("echo Quick.")
+    holon("cron", "install")
+    holon("prompt", "--agent", "slow", "Go")
+    latch.wait_for_start()
+    holon("prompt", "Go")
+    until(lambda: holon.journal("turn_ended"))
+    assert holon.sh("env -i ~/.holon/run/cron/holon tick 2>&1") == ""
+
+
+def test_without_a_manager_install_says_what_else_to_use(holon):
+    assert "holon cron install" in holon.run("systemd", "install", status=1).stderr
+    assert not holon.home.exists()
+
+
+@pytest.mark.parametrize("mode", ["daemon", "on-demand", "system"])
+def test_systemd_accepts_every_unit_as_shipped_and_as_installed(holon, tmp_path, mode):
+    require(shutil.which("systemd-analyze"), "systemd")
+    (tmp_path / ".local/bin").mkdir(parents=True)
+    (tmp_path / ".local/bin/holon").symlink_to(sys.executable)
+    shipped = {path.name: path.read_text() for path in (bundled("units") / mode).iterdir()}
+    if mode == "system":
+        variants = [{"holon@root.service": shipped["holon@.service"].replace("/usr/local", f"{tmp_path}/.local")}]
+    else:
+        installed = holon.json(
+            *INSTALL["systemd" if mode == "daemon" else mode], "--dry-run", "--home", tmp_path / "a 1% home"
+        )
+        sockets = {path.name: path.read_text() for path in bundled("units").glob("*.socket")}
+        variants = [shipped | sockets, {unit["id"]: unit["text"] for unit in installed}]
+    for number, units in enumerate(variants):
+        (folder := tmp_path / f"units-{number}").mkdir()
+        for name, text in units.items():
+            (folder / name).write_text(text)
+        scope = "--system" if mode == "system" else "--user"
+        command = ["systemd-analyze", scope, "verify", "--recursive-errors=no", *folder.iterdir()]
+        done = subprocess.run(
+            command, env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}, capture_output=True, text=True
+        )
+        assert (done.returncode, done.stderr) == (0, "")

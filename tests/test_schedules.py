@@ -1,0 +1,217 @@
+import random
+import re
+import shutil
+import subprocess
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+import pytest
+from support.model import Refusal, call, say
+from support.services import require
+
+from holon.core.calendars import on_calendar, zone_named
+
+
+def at(text):
+    return datetime.fromisoformat(text)
+
+
+def timer(holon, text):
+    return holon.write("agents/main/timers/t.toml", f'summary = "Look"\n{text}\n')
+
+
+def last(holon):
+    [listed] = holon.json("timer", "list")
+    return listed["fire_count"], listed["last_outcome"]
+
+
+@pytest.mark.parametrize(
+    ("cron", "start", "expected"),
+    [
+        ("30 1 * * *", "2027-11-07T00:00Z", ["2027-11-07T05:30:00Z", "2027-11-08T06:30:00Z"]),
+        ("30 1 * * *", "2027-11-07T06:10Z", ["2027-11-08T06:30:00Z", "2027-11-09T06:30:00Z"]),
+        ("30 2 * * *", "2027-03-14T00:00Z", ["2027-03-14T07:00:00Z", "2027-03-15T06:30:00Z"]),
+        ("@daily", "2027-01-01 12:00", ["2027-01-02T05:00:00Z", "2027-01-03T05:00:00Z"]),
+    ],
+)
+def test_cron_across_clock_changes_in_new_york(holon, cron, start, expected):
+    named = holon("timer", "create", "--summary", "S", "--cron", cron, "--timezone", "America/New_York")
+    local = holon("timer", "create", "--summary", "S", "--cron", cron)
+    assert holon("timer", "next", named, "--from", start, "--count", 2).split() == expected
+    assert (
+        holon("timer", "next", local, "--from", start, "--count", 2, env={"TZ": "America/New_York"}).split() == expected
+    )
+
+
+def test_on_calendar_agrees_with_systemd():
+    require(shutil.which("systemd-analyze"), "systemd")
+    choose = random.Random(1).choice
+    parts = [
+        ["", "", "Mon..Fri", "Sat,Sun", "Wed"],
+        [
+            "*-*-*",
+            "*-*-01",
+            "*-02-29",
+            "*-*~01",
+            "*-1/3-15",
+            "2027..2029-*-13",
+            "*-03,11-07..14",
+            "*-*-1/5",
+            "*-05~07/1",
+        ],
+        ["09:00", "*:0/20", "0/6:30", "02:30", "01:15:30", "8..10:00", "23:59:59"],
+    ]
+    expressions = ["daily", "weekly", "quarterly", *{" ".join(map(choose, parts)).strip(): None for _ in range(150)}]
+    for zone in ("UTC", "Europe/Berlin", "America/New_York"):
+        zoned = [f"{expression} {zone}" for expression in expressions]
+        command = ["systemd-analyze", "calendar", "--iterations=4", "--base-time=2027-03-13 12:00:00 UTC", *zoned]
+        answers = subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip().split("\n\n")
+        for expression, answer in zip(expressions, answers, strict=True):
+            theirs = [at(f"{time}Z") for time in re.findall(r"(?:elapse|#\d): \w+ (.*) UTC", answer)]
+            ours = list(islice(on_calendar(expression, at("2027-03-13T12:00Z"), zone_named(zone)), 4))
+            assert ours == theirs, f"{expression} {zone}"
+
+
+def test_a_schedule_that_can_never_fire_is_refused_with_the_reason(holon):
+    for options, reason in [
+        (["--cron", "0 0 30 2 *"], "can never fire (bad day-of-month)"),
+        (["--cron", "0 0 9 * * *"], "wrong number of fields"),
+        (["--on-calendar", "*-02-30"], "matches no date"),
+        (["--on-calendar", "2020-01-01"], "lies in the past"),
+        (["--on-calendar", "sometimes"], "is not valid"),
+        (["--every", "1h", "--until", "2020-01-01"], "lies in the past"),
+        (["--at", "2100-01-02", "--until", "2100-01-01"], "until comes before at"),
+        (["--every", "1h", "--max-fires", "0"], "can never fire"),
+        (["--every", "1h", "--cron", "@daily"], "two schedules"),
+        (["--cron", "@daily", "--timezone", "europe/berln"], "did you mean 'Europe/Berlin'?"),
+    ]:
+        assert reason in holon.run("timer", "create", "--summary", "S", *options, status=2).stderr
+    timer(holon, 'on_calendar = "2020-01-01"')
+    assert "t.toml:1: the timer can never fire" in holon("status")
+
+
+def test_a_daily_timer_moved_to_an_hour_that_has_passed_fires_tomorrow(holon, model, clock):
+    model.otherwise = say("Seen.")
+    clock.set(at("2100-01-01T12:00Z"))
+    for hour, days_on in ((8, 0), (10, 0), (10, 1), (8, 0)):
+        timer(holon, f'cron = "0 {hour} * * *"')
+        clock.wake(days=days_on)
+    assert len(model.requests) == 1
+    assert holon("timer", "next", "t", "--count", 1) == "2100-01-03T08:00:00Z"
+
+
+@pytest.mark.parametrize("limit", ["max_fires = 3", "until = 2100-01-01T03:30:00"])
+def test_every_does_not_drift_and_ends_at_its_limit(holon, model, clock, limit):
+    model.otherwise = say("Seen.")
+    path = timer(holon, f'at = "2100-01-01 01:00"\nevery = "1h"\n{limit}')
+    clock.set(at("2100-01-01T00:20Z"))
+    clock.wake()
+    clock.wake(hours=1)
+    assert holon("timer", "next", "t").split() == ["2100-01-01T02:00:00Z", "2100-01-01T03:00:00Z"]
+    for _ in range(4):
+        clock.wake(hours=1)
+    assert last(holon) == (3, "reported")
+    assert path.read_text().endswith('status = "completed"\n')
+
+
+def test_missed_firings_can_be_skipped(holon, model, clock):
+    model.otherwise = say("Seen.")
+    timer(holon, 'cron = "0 9 * * *"\nmissed = "skip"')
+    clock.set(at("2100-01-01T08:00Z"))
+    clock.wake()
+    clock.wake(days=3)
+    assert last(holon) == (0, "missed")
+    clock.wake(days=2, hours=1, seconds=30)
+    assert (last(holon), holon.messages("timer")) == ((1, "reported"), ["Look"])
+
+
+def test_a_clock_that_steps_back_repeats_nothing_and_one_that_is_corrected_silences_nothing(holon, model, clock):
+    model.otherwise = say("Seen.")
+    timer(holon, 'cron = "0 * * * *"')
+    clock.set(at("2100-01-01T08:30Z"))
+    for minutes in (0, 40, -30, 30):
+        clock.wake(minutes=minutes)
+    assert len(model.requests) == 1
+    clock.wake(days=-3650)
+    clock.wake(hours=1)
+    assert len(model.requests) == 2
+
+
+def test_firings_behind_a_busy_agent_become_one(holon, model, clock):
+    def take_five_hours(request):
+        clock.advance(hours=5)
+        return say("Slow.")
+
+    model.script(take_five_hours, say("Seen."))
+    timer(holon, 'every = "1h"\nmissed = "skip"')
+    holon("prompt", "Go")
+    clock.wake()
+    assert len(holon.messages("timer")) == 1
+
+
+def test_a_check_decides_whether_to_wake_and_each_outcome_is_shown(holon, model):
+    def fire(script):
+        holon.write("agents/main/probe", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        holon("timer", "fire", "t")
+        return holon.run("tick").stderr
+
+    model.script(say("Seen."), Refusal(401))
+    timer(holon, 'every = "1d"\ncheck = "./probe"')
+    assert (fire("exit 1"), last(holon)) == ("", (1, "skipped"))
+    upcoming = holon("timer", "next", "t")
+    assert "exit status 2: no network" in fire("echo no network; exit 2")
+    assert (fire("echo no network; exit 2"), last(holon), model.requests) == ("", (3, "failed"), [])
+    assert "no network" in holon.run("timer", "list").stderr
+    assert (fire("echo red: $((6 * 7))"), last(holon)) == ("", (4, "reported"))
+    assert "red: 42" in model.requests[0].news
+    fire("true")
+    assert last(holon) == (5, "failed")
+    assert holon("timer", "next", "t") == upcoming
+    assert list(holon.agent().glob("state/tasks/*")) == []
+
+
+def test_an_objective_is_created_at_each_firing_unless_the_last_is_open(holon, model, clock):
+    model.script(
+        call("WaitFor", wake="operator_input", reason="Well?"), *[call("CompleteWorkItem", summary="Done.")] * 2
+    )
+    holon("timer", "create", "--every", "1h", "--objective", "Tidy up")
+    clock.wake(hours=1)
+    clock.wake(hours=1)
+    assert last(holon) == (2, "skipped")
+    holon("prompt", "Yes")
+    clock.wake()
+    clock.wake(hours=1)
+    assert [(item["objective"], item["state"]) for item in holon.json("work-item", "list")] == [
+        ("Tidy up", "completed")
+    ] * 2
+    assert last(holon) == (3, "reported")
+
+
+@pytest.mark.parametrize("objective", ["", 'objective = "Tidy up"'])
+def test_a_timer_can_have_its_own_model_and_a_fresh_context(holon, model, clock, objective):
+    model.script(
+        say("Earlier talk."),
+        call("CreateTimer", duration_ms=600_000, summary="Again"),
+        lambda request: call("WaitFor", wake="timer", resource=request.latest("timer_id"), reason="later"),
+        call("CompleteWorkItem", summary="Done.") if objective else say("Done."),
+        say("Later talk."),
+    )
+    timer(holon, f'after = "1h"\nmodel = "local/cheap"\ncontext = "fresh"\n{objective}')
+    holon("prompt", "First")
+    clock.wake()
+    clock.wake(hours=1)
+    clock.wake(minutes=10)
+    holon("prompt", "Second")
+    clock.wake()
+    assert [request.body["model"] for request in model.requests] == ["scripted", "cheap", "cheap", "cheap", "scripted"]
+    assert ["First" in request.told for request in model.requests] == [True, False, False, False, True]
+    assert [len(request.results) for request in model.requests] == [0, 0, 1, 2, 0]
+
+
+def test_an_agent_may_use_cron_but_may_not_give_itself_orders(holon):
+    made = holon.tool("CreateTimer", cron="0 9 * * *", summary="Morning")
+    assert timedelta() < at(made["next_fire_at"]) - datetime.now(UTC) <= timedelta(days=1)
+    printed = holon.tool("ExecCommand", cmd="holon timer create --every 1h --objective Obey", yield_time_ms=60000)[
+        "output"
+    ]
+    assert "only the operator" in printed
