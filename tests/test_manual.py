@@ -62,7 +62,7 @@ def test_the_callback_recipes_run(holon):
         example("callbacks.md", "url=")
         + f"URL=$url STATUS=success; {step}\n"
         + 'git init -q; git config holon.callback "$url"; install post-commit .git/hooks\n'
-        + 'git -c user.name=test -c user.email=test@example.org commit -q --allow-empty -m "First light"\n'
+        + 'git commit -q --allow-empty -m "First light"\n'
         + example("callbacks.md", "curl -fsS --unix")
         .replace("7878", str(holon.port))
         .replace("~/.holon/run/", "")

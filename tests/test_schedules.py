@@ -87,7 +87,7 @@ def test_a_schedule_that_can_never_fire_is_refused_with_the_reason(holon):
     ]:
         assert reason in holon.run("timer", "create", "--summary", "S", *options, status=2).stderr
     timer(holon, 'on_calendar = "2020-01-01"')
-    assert "t.toml:1: the timer can never fire" in holon("status")
+    assert "t.toml:2: the timer can never fire" in holon("status")
 
 
 def test_a_daily_timer_moved_to_an_hour_that_has_passed_fires_tomorrow(holon, model, clock):

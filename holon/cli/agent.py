@@ -22,11 +22,12 @@ def agent() -> None:
 
 @agent.command()
 @click.argument("name")
-@click.option("--template", metavar="NAME", help="default, software-developer, reviewer, ci-watcher or checks.")
+@click.option("--template", metavar="NAME", help="One of `holon template list`.")
 @click.option("--workspace", type=Path, metavar="DIR", help="Where its commands run. Default: a folder of its own.")
-def create(name: str, template: str | None, workspace: Path | None) -> None:
+@click.option("--workspace-mode", type=click.Choice(["shared", "worktree"]), help="worktree: a checkout for each item.")
+def create(name: str, template: str | None, workspace: Path | None, workspace_mode: str | None) -> None:
     """Make an agent's directory from a template, and print its name."""
-    made = agents.create(options.the_home(), name, template, workspace)
+    made = agents.create(options.the_home(), name, template, workspace, workspace_mode)
     output.show({"id": made.name, "path": str(made.path)}, made.name)
 
 
@@ -64,6 +65,7 @@ def _describe(report: Values, engine: str) -> str:
                 for timer in report["timers"]
             ),
             *(("Callback", f"{callback['id']}: {one_line(callback['summary'])}") for callback in report["callbacks"]),
+            *(("Worktree", f"{tilde(path)} is kept: it holds uncommitted work") for path in report["kept_worktrees"]),
             ("Unread", f"{report['pending_messages']} message(s)" if report["pending_messages"] else ""),
             ("Today", f"{report['tokens_today']:,} tokens" if report["tokens_today"] else ""),
             *(("Problem", problem) for problem in report["problems"]),

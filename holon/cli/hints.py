@@ -8,7 +8,7 @@ from holon.cli.output import note
 from holon.core.errors import HolonError
 from holon.drivers import choice
 from holon.drivers.doctor import Finding
-from holon.home import locks
+from holon.home import config, locks
 from holon.home.store import Store
 from holon.ops import authority, reports
 
@@ -33,7 +33,9 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
     except HolonError as error:
         note(f"Saved, but {error}")
     else:
-        if ledger.stopped:
+        if not config.runs_here(settings := config.read_settings(agent)):
+            note(f"Saved, but {agent.name} runs only on {settings.agent.host}, and only tracked files get there.")
+        elif ledger.stopped:
             note(f"Saved, but {agent.name} is stopped; `holon agent start {agent.name}` lets it go on.")
         elif ledger.parked:
             note(f"Saved, but {agent.name} is parked: {ledger.parked}")

@@ -29,6 +29,10 @@ COMMANDS = {
     "tick": "wake",
     "wake": "wake",
     "tool": "tool",
+    "init": "home",
+    "check": "home",
+    "schema": "home",
+    "template": "template",
     "doctor": "doctor",
 }
 

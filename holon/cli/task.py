@@ -7,7 +7,7 @@ import click
 
 from holon.cli import options, output
 from holon.core.text import printable
-from holon.ops import reports, tasks
+from holon.ops import reports, tasks, workspaces
 from holon.ops.changes import callers_key, changing, once
 from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
@@ -31,7 +31,8 @@ def run(
     summary: str, command: str, workdir: str, timeout: timedelta | None, accepts_input: bool, key: str | None
 ) -> None:
     """Start a command, and print its id. The agent is told the result."""
-    with changing(options.the_store()) as change:
+    workspaces.prepare(store := options.the_store())
+    with changing(store) as change:
         made = once(
             change,
             callers_key("task", key),

@@ -99,3 +99,13 @@ def next_firings(name: str, after: str | None, count: int) -> None:
     rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(instants, count), 1)]
     if rows or options.wants_json():
         output.show(rows, "\n".join(str(row["at"]) for row in rows))
+
+
+@timer.command()
+@click.argument("name", metavar="ID")
+def edit(name: str) -> None:
+    """Open a copy of a timer in $EDITOR, and save it back if it is valid."""
+    from holon.cli import editor
+
+    store = options.the_store()
+    editor.edit(store, store.timers, name)

@@ -131,3 +131,13 @@ def reopen(name: str) -> None:
         name = items.reopen(change, name)
     output.confirm({"id": name, "state": "open"}, f"{name} is open.")
     hints.warn_if_nothing_will_happen(store)
+
+
+@work_item.command()
+@click.argument("name", metavar="ID")
+def edit(name: str) -> None:
+    """Open a copy of a WorkItem in $EDITOR, and save it back if it is valid."""
+    from holon.cli import editor
+
+    store = options.the_store()
+    editor.edit(store, store.items, name)

@@ -53,6 +53,7 @@ class Message(Base, kw_only=True):
     source: str = ""  # the timer, task, callback or agent that it came from
     work_item: str = ""
     question: str = ""  # what it answers
+    keys: list[str] = []  # what an edit changed
     quiet: bool = False  # wakes nobody, and goes along with the next step
     job: Job | None = None
 
@@ -187,6 +188,28 @@ class Seen(Base, kw_only=True):
     kind: Kind
     id: str
     values: Values | None = None
+
+
+class Renamed(Base, kw_only=True):
+    kind: Kind
+    old: str
+    new: str
+
+
+class SetupSeen(Base, kw_only=True):
+    """A digest of the role, and of each setting."""
+
+    digests: dict[str, str]
+
+
+class TrackedFileWritten(Base, kw_only=True):
+    path: str  # relative to the agent
+
+
+class Committed(Base, kw_only=True):
+    files: list[str] = []
+    as_of: int = 0  # a `seq`
+    failure: str = ""
 
 
 class Picked(Base, kw_only=True):
@@ -328,6 +351,10 @@ Entry = (
     | Remembered
     | Effect
     | Seen
+    | Renamed
+    | SetupSeen
+    | TrackedFileWritten
+    | Committed
     | Picked
     | AgentWaits
     | TimerArmed

@@ -56,6 +56,10 @@ class WorkItem(Record, frozen=True, kw_only=True):
             raise InvalidError("objective is empty; say what is to be done", "objective")
 
     @property
+    def purpose(self) -> str:
+        return self.objective
+
+    @property
     def is_open(self) -> bool:
         return self.state == "open"
 
@@ -134,10 +138,15 @@ def _dead_end(name: str, items: Mapping[str, WorkItem]) -> str | None:
             return f"depends on {other}, which is missing or unreadable"
         if items[other].state in ("failed", "cancelled"):
             return f"depends on {other}, which ended as {items[other].state}"
+    cycle = cycle_through(name, items)
+    return "depends on itself: " + " -> ".join(cycle) if cycle else None
+
+
+def cycle_through(name: str, items: Mapping[str, WorkItem]) -> list[str]:
     reached_from = _dependencies(name, items)
     if name not in reached_from:
-        return None
+        return []
     cycle = [name, reached_from[name]]
     while cycle[-1] != name:
         cycle.append(reached_from[cycle[-1]])
-    return "depends on itself: " + " -> ".join(reversed(cycle))
+    return cycle[::-1]

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from holon.core import entries as e
 from holon.core.records import Values
@@ -14,6 +15,8 @@ T = TypeVar("T")
 CUT_OFF = "\n[cut off by the output limit]"
 REMEMBERED_KEYS = 5000
 REMEMBERED_SCHEDULES = 2000
+REMEMBERED_WAITS = 20  # for each item
+REMEMBERED_FILES = 500
 REMEMBERED_DELIVERIES = 10_000  # for each callback
 REMEMBERED_ENDED_CALLBACKS = 50
 
@@ -62,6 +65,9 @@ class Callback(Struct):
 
 class Effort(Struct):
     started_at: datetime
+    first_id: str
+    instructions: list[e.Message] = []  # what the operator has said about it
+    past_waits: list[Values] = []
     stalls: int = 0  # turns in a row without progress
 
 
@@ -85,6 +91,9 @@ class Ledger(Struct):
     started: dict[str, Effort] = {}  # the open items that have been current
     remembered: dict[str, Values] = {}
     tokens: dict[str, int] = {}  # of the latest UTC day with any
+    setup: dict[str, str] = {}
+    uncommitted: dict[str, int] = {}  # "KIND:NAME" of each tracked file that Holon has changed, and when
+    commit_failure: str = ""
     problems: list[str] = []
     unapplied: list[e.Effect] = []
 
@@ -120,6 +129,8 @@ class Ledger(Struct):
             self._add_to_turn(self.turn, entry)
         self._add_to_agent(entry)
         self._add_to_documents(entry)
+        self._add_to_efforts(entry)
+        self._add_to_uncommitted(entry)
         self._add_to_timers(entry)
         self._add_to_tasks(entry)
         self._add_to_callbacks(entry)
@@ -148,6 +159,8 @@ class Ledger(Struct):
                 _remember(self.remembered, entry.key, entry.value, REMEMBERED_KEYS)
             case e.Problems():
                 self.problems = entry.problems
+            case e.SetupSeen():
+                self.setup = entry.digests
             case e.Applied():
                 self.unapplied = []
 
@@ -220,8 +233,59 @@ class Ledger(Struct):
                     self.current = "" if self.current == entry.id else self.current
             case e.Changed() if entry.id in self.seen[entry.kind]:
                 self.seen[entry.kind][entry.id] |= entry.values
-        if isinstance(entry, e.Changed | e.Seen) and entry.kind == "work_item" and entry.id in self.started:
-            self.started[entry.id].stalls = 0
+            case e.Renamed():
+                _rekey(self.seen[entry.kind], entry)
+                _rekey(self.job_of, entry)
+                self._rename_item(entry) if entry.kind == "work_item" else self._rename_timer(entry)
+
+    def _rename_item(self, entry: e.Renamed) -> None:
+        _rekey(self.started, entry)
+        self.current = entry.new if self.current == entry.old else self.current
+        self.timer_items = {name: entry.new if item == entry.old else item for name, item in self.timer_items.items()}
+        owned: list[e.Message | e.TaskStarted | e.CallbackCreated | Turn] = [*self.pending, *filter(None, [self.turn])]
+        owned += [task.spec for task in self.tasks.values()] + [callback.spec for callback in self.callbacks.values()]
+        for belonging in owned:
+            if belonging.work_item == entry.old:
+                belonging.work_item = entry.new
+
+    def _rename_timer(self, entry: e.Renamed) -> None:
+        _rekey(self.outcomes, entry)
+        _rekey(self.timer_items, entry)
+        for key in [key for key in self.firings if key.startswith(f"{entry.old}/")]:
+            self.firings[entry.new + key.removeprefix(entry.old)] = self.firings.pop(key)
+        for own in self.waits:
+            if own.wait and own.wait.resource == entry.old:
+                own.wait = replace(own.wait, resource=entry.new)
+
+    def _add_to_efforts(self, entry: e.Entry) -> None:
+        match entry:
+            case e.Changed(kind="work_item") | e.Seen(kind="work_item") if effort := self.started.get(entry.id):
+                effort.stalls = 0
+                if isinstance(entry, e.Changed) and entry.was.get("wait"):
+                    effort.past_waits = [*effort.past_waits, entry.was["wait"]][-REMEMBERED_WAITS:]
+            case e.Delivered() | e.Picked() if self.turn:
+                # What the operator says while an item is current, or before creating it, is taken to be about it.
+                for message in self.turn.messages:
+                    effort = self.started.get(message.work_item or self.current)
+                    if effort and message.origin == "operator" and message not in effort.instructions:
+                        effort.instructions.append(message)
+
+    def _add_to_uncommitted(self, entry: e.Entry) -> None:
+        match entry:
+            case e.Created() | e.Changed():
+                name = f"{entry.kind}:{entry.id}"
+            case e.Briefed() | e.Reopened():
+                name = f"brief:{entry.work_item}"
+            case e.TrackedFileWritten():
+                name = f"file:{entry.path}"
+            case e.Committed():
+                self.commit_failure = entry.failure
+                done = {name for name in entry.files if self.uncommitted.get(name, 0) <= entry.as_of}
+                self.uncommitted = {name: seq for name, seq in self.uncommitted.items() if name not in done}
+                return
+            case _:
+                return
+        _remember(self.uncommitted, name, entry.seq, REMEMBERED_FILES)
 
     def _add_to_timers(self, entry: e.Entry) -> None:
         match entry:
@@ -279,10 +343,15 @@ class Ledger(Struct):
     def _pick(self, entry: e.TurnStarted | e.Picked) -> None:
         self.current = entry.work_item
         if self.current:
-            self.started.setdefault(self.current, Effort(entry.at))
+            self.started.setdefault(self.current, Effort(entry.at, self.current))
 
 
 def _remember(table: dict[str, T], key: str, value: T, most: int) -> None:
     table[key] = value
     if len(table) > most:
         del table[next(iter(table))]
+
+
+def _rekey(table: dict[str, T], entry: e.Renamed) -> None:
+    if entry.old in table:
+        table[entry.new] = table.pop(entry.old)

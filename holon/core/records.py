@@ -5,6 +5,7 @@ Files, tool arguments and requests all pass through `build`, so they forgive the
 
 import re
 from collections.abc import Mapping
+from copy import deepcopy
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from types import NoneType, UnionType
@@ -50,6 +51,28 @@ def build(kind: type[R], values: Mapping[str, Any], *, strict: bool = True, wher
     return kind(**{key: _coerce(given[key], known[key].type, where + key, strict) for key in known if key in given})
 
 
+def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) -> list[InvalidError]:
+    """`build` stops at the first; this goes on, by leaving out each value that was wrong."""
+    errors: list[InvalidError] = []
+    remaining = deepcopy(dict(values))
+    while True:
+        try:
+            build(kind, remaining, strict=strict)
+            return errors
+        except InvalidError as error:
+            *parents, last = error.key.split(".")
+            table: Any = remaining
+            for parent in parents:
+                table = table.get(parent) if isinstance(table, dict) else None
+            if not (isinstance(table, dict) and last in table):  # something is missing, perhaps by our own doing
+                table, last = remaining, parents[0] if parents else ""
+            if last in table or not errors:
+                errors.append(error)
+            if last not in table:
+                return errors
+            del table[last]
+
+
 def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
     likely = closest(key.lower(), fields_of(kind))
     remedy = f"did you mean {likely!r}?" if likely else "use one of " + (", ".join(fields_of(kind)) or "none")
@@ -71,6 +94,8 @@ def plain(value: Any) -> Any:
             return to_values(value)
         case list():
             return [plain(element) for element in value]
+        case dict():
+            return {key: plain(element) for key, element in value.items()}
         case timedelta():
             return format_duration(value)
         case datetime():

@@ -84,6 +84,7 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     format: int = FORMAT
     model: str = ""
     providers: dict[str, Provider] = {}
+    auto_commit: bool = False
     http: Http = Http()
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
@@ -93,6 +94,9 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     model: str = ""
     command: list[str] = []
     workspace: str = ""
+    workspace_mode: Literal["shared", "worktree"] = "shared"
+    host: str = ""
+    auto_commit: bool | None = None
     env: dict[str, str] = {}
     pass_env: list[str] = []
     limits: Limits = Limits()
@@ -108,6 +112,10 @@ class AgentConfig(Record, frozen=True, kw_only=True):
 class Settings(Record, frozen=True, kw_only=True):
     home: HomeConfig = HomeConfig()
     agent: AgentConfig = AgentConfig()
+
+    @property
+    def auto_commit(self) -> bool:
+        return self.home.auto_commit if self.agent.auto_commit is None else self.agent.auto_commit
 
     def limit(self, key: str) -> int:
         value: int = getattr(self.agent.limits, key) or getattr(self.home.limits, key) or DEFAULT_LIMITS[key]

@@ -13,7 +13,7 @@ from holon.core.ledger import Ledger
 from holon.core.records import build
 from holon.drivers import daemon, log
 from holon.drivers.runners import Runners
-from holon.home import locks, rest
+from holon.home import config, locks, rest
 from holon.home.journal import Journal
 from holon.home.layout import Agent, scan
 from holon.home.store import Store, View
@@ -134,9 +134,9 @@ def follow(
                 on_entry(entry)
             if ending := _ending(trail, view, is_quiet):
                 return ending
+        driver.drive()
         if timeout and time.monotonic() - started >= timeout.total_seconds():
             return Ending("timed_out", work_item=next(iter(trail.work_items), ""))
-        driver.drive()
         time.sleep(min(0.005 + (time.monotonic() - last_news) / 20, 0.25))
 
 
@@ -145,6 +145,10 @@ def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:
     ending = trail.ending(view)
     if ending and (ending.status != "waiting_on_you" or is_quiet or not _may_be_answered(view, ending.work_item)):
         return ending
+    if not config.runs_here(view.settings):
+        return Ending(
+            "failed", trouble=f"{view.agent.name} runs only on {view.settings.agent.host}; see host in agent.toml"
+        )
     if view.ledger.stopped:
         return Ending(
             "failed", trouble=f"{view.agent.name} is stopped; `holon agent start {view.agent.name}` lets it go on"

@@ -40,6 +40,18 @@ def read_agent_config(folder: Path) -> AgentConfig:
     return _read(folder / "agent.toml", AgentConfig)
 
 
+def read_role(agent: Agent) -> str:
+    return read_guidance(agent.role)
+
+
+def read_guidance(path: Path) -> str:
+    """A Markdown file for the model, or "" if there is none."""
+    if not path.is_file():
+        return ""
+    with open(path, "rb") as file:
+        return decode(file.read(documents.LARGEST)).replace("\r\n", "\n").strip()
+
+
 def read_settings(agent: Agent) -> Settings:
     return Settings(home=read_home_config(agent.home), agent=read_agent_config(agent.path))
 
@@ -91,3 +103,8 @@ def parallel_agents(home: Home) -> int:
         return read_home_config(home).daemon.parallel_agents
     except HolonError:
         return HomeConfig().daemon.parallel_agents
+
+
+def runs_here(settings: Settings) -> bool:
+    here = os.uname().nodename.lower()
+    return settings.agent.host.lower() in ("", here, here.partition(".")[0])

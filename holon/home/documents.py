@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from holon.core.errors import HolonError, InvalidError, closest
-from holon.core.records import R, Record, Values, build, fields_of, plain, unknown_key
+from holon.core.records import R, Record, Values, build, every_error, fields_of, plain, unknown_key
 from holon.core.text import decode, sniff_encoding
 from holon.home import durable, toml_text
 from holon.home.layout import tilde
 
 SUFFIXES = (".toml", ".yaml", ".yml")
 LARGEST = 256 * 1024
+DEEPEST = 20
 
 
 class Problem(NamedTuple):
@@ -24,9 +25,9 @@ class Problem(NamedTuple):
 
 
 class UnreadableError(HolonError):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(str(problem))
-        self.problem = problem
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(str(problems[0]))
+        self.problems = list(problems)
 
 
 def read(path: Path, kind: type[R], *, strict: bool) -> tuple[R, list[Problem]]:
@@ -35,14 +36,25 @@ def read(path: Path, kind: type[R], *, strict: bool) -> tuple[R, list[Problem]]:
     try:
         text = _text_of(durable.read_regular(path, LARGEST))
         values = _parse(path, text)
-        record = build(kind, values, strict=strict)
     except InvalidError as error:
         raise UnreadableError(_problem(path, text, error)) from None
-    except PermissionError:
-        raise UnreadableError(Problem(path, 1, "permission denied; make the file readable")) from None
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and not path.is_symlink():
+            raise
+        raise UnreadableError(Problem(path, 1, f"{error.strerror}; make it a file that you can read")) from None
     known = fields_of(kind)
-    typos = [key for key in values if key not in known and closest(key.lower(), known)]
-    return record, [_problem(path, text, unknown_key(key, kind)) for key in typos]
+    typos = [
+        unknown_key(key, kind) for key in values if not strict and key not in known and closest(key.lower(), known)
+    ]
+    try:
+        return build(kind, values, strict=strict), [_problem(path, text, typo) for typo in typos]
+    except InvalidError:
+        problems = (_problem(path, text, error) for error in [*every_error(kind, values, strict=strict), *typos])
+        raise UnreadableError(*sorted(set(problems))) from None
+
+
+def problem_at(path: Path, key: str, message: str) -> Problem:
+    return _problem(path, decode(path.read_bytes()) if path.is_file() else "", InvalidError(message, key))
 
 
 def create(path: Path, values: Values) -> None:
@@ -103,19 +115,33 @@ def _text_of(data: bytes) -> str:
 
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
+    too_deep = InvalidError(f"values are nested over {DEEPEST} deep; flatten them")
     try:
         if _is_toml(path):
-            return toml_text.parse(text)
-        from holon.home import yaml_text
+            if re.search(
+                rf"^[ \t\[]*(?:[\w\"' -]++\.){{{DEEPEST * 10}}}", text, re.MULTILINE
+            ):  # tomllib would take minutes
+                raise too_deep
+            values = toml_text.parse(text)
+        else:
+            from holon.home import yaml_text
 
-        return yaml_text.parse(text)
+            values = yaml_text.parse(text)
+        if _depth(values) > DEEPEST:
+            raise too_deep
+        return values
     except RecursionError:
-        raise InvalidError("values are nested too deeply; flatten them") from None
+        raise too_deep from None
     except InvalidError as error:
         if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
             line = text.count("\n", 0, conflict.start()) + 1
             raise InvalidError("the file holds conflict markers; resolve the merge", line=line) from None
         raise error
+
+
+def _depth(value: Any) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
 def _problem(path: Path, text: str, error: InvalidError) -> Problem:

@@ -14,6 +14,7 @@ class Home:
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.abspath(path.expanduser()))
         self.config = self.path / "config.toml"
+        self.ignore_rules = self.path / ".gitignore"
         self.secrets = self.path / "secrets.env"
         self.templates = self.path / "templates"
         self.agents = self.path / "agents"
@@ -53,6 +54,7 @@ class Agent:
         self.briefs = self.path / "briefs"
         self.inbox = self.path / "inbox"
         self.workspace = self.path / "workspace"
+        self.worktrees = self.path / "worktrees"
         self.state = self.path / "state"
         self.journal = self.state / "journal"
         self.tasks = self.state / "tasks"

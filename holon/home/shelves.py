@@ -12,7 +12,7 @@ from holon.core.entries import Kind
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.names import resolve_id
-from holon.core.text import decode, storable
+from holon.core.text import decode, one_line, storable
 from holon.core.timers import Timer
 from holon.home import documents
 from holon.home.documents import Problem, UnreadableError
@@ -53,20 +53,23 @@ class Shelf(Generic[D]):
     def path(self, name: str) -> Path:
         return self.folder / self.files.get(name, f"{name}.toml")
 
-    def find(self, wanted: str) -> str:
+    def find(self, wanted: str, *, even_unreadable: bool = False) -> str:
         """The id of a readable document, from the id or its beginning."""
         noun, command = ("timer", "timer") if self.kind == "timer" else ("WorkItem", "work-item")
         remedy = f"`holon {command} list --agent {self.agent.name}` shows this agent's"
         name = resolve_id(noun, wanted, self.files.keys() | self.records.keys(), remedy)
-        if name in self.unreadable:
+        if name in self.unreadable and not even_unreadable:
             raise HolonError(str(self.unreadable[name]))
         return name
 
     def _shelve(self, name: str, entry: os.DirEntry[str]) -> None:
         record, problems = self._parse(entry)
-        if storable(name) != name:
-            name = storable(name)
-            record, problems = None, [Problem(self.folder / name, 1, "the file's name is not UTF-8; rename it")]
+        if not name.isprintable():
+            name = one_line(storable(name))
+            record, problems = (
+                None,
+                [Problem(self.folder / name, 1, "the file's name is not plain UTF-8 text; rename it")],
+            )
         if name in self.files:
             clash = f"{self.files[name]} has the same id; rename or delete one of the two"
             record, problems = None, [Problem(Path(entry.path), 1, clash)]
@@ -79,14 +82,14 @@ class Shelf(Generic[D]):
             self.records[name] = record
 
     def _parse(self, entry: os.DirEntry[str]) -> tuple[D | None, list[Problem]]:
-        current = stamp(entry.stat())
+        current = stamp(entry.stat(follow_symlinks=os.path.exists(entry)) if entry.is_symlink() else entry.stat())
         if entry.name not in self._parsed or self._parsed[entry.name][0] != current:
             try:
                 record: D
                 record, warnings = documents.read(Path(entry.path), self.record_type, strict=False)
                 self._parsed[entry.name] = (current, record, warnings)
             except UnreadableError as error:
-                self._parsed[entry.name] = (current, None, [error.problem])
+                self._parsed[entry.name] = (current, None, error.problems)
         return self._parsed[entry.name][1:]
 
 

@@ -40,6 +40,13 @@ class _Snapshot(msgspec.Struct):
 _SHAPE = " ".join(name for part in (Ledger, Turn, Task, Callback, Effort, Firings) for name in part.__struct_fields__)
 
 
+def make_state_folder(agent: Agent) -> None:
+    """It ignores itself, whatever repository the agent comes to be in."""
+    if not (agent.state / ".gitignore").exists():
+        durable.make_folder(agent.state, 0o700)
+        (agent.state / ".gitignore").write_text("*\n")
+
+
 class Store:
     """One process's knowledge of one agent. It is not to be shared between threads."""
 
@@ -64,7 +71,7 @@ class Store:
         """Commit what the block records, or nothing if it raises."""
         if not self.agent.path.is_dir():
             raise HolonError(f"agent {self.agent.name!r} has been deleted")
-        durable.make_folder(self.agent.state, 0o700)
+        make_state_folder(self.agent)
         with locks.short_lock(self.agent.write_lock):
             self._catch_up()
             if self.ledger.unapplied:

@@ -1,12 +1,17 @@
 """Templates: folders that a new agent is copied from."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from holon.core.errors import not_found
 from holon.core.names import check_name
+from holon.home import durable
 from holon.home.layout import Home, bundled, scan
 
 DEFAULT_TEMPLATE = "default"
+ORIGIN = ".origin.json"
+_NEVER_COPIED = (".git", "state", "inbox", "briefs", "workspace", "worktrees")
 
 
 def available(home: Home) -> dict[str, Path]:
@@ -21,3 +26,17 @@ def find(home: Home, name: str) -> Path:
     if check_name("a template", name) not in templates:
         raise not_found("template", name, templates, "use one of " + ", ".join(templates))
     return templates[name]
+
+
+def files_of(template: Path) -> Iterator[Path]:
+    """Relative to it. Symlinks are left out, since they could bring in any file of this machine."""
+    for folder, subfolders, names in os.walk(template):
+        if folder == str(template):
+            subfolders[:] = [name for name in subfolders if name not in _NEVER_COPIED]
+        for path in (Path(folder, name) for name in sorted(names) if name not in (ORIGIN, "secrets.env", ".git")):
+            if path.is_file() and not path.is_symlink():
+                yield path.relative_to(template)
+
+
+def copy(source: Path, target: Path) -> None:
+    durable.write(target, source.read_bytes(), 0o755 if os.access(source, os.X_OK) else 0o644)

@@ -19,6 +19,8 @@ def parse(text: str) -> Values:
         if cause.startswith(("Cannot overwrite", "Cannot declare")):
             raise InvalidError("this key is set twice; keep one", line=line) from None
         raise InvalidError(f'not valid TOML ({cause}); a line reads key = "text in quotes"', line=line) from None
+    except ValueError:
+        raise InvalidError("a number is too long; shorten it") from None
 
 
 def update(text: str, values: Values, was: Values) -> str:

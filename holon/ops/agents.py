@@ -8,10 +8,12 @@ from pathlib import Path
 
 from holon.core.errors import HolonError
 from holon.core.names import check_name
+from holon.core.records import Values, to_values
 from holon.core.settings import FORMAT, AgentConfig
 from holon.home import config, documents, durable, locks, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
-from holon.ops import authority, workspaces
+from holon.home.store import make_state_folder
+from holon.ops import authority, repository, workspaces
 
 _FIRST_CONFIG = f"""\
 format = {FORMAT}
@@ -28,9 +30,11 @@ def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
     with locks.short_lock(home.setup_lock):
         if not home.config.exists():
             durable.write(home.config, _FIRST_CONFIG.encode())
+        if not home.ignore_rules.exists():
+            repository.ignore(home.path, repository.HOME_RULES)
         default = Agent(home, DEFAULT_AGENT)
         if with_default_agent and not default.path.exists():
-            _build(default, templates.find(home, templates.DEFAULT_TEMPLATE), None)
+            _build(default, templates.find(home, templates.DEFAULT_TEMPLATE), {})
 
 
 @contextmanager
@@ -40,7 +44,11 @@ def made_on_first_use(agent: Agent) -> Iterator[None]:
         yield
         return
     home = agent.home
-    made = [path for path in (home.path, home.config, home.agents, home.run, home.setup_lock) if not path.exists()]
+    made = [
+        path
+        for path in (home.path, home.config, home.ignore_rules, home.agents, home.run, home.setup_lock)
+        if not path.exists()
+    ]
     set_up_home(home)
     made += [agent.path, *sorted(agent.path.rglob("*"))]
     try:
@@ -53,22 +61,26 @@ def made_on_first_use(agent: Agent) -> Iterator[None]:
         raise
 
 
-def create(home: Home, name: str, template: str | None = None, workspace: Path | None = None) -> Agent:
+def create(
+    home: Home, name: str, template: str | None = None, workspace: Path | None = None, workspace_mode: str | None = None
+) -> Agent:
     authority.require_operator("create an agent")
     agent = Agent(home, check_name("an agent", name))
     source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
-    directory = workspaces.existing(workspace) if workspace else None
+    given = {"workspace": workspace and str(workspaces.existing(workspace)), "workspace_mode": workspace_mode}
+    settings = {key: value for key, value in given.items() if value}
+    config.read_agent_config(source)
     set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
     with locks.short_lock(home.setup_lock):
         if os.path.lexists(agent.path):
             raise HolonError(
                 f"agent {name!r} exists already; choose another name, or `holon agent delete {name}` first"
             )
-        _build(agent, source, directory)
+        _build(agent, source, settings)
     return agent
 
 
-def _build(agent: Agent, template: Path, workspace: Path | None) -> None:
+def _build(agent: Agent, template: Path, settings: Values) -> None:
     """Under a hidden name, so that no driver sees half an agent."""
     import shutil
 
@@ -76,16 +88,16 @@ def _build(agent: Agent, template: Path, workspace: Path | None) -> None:
     shutil.rmtree(draft.path, ignore_errors=True)
     for folder in (draft.work_items, draft.timers, draft.briefs, draft.inbox, draft.workspace):
         durable.make_folder(folder)
-    durable.make_folder(draft.state, 0o700)
+    make_state_folder(draft)
     draft.write_lock.touch(0o600)
-    for path in sorted(template.rglob("*")):
-        relative = path.relative_to(template)
-        if path.is_file() and relative.parts[0] not in (".git", "state", "inbox"):
-            durable.write(draft.path / relative, path.read_bytes(), 0o755 if os.access(path, os.X_OK) else None)
-    if workspace:
+    for relative in templates.files_of(template):
+        templates.copy(template / relative, draft.path / relative)
+    repository.ignore(draft.path, repository.AGENT_RULES)
+    if settings:
         draft.config.touch()
-        written = config.read_agent_config(draft.path).workspace
-        documents.change(draft.config, AgentConfig, {"workspace": str(workspace)}, {"workspace": written})
+        documents.change(
+            draft.config, AgentConfig, settings, to_values(config.read_agent_config(draft.path), everything=True)
+        )
     draft.path.rename(agent.path)
     durable.sync_folder(agent.home.agents)
 

@@ -2,11 +2,14 @@
 
 import signal
 from functools import partial
+from pathlib import Path
 
 from holon.core.entries import AgentWaits, Started, Stopped
+from holon.core.errors import HolonError
 from holon.home import locks
+from holon.home.layout import scan
 from holon.home.store import Change, Store
-from holon.ops import agents, authority, tasks, turns
+from holon.ops import agents, authority, tasks, turns, worktrees
 from holon.ops.changes import changing
 from holon.tasks.control import Keeper
 
@@ -56,6 +59,8 @@ def delete(store: Store) -> None:
     for name in running:
         keeper = Keeper(store.agent, name)
         keeper.end_orphans(keeper.wait(tasks.STOPPING_SECONDS))
+    if kept := [entry.path for entry in scan(store.agent.worktrees) if not worktrees.remove_if_clean(Path(entry.path))]:
+        raise HolonError(f"{kept[0]} holds uncommitted work, so the agent is only stopped; commit or remove that first")
     agents.remove(store.agent)
 
 

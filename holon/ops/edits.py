@@ -2,30 +2,60 @@
 
 import json
 import time
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from holon.core.entries import Seen
+from holon.core.entries import Seen, SetupSeen
+from holon.core.errors import HolonError
 from holon.core.items import WorkItem
-from holon.core.records import Record, build, to_values
+from holon.core.records import Record, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
-from holon.home import inbox
+from holon.home import config, inbox
 from holon.home.shelves import D, Shelf
 from holon.home.store import Change
-from holon.ops import items, messages, questions, timers
+from holon.ops import items, messages, questions, renames, timers
 
 MOST_SETTLING_ROUNDS = 10
+_FELT = ("model", "limits")  # the keys of config.toml that make a difference to an agent
 
 
 def notice(change: Change) -> None:
-    _let_saves_finish(change)
-    for name, (old_item, item) in _edited(change, change.items).items():
+    if not _wait_for_saves(change):
+        return
+    renamed = renames.follow(change, change.items, _edited(change, change.items))
+    renamed += renames.follow(change, change.timers, _edited(change, change.timers))
+    item_edits, timer_edits = _edited(change, change.items), _edited(change, change.timers)
+    for name, (_, item) in item_edits.items():
         _record(change, change.items, name, item)
-        _item_edited(change, name, old_item, item)
-    for name, (old_timer, timer) in _edited(change, change.timers).items():
+    for name, (_, timer) in timer_edits.items():
         _record(change, change.timers, name, timer)
+    for name, (old_item, item) in item_edits.items():
+        _item_edited(change, name, old_item, item)
+    for name, (old_timer, timer) in timer_edits.items():
         _timer_edited(change, name, old_timer, timer)
+    for rename in renamed:
+        renames.mend_references(change, rename)
+
+
+def notice_setup(change: Change) -> None:
+    """The role and the settings are read afresh at every step; this only tells the agent. Values may be private."""
+    try:
+        settings = config.read_settings(change.agent)
+    except HolonError:
+        return
+    values = {"your role, AGENTS.md": config.read_role(change.agent)}
+    values |= {f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _FELT}
+    values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
+    digests = {name: f"{zlib.crc32(ascii(value).encode()):x}" for name, value in values.items()}
+    before = change.ledger.setup
+    if digests != before:
+        change.record(SetupSeen(digests=digests))
+        if before:
+            changed = [name for name in before | digests if before.get(name) != digests.get(name)]
+            messages.post(change, "edit", f"The operator changed {'; '.join(changed)}.", quiet=True)
 
 
 def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | None]]:
@@ -41,20 +71,23 @@ def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | No
     return edited
 
 
-def _let_saves_finish(change: Change) -> None:
-    """An editor may truncate before it writes, or rename the file away for a moment."""
+def _wait_for_saves(change: Change) -> bool:
+    """An editor may truncate before it writes, or rename the file away for a moment. Returns if there are edits."""
     shelves: list[Shelf[Any]] = [change.items, change.timers]
     for _ in range(MOST_SETTLING_ROUNDS):
-        delays = [0.0]
+        delays, is_edited = [0.0], False
         for shelf in shelves:
-            for name in (*_edited(change, shelf), *shelf.unreadable):
+            edited = _edited(change, shelf)
+            is_edited |= bool(edited)
+            for name in (*edited, *shelf.unreadable):
                 for path in (shelf.folder, shelf.path(name)):
                     with suppress(OSError):
                         delays.append(inbox.settling_time(path.stat().st_ctime))
         if not max(delays):
-            return
+            return is_edited
         time.sleep(max(delays))
         change.refresh()
+    return True
 
 
 def _record(change: Change, shelf: Shelf[D], name: str, record: D | None) -> None:
@@ -62,8 +95,8 @@ def _record(change: Change, shelf: Shelf[D], name: str, record: D | None) -> Non
 
 
 def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem | None) -> None:
-    def tell(text: str, *, quiet: bool = False) -> None:
-        messages.post(change, "edit", text, work_item=name, quiet=quiet)
+    def tell(text: str, *, keys: Sequence[str] = (), quiet: bool = False) -> None:
+        messages.post(change, "edit", text, work_item=name, keys=keys, quiet=quiet)
 
     if item is None or not item.is_open:
         items.wind_down(change, name, stop_tasks=item is None or item.state == "cancelled")
@@ -76,8 +109,21 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
         questions.deliver_answer(change, name, item.answer)
     elif _question_is_settled(old, item):
         questions.close(change, name)
-    if old and (account := _account(old, change.items.records[name], ignoring=_asking_keys(old, item))):
-        tell(f"WorkItem {name} was edited:\n{account}")
+    elif old:
+        _undo_staleness(change, name, old, item)
+    if old and (changes := _changes(old, change.items.records[name], ignoring=_asking_keys(old, item))):
+        tell(f"WorkItem {name} was edited:\n{_account(changes)}", keys=list(changes))
+
+
+def _undo_staleness(change: Change, name: str, old: WorkItem, item: WorkItem) -> None:
+    """A save from an old buffer brings back a question that was answered, or a wait that is over."""
+    if (effort := change.ledger.started.get(name)) is None:
+        return
+    said = [*effort.instructions, *(message for message in change.ledger.pending if message.work_item == name)]
+    if item.asks and not old.asks and item.question and any(message.question == item.question for message in said):
+        change.update(change.items, name, plan_status=old.plan_status, answer=old.answer, wait=old.wait)
+    elif not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits:
+        change.update(change.items, name, wait=None if old.asks else old.wait)
 
 
 def _question_is_settled(old: WorkItem | None, item: WorkItem) -> bool:
@@ -102,17 +148,17 @@ def _timer_edited(change: Change, name: str, old: Timer | None, timer: Timer | N
     if timer is None:
         account = "was deleted."
     else:
-        account = f"was edited:\n{_account(old, timer)}" if old else f"was added: {timer.schedule}"
+        account = f"was edited:\n{_account(_changes(old, timer))}" if old else f"was added: {timer.schedule}"
     messages.post(change, "edit", f"Timer {name} {account}", quiet=True)
 
 
-def _account(old: Record, new: Record, ignoring: tuple[str, ...] = ()) -> str:
+def _changes(old: Record, new: Record, ignoring: tuple[str, ...] = ()) -> dict[str, tuple[Any, Any]]:
     before, after = to_values(old, everything=True), to_values(new, everything=True)
-    return "\n".join(
-        f"- {key}: {_difference(before[key], after[key])}"
-        for key in after
-        if before[key] != after[key] and key not in ignoring
-    )
+    return {key: (before[key], after[key]) for key in after if before[key] != after[key] and key not in ignoring}
+
+
+def _account(changes: dict[str, tuple[Any, Any]]) -> str:
+    return "\n".join(f"- {key}: {_difference(*values)}" for key, values in changes.items())
 
 
 def _difference(before: Any, after: Any) -> str:

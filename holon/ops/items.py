@@ -9,6 +9,7 @@ from holon.core.briefs import write_brief
 from holon.core.entries import Briefed, Picked, Reopened
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Outcome, WorkItem
+from holon.core.records import Values
 from holon.home.store import Change, View
 from holon.ops import authority, callbacks, messages, tasks, timers
 
@@ -35,8 +36,8 @@ def pick(change: Change, wanted: str) -> str:
     return name
 
 
-def revise(change: Change, wanted: str | None, **fields: Any) -> str:
-    """An agent's own update."""
+def revise(change: Change, wanted: str | None, **fields: Any) -> Values:
+    """An agent's own update. Where a person has changed the same key unseen, the person wins."""
     name = find_open(change, wanted)
     if change.items.records[name].asks and (
         fields.get("plan_status", "needs_input") != "needs_input" or "wait" in fields
@@ -44,8 +45,16 @@ def revise(change: Change, wanted: str | None, **fields: Any) -> str:
         raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave it as it is")
     if "depends_on" in fields:
         fields["depends_on"] = [change.items.find(other) for other in fields["depends_on"]]
-    change.update(change.items, name, **fields)
-    return name
+    kept = sorted(fields.keys() & unread_edits(change, name))
+    change.update(change.items, name, **{key: value for key, value in fields.items() if key not in kept})
+    note = {"not_changed": f"{', '.join(kept)}: the operator has just edited this; read that first"} if kept else {}
+    return {"work_item_id": name, **note}
+
+
+def unread_edits(view: View, name: str) -> set[str]:
+    """The keys that a person has changed during this turn, unknown to the agent."""
+    pending = view.ledger.pending if view.ledger.turn else []
+    return {key for message in pending if message.work_item == name for key in message.keys}
 
 
 def finish(

@@ -1,6 +1,7 @@
 """Putting messages before an agent."""
 
 import os
+from collections.abc import Sequence
 
 from holon.core.entries import Job, Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
@@ -17,6 +18,7 @@ def post(
     source: str = "",
     work_item: str = "",
     question: str = "",
+    keys: Sequence[str] = (),
     quiet: bool = False,
     job: Job | None = None,
 ) -> Message:
@@ -28,6 +30,7 @@ def post(
         source=source,
         work_item=work_item,
         question=question,
+        keys=list(keys),
         quiet=quiet,
         job=None if quiet else job or concerned,
     )

@@ -11,10 +11,10 @@ from holon.core.text import decode
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
 from holon.home import config, locks
-from holon.home.documents import Problem
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, callbacks, tasks, timers, turns, waits
+from holon.ops import agenda, callbacks, tasks, timers, turns, waits, worktrees
+from holon.ops.problems import of_agent
 from holon.tasks import output
 from holon.tasks.control import Keeper
 
@@ -125,15 +125,9 @@ def briefs(agent: Agent) -> list[Values]:
 
 
 def problems(view: View) -> list[str]:
-    found = [str(problem) for problem in (*view.items.problems, *view.timers.problems)]
-    for name, record in view.timers.records.items():
-        if record.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
-            message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
-            found.append(str(Problem(view.timers.path(name), 1, message)))
-    try:
-        config.read_settings(view.agent)
-    except HolonError as error:
-        found.insert(0, str(error))
+    found = [str(problem) for problem in of_agent(view)]
+    if view.ledger.commit_failure and view.settings.auto_commit:
+        found.append(f"{view.agent.name}: auto_commit: {view.ledger.commit_failure}")
     return found
 
 
@@ -183,6 +177,7 @@ def agent_status(view: View) -> Values:
         "tasks": [task(view.agent, name) for name in _running_tasks(view)],
         "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
         "callbacks": [callback(view, spec.id) for spec in callbacks.active(view)],
+        "kept_worktrees": [str(path) for path in worktrees.leftovers(view)],
         "pending_messages": len(_waking(view)),
         "next_wake_at": plain(agenda.due_at(view)),
         "last_active_at": plain(ledger.active_at),
@@ -202,6 +197,8 @@ def _running_tasks(view: View) -> list[str]:
 
 def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
     ledger, turn = view.ledger, view.ledger.turn
+    if not config.runs_here(view.settings):
+        return "elsewhere", f"it runs on {view.settings.agent.host} (host in agent.toml)"
     if ledger.stopped:
         return "stopped", f"`holon agent start {view.agent.name}` lets it go on"
     if ledger.parked:

@@ -6,7 +6,8 @@ from pathlib import Path
 from holon.core.errors import HolonError
 from holon.home import config
 from holon.home.layout import Agent, tilde
-from holon.home.store import View
+from holon.home.store import Store, View
+from holon.ops import worktrees
 
 
 def configured(agent: Agent) -> Path | None:
@@ -23,11 +24,28 @@ def of_agent(view: View) -> Path:
     return _resolved(view.agent, written) if (written := view.settings.agent.workspace) else view.agent.workspace
 
 
-def location(view: View) -> Path:
+def project(view: View) -> Path:
+    """The directory that the current work is about."""
     item = view.items.records.get(view.ledger.current)
     if chosen := item.workspace if item else of_job(view):
         return _resolved(view.agent, chosen)
     return configured(view.agent) or view.agent.workspace
+
+
+def location(view: View) -> Path:
+    """The project, or the current item's worktree of it."""
+    if view.ledger.current and view.settings.agent.workspace_mode == "worktree":
+        return worktrees.counterpart(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
+    return project(view)
+
+
+def prepare(store: Store) -> None:
+    """Make the current item's worktree if it needs one. This may be slow, so it comes before taking any lock."""
+    if (
+        config.read_agent_config(store.agent.path).workspace_mode == "worktree"
+        and (view := store.view()).ledger.current
+    ):
+        worktrees.make(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
 
 
 def directory(view: View, inside: str = "") -> Path:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from holon.core.entries import Message
 from holon.core.records import to_values
-from holon.core.text import clip, decode, one_line
+from holon.core.text import clip, one_line
 from holon.core.times import to_the_second
-from holon.home import documents, durable
+from holon.home import config, durable
 from holon.home.layout import Agent
 from holon.home.store import View
 from holon.ops import callbacks, reports, turns, workspaces
@@ -19,10 +19,15 @@ LONGEST_MESSAGE = 40_000
 LISTED = 20
 
 
-def system_prompt(agent: Agent) -> str:
-    role = decode(agent.role.read_bytes()[: documents.LARGEST]).strip() if agent.role.is_file() else ""
+def system_prompt(view: View) -> str:
     template = (PROMPTS / "system.md").read_text(encoding="utf-8")
-    return template.format(agent=agent.name, role=role or "A careful general assistant.")
+    parts = [
+        template.format(agent=view.agent.name, role=config.read_role(view.agent) or "A careful general assistant.")
+    ]
+    path = workspaces.location(view) / "AGENTS.md"
+    if path.resolve() != view.agent.role.resolve() and (guidance := config.read_guidance(path)):
+        parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")
+    return "\n".join(parts)
 
 
 def delivery(view: View, messages: list[Message]) -> str:

@@ -40,7 +40,7 @@ def _ask(run: Run, settings: Settings) -> None:
             return
         upkeep.catch_up(change, run.awake_since)
         _deliver(run, change)
-    prompt = Prompt(context.system_prompt(run.agent), registry.descriptions(), run.store.ledger.history)
+    prompt = Prompt(context.system_prompt(change), registry.descriptions(), run.store.ledger.history)
     try:
         with run.signals.breakable():
             reply = client.ask(model, prompt)

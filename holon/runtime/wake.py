@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from holon.core.entries import Entry, Paused, Resumed
+from holon.core.entries import Committed, Entry, Paused, Resumed
 from holon.core.errors import HolonError
-from holon.home import config, durable, inbox, locks, rest
+from holon.home import config, inbox, locks, rest
 from holon.home.layout import Agent
-from holon.home.store import Change, Store
-from holon.ops import agenda, turns
+from holon.home.store import Change, Store, make_state_folder
+from holon.ops import agenda, repository, turns, workspaces, worktrees
 from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
@@ -30,7 +30,7 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     store, signals = Store(agent, rings=False), Signals()
     store.on_commit = on_commit
     if agent.path.is_dir():
-        durable.make_folder(agent.state, 0o700)
+        make_state_folder(agent)
     while agent.path.is_dir() and not signals.leaving:
         with locks.lifetime_lock(agent.run_lock) as won:
             if not won:
@@ -44,9 +44,13 @@ def _work(store: Store, signals: Signals) -> None:
     rest.clear(store.agent)  # so that if we die, every driver sees that a wake is needed
     awake_since = store.view().now
     store.journal.sync()
+    is_tidy = False
     while not signals.leaving:
         fingerprint = rest.fingerprint(store.agent)
         inbox.empty(store.agent)
+        if not config.runs_here(store.view().settings):
+            rest.write(store.agent, rest.Rest(fingerprint, None, []))
+            return
         with changing(store) as change:
             parking.unpark_if_due(change)
             upkeep.catch_up(change, awake_since)
@@ -56,15 +60,32 @@ def _work(store: Store, signals: Signals) -> None:
         if turn and has_turn:
             with suppress(TurnLost):
                 _run(Run(store, signals, turn.id, awake_since))
+            _tidy_up(store)
         elif retry_at and retry_at - change.now <= WORTH_STAYING_FOR:
             with suppress(Interrupted):
                 signals.sleep(min((retry_at - change.now).total_seconds(), 0.25))
         elif any(task.spec.role == "check" for task in store.ledger.tasks.values()):  # its firing is part of this wake
             with suppress(Interrupted):
                 signals.sleep(min(0.01 + (change.now - awake_since).total_seconds() / 20, 0.25))
+        elif not change.entries and not is_tidy:
+            _tidy_up(store)
+            is_tidy = True
         elif not change.entries:
             rest.write(store.agent, agenda.rest_note(change, fingerprint))
             return
+
+
+def _tidy_up(store: Store) -> None:
+    """What needs git, which is never run under the write lock."""
+    if store.agent.worktrees.exists():
+        for path in worktrees.leftovers(store.view()):
+            worktrees.remove_if_clean(path)
+    try:
+        repository.commit_own_changes(store)
+    except HolonError as error:
+        if str(error) != store.ledger.commit_failure:
+            with store.change() as change:
+                change.record(Committed(failure=str(error)))
 
 
 def _take_turn(change: Change) -> bool:
@@ -104,6 +125,7 @@ def _step(run: Run) -> None:
             from holon.runtime.command_engine import step
         else:
             from holon.runtime.model_engine import step
+        workspaces.prepare(run.store)
         step(run, settings)
     except Interrupted:
         run.store.view()

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from holon.core.entries import Remembered
+from holon.core.entries import Remembered, TrackedFileWritten
 from holon.core.errors import HolonError, InvalidError
 from holon.core.records import Values
 from holon.core.tokens import hidden
@@ -25,6 +25,7 @@ class ReadFile(Tool, frozen=True, kw_only=True):
     max_lines: int = 2000
 
     def run(self, call: Call) -> Values:
+        workspaces.prepare(call.store)
         path = _permitted(call.store.view(), self.path, writing=False)
         data = _read(path)
         if b"\0" in data:
@@ -87,6 +88,7 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
             raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
         return {"path": str(path), "before": _digest(old), "after": _digest(new)}
 
+    workspaces.prepare(call.store)
     intent = call.once(intend)
     path = Path(intent["path"])
     if not intent.get("written"):
@@ -96,6 +98,8 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
                 durable.write(path, make(present))
             elif _digest(present) != intent["after"]:
                 raise HolonError(f"something else changed {path} during this call; read it again")
+            if _is_tracked(change.agent, path):
+                change.record(TrackedFileWritten(path=os.path.relpath(path, change.agent.path.resolve())))
             if call.key:
                 change.record(Remembered(key=call.key, value=intent | {"written": True}))
     return {"path": str(path), "status": "written"}
@@ -103,7 +107,7 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
 
 def _is_tracked(agent: Agent, path: Path) -> bool:
     in_home = any(path.is_relative_to(folder.resolve()) for folder in (agent.home.path, agent.path))
-    return in_home and not path.is_relative_to(agent.workspace.resolve())
+    return in_home and not any(path.is_relative_to(folder.resolve()) for folder in (agent.workspace, agent.worktrees))
 
 
 def _digest(data: bytes | None) -> str:

@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 from holon.core.entries import Yielded
+from holon.core.errors import HolonError
 from holon.core.items import PlanStatus, Step, WorkItem
 from holon.core.records import Values, fields_of
 from holon.home.store import Change
@@ -43,7 +44,7 @@ class UpdateWorkItem(Tool, frozen=True, kw_only=True):
         given = {key: value for key in fields_of(UpdateWorkItem) if (value := getattr(self, key)) is not None}
         if given.pop("clear_wait", False):
             given["wait"] = None
-        return {"work_item_id": items.revise(change, given.pop("work_item_id", None), **given)}
+        return items.revise(change, given.pop("work_item_id", None), **given)
 
 
 class PickWorkItem(Tool, frozen=True, kw_only=True):
@@ -90,6 +91,12 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
     work_item_id: ItemId = None
 
     def change(self, change: Change) -> Values:
+        is_model = change.ledger.turn and change.ledger.turn.calls  # a script cannot read messages until its next turn
+        if is_model and items.unread_edits(change, items.find_open(change, self.work_item_id)) & {
+            "objective",
+            "done_when",
+        }:
+            raise HolonError("the operator has just changed what the item asks for; read that first")
         name = items.finish(
             change,
             self.work_item_id,

@@ -1,10 +1,10 @@
 """Every tool by name, for the model, `holon tool` and the manual."""
 
 from functools import cache
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from holon.core.errors import HolonError, explain, not_found
-from holon.core.records import Record, Values, bare_type, build, fields_of
+from holon.core.records import Values, build
+from holon.core.schemas import schema_of
 from holon.tools import callbacks, files, items, tasks, waiting
 from holon.tools.base import Call, Tool
 
@@ -34,24 +34,6 @@ def call_tool(name: str, arguments: Values, call: Call) -> Values:
 @cache
 def descriptions() -> list[Values]:
     return [
-        {"name": name, "description": " ".join((tool.__doc__ or "").split()), "parameters": _schema(tool)}
+        {"name": name, "description": " ".join((tool.__doc__ or "").split()), "parameters": schema_of(tool)}
         for name, tool in TOOLS.items()
     ]
-
-
-def _schema(annotation: Any) -> Values:
-    """JSON Schema in its plainest form: every request pays for it, and some servers know no `$ref` or `anyOf`."""
-    if get_origin(annotation) is Annotated:
-        inner, description = get_args(annotation)
-        return _schema(inner) | {"description": description}
-    kind = bare_type(annotation)
-    if get_origin(kind) is Literal:
-        return {"type": "string", "enum": list(get_args(kind))}
-    if get_origin(kind) is list:
-        return {"type": "array", "items": _schema(get_args(kind)[0])}
-    if not issubclass(kind, Record):
-        return {"type": {str: "string", int: "integer", bool: "boolean"}[kind]}
-    hints = get_type_hints(kind, include_extras=True)
-    required = [name for name, field in fields_of(kind).items() if field.required]
-    schema = {"type": "object", "properties": {name: _schema(hints[name]) for name in fields_of(kind)}}
-    return schema | {"required": required} if required else schema

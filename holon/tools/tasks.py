@@ -5,7 +5,7 @@ from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home.store import Change
-from holon.ops import reports, tasks
+from holon.ops import reports, tasks, workspaces
 from holon.tasks import output
 from holon.tasks.control import Keeper, Standing
 from holon.tools.base import Call, Tool
@@ -28,6 +28,7 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
     def run(self, call: Call) -> Values:
         if self.yield_time_ms < 0:
             raise InvalidError("yield_time_ms is negative; give 0 or more")
+        workspaces.prepare(call.store)
         name = call.once(self.change)["task_id"]
         return _await(call, name, self._patience.total_seconds())
 

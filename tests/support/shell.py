@@ -50,6 +50,9 @@ class Shell:
         python.parent.mkdir()
         python.symlink_to(os.path.realpath(sys.executable))
         (python.parent / "holon").symlink_to(HOLON)
+        (folder / ".gitconfig").write_text(
+            "[user]\nname = test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
+        )
         self.env = {"HOME": str(folder), "PATH": f"{python.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
         self._spawned = []
         self._reservation = socket.socket()

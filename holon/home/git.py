@@ -1,0 +1,38 @@
+"""Running git, unattended."""
+
+import os
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.core.text import one_line
+
+# Set when we are called from a git hook; they would point our commands at that repository.
+_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+
+
+def run(folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, str] | None = None) -> str:
+    import subprocess
+
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    environment = inherited | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment | (env or {}),
+            timeout=seconds,
+        )
+    except FileNotFoundError:
+        raise HolonError("git is not installed; install it") from None
+    except subprocess.TimeoutExpired:
+        raise HolonError(f"git {arguments[0]} took over {seconds} s in {folder}; try it by hand") from None
+    if done.returncode:
+        raise HolonError(f"git {arguments[0]} failed: {one_line(done.stderr.decode(errors='replace'), 300)}")
+    return os.fsdecode(done.stdout)
+
+
+def root_of(folder: Path) -> Path | None:
+    """The top of the working tree that holds `folder`."""
+    real = folder.resolve()
+    return next((parent for parent in (real, *real.parents) if (parent / ".git").exists()), None)
