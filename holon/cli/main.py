@@ -28,6 +28,7 @@ COMMANDS = {
     "cron": "cron",
     "tick": "wake",
     "wake": "wake",
+    "mcp": "mcp",
     "tool": "tool",
     "init": "home",
     "check": "home",

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Literal
 
 from holon.core.errors import InvalidError
+from holon.core.mcp_servers import McpServer
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
@@ -99,6 +100,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     auto_commit: bool | None = None
     env: dict[str, str] = {}
     pass_env: list[str] = []
+    mcp: dict[str, McpServer] = {}
     limits: Limits = Limits()
 
     def __post_init__(self) -> None:

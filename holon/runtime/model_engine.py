@@ -11,7 +11,7 @@ from holon.providers import client
 from holon.providers.base import ModelError, Prompt
 from holon.runtime import context, parking, upkeep
 from holon.runtime.run import Run
-from holon.tools import registry
+from holon.tools import toolbox
 from holon.tools.base import Call
 
 
@@ -27,7 +27,7 @@ def step(run: Run, settings: Settings) -> None:
 
 def _act(run: Run, call: ToolCall) -> None:
     circumstances = Call(run.store, run.turn.key_of(call), run.changing, run.signals.sleep)
-    result = {"error": call.problem} if call.problem else registry.call_tool(call.name, call.arguments, circumstances)
+    result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
@@ -40,7 +40,8 @@ def _ask(run: Run, settings: Settings) -> None:
             return
         upkeep.catch_up(change, run.awake_since)
         _deliver(run, change)
-    prompt = Prompt(context.system_prompt(change), registry.descriptions(), run.store.ledger.history)
+    tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
+    prompt = Prompt(context.system_prompt(change), tools, run.store.ledger.history)
     try:
         with run.signals.breakable():
             reply = client.ask(model, prompt)
