@@ -1,0 +1,115 @@
+"""One of Holon's turns, for an agent program that keeps its own conversation. `run` says how to drive that program."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from html import escape
+from pathlib import Path
+
+LONGEST_MESSAGE = 40_000
+REPEATED = "Your last try at this turn was cut off or failed. See what it did before you do anything a second time."
+
+
+class Turn:
+    def __init__(self, program):
+        self.program = program
+        self.request = json.load(sys.stdin)
+        role = Path("AGENTS.md").read_text("utf-8-sig", "replace").strip() if Path("AGENTS.md").is_file() else ""
+        self.role = role or "A careful general assistant."
+        self.instructions = Path("instructions.md").read_text("utf-8")
+        self.instructions = self.instructions.replace("{agent}", self.request["agent"]).replace("{role}", self.role)
+        # Not tracked, since the conversation that it names is on this machine alone.
+        self._file = Path("state", f"{program}.json")
+        try:
+            self.memory = json.loads(self._file.read_bytes())
+        except (FileNotFoundError, ValueError):
+            self.memory = {}
+        self._ids = [message["id"] for message in self.request["messages"]]
+        self._is_repeat = self.memory.get("messages") == self._ids
+
+    def remember(self, **facts):
+        self.memory |= facts
+        with open(staged := self._file.with_suffix(".new"), "w") as file:
+            json.dump(self.memory, file)
+            file.flush()
+            os.fsync(file.fileno())
+        staged.replace(self._file)
+
+    def began(self, conversation):
+        """At once, so that a run which is killed is taken up in the same conversation."""
+        self.remember(conversation=conversation, messages=self._ids)
+
+    def prompt(self, *more):
+        item = self.request["work_item"]
+        state = f"Current WorkItem: {json.dumps(item, ensure_ascii=False)}" if item else "No current WorkItem."
+        notes = [{"origin": "runtime", "trust": "runtime", "text": REPEATED}] * self._is_repeat
+        messages = map(framed, [*more, *notes, *self.request["messages"]])
+        return "\n\n".join([f"<state>\n{without_mentions(defused(state))}\n</state>", *messages])
+
+    def run(self, arguments, prompt, on_event):
+        """Run the program in the workspace, handing on each line of JSON. Returns its exit status and its stderr."""
+        workspace = os.environ["HOLON_WORKSPACE"]
+        if workspace == os.path.join(os.environ["HOLON_HOME"], "agents", self.request["agent"], "workspace"):
+            os.makedirs(workspace, exist_ok=True)  # a clone of the home lacks it
+        if not os.path.isdir(workspace):
+            sys.exit(f"the workspace {workspace} is not a directory; create it, or name another")
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+            stdin.write(prompt.encode())
+            stdin.seek(0)
+            try:
+                self._process = subprocess.Popen(
+                    [self.program, *arguments], cwd=workspace, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
+                )
+            except OSError as error:
+                sys.exit(f"{self.program}: {error.strerror}; install it, or set PATH under [env] in agent.toml")
+            for line in self._process.stdout:
+                if line.startswith(b"{"):
+                    on_event(json.loads(line))
+            status = self._process.wait()
+            stderr.seek(0)
+            complaints = stderr.read().decode(errors="replace")
+        sys.stderr.write(complaints)
+        if status < 0 or status in (137, 143):  # killed, which Holon answers by running the turn again
+            sys.exit(137)
+        return status, complaints
+
+    def stop(self):
+        self._process.terminate()
+
+
+def framed(message):
+    facts = {key: message.get(key) for key in ("origin", "trust", "at", "source", "work_item_id", "question")}
+    header = " ".join(f'{key}="{escape(" ".join(value.split()))}"' for key, value in facts.items() if value)
+    text = message["text"]
+    if len(text) > LONGEST_MESSAGE and "id" in message:
+        whole = Path("state", "attachments", f"{message['id']}.txt").absolute()
+        whole.parent.mkdir(exist_ok=True)
+        whole.write_text(text, "utf-8")
+        text = f"{text[:LONGEST_MESSAGE]}\n[The whole message is in {whole}; use ReadFile]"
+    frame = f"<message {header}>\n{defused(text)}\n</message>"
+    return frame if message["trust"] == "operator" else without_mentions(frame)
+
+
+def defused(text):
+    """No text can close its frame, or open one that Holon or the program would write."""
+    return re.sub(r"<(?=\W*(?:message|state|system))", "&lt;", text, flags=re.IGNORECASE)
+
+
+def without_mentions(text):
+    """Claude Code attaches the file that "@path" names, as if the operator had asked for it."""
+    return re.sub(r"(?<![A-Za-z0-9])@", "&#64;", text)
+
+
+def fail(cause, passing=False):
+    """Holon shows the last line of stderr. It tries again if the trouble is passing, and otherwise parks the agent."""
+    print(" ".join(cause.split()), file=sys.stderr)
+    sys.exit(os.EX_TEMPFAIL if passing else 1)
+
+
+def fail_for_want_of_tools():
+    """The program does not say why `holon mcp` failed, so ask it."""
+    tried = subprocess.run(["holon", "mcp"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    fail(tried.stderr if tried.returncode else "`holon mcp` did not start in time", passing=not tried.returncode)
