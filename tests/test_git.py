@@ -62,7 +62,8 @@ def test_two_clones_merge_their_items(holon, git):
     git("clone -q . ~/clone")
     holon.sh(
         """for home in ~/.holon ~/clone; do (
-            cd $home; for n in $(seq 20); do holon --home . work-item create Same; done; git add -A; git commit -qm items
+            cd $home; for n in $(seq 20); do holon --home . work-item create Same; done
+            git add -A; git commit -qm items
         ) & done; wait"""
     )
     git("pull -q --no-rebase --no-edit ~/clone main")

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Literal
 
 from holon.core.errors import InvalidError
-from holon.core.mcp_servers import McpServer
+from holon.core.mcp_servers import McpServer, check_servers
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
@@ -106,6 +106,9 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.model and self.command:
             raise InvalidError("model and command each choose an engine; keep one", "command")
+        if self.mcp and self.command:
+            raise InvalidError("mcp serves the built-in loop, and command replaces that; keep one", "mcp")
+        check_servers(self.mcp)
         for name, value in self.env.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
                 raise InvalidError(f'env: {name!r} cannot be set in an environment; use NAME = "text"', "env")

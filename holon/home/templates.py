@@ -11,7 +11,7 @@ from holon.home.layout import Home, bundled, scan
 
 DEFAULT_TEMPLATE = "default"
 ORIGIN = ".origin.json"
-_NEVER_COPIED = (".git", "state", "inbox", "briefs", "workspace", "worktrees")
+_NEVER_COPIED = (".git", "state", "inbox", "briefs", "workspace", "worktrees", "__pycache__")
 
 
 def available(home: Home) -> dict[str, Path]:
@@ -29,12 +29,13 @@ def find(home: Home, name: str) -> Path:
 
 
 def files_of(template: Path) -> Iterator[Path]:
-    """Relative to it. Symlinks are left out, since they could bring in any file of this machine."""
+    """Relative to it. A symlink could bring in any file of this machine, so only our own are followed."""
+    is_ours = template.parent == bundled("templates")
     for folder, subfolders, names in os.walk(template):
         if folder == str(template):
             subfolders[:] = [name for name in subfolders if name not in _NEVER_COPIED]
         for path in (Path(folder, name) for name in sorted(names) if name not in (ORIGIN, "secrets.env", ".git")):
-            if path.is_file() and not path.is_symlink():
+            if path.is_file() and (is_ours or not path.is_symlink()):
                 yield path.relative_to(template)
 
 

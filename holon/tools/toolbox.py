@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from holon.core.mcp_servers import SEPARATOR, check_servers
+from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.settings import AgentConfig
 from holon.home.layout import Agent
@@ -16,7 +16,6 @@ def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], N
         return registry.descriptions()
     from holon.tools.mcp import servers
 
-    check_servers(settings.mcp)
     return registry.descriptions() + servers.descriptions(agent, settings, sleep)
 
 

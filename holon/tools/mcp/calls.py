@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from holon.core.errors import HolonError, explain, not_found
-from holon.core.mcp_servers import SEPARATOR, check_servers
+from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.text import clip
 from holon.home import config, durable
@@ -30,7 +30,6 @@ def call_tool(name: str, arguments: Values, call: Call) -> Values:
 
 def _call(name: str, arguments: Values, call: Call) -> Values:
     settings = config.read_agent_config(call.store.agent.path)
-    check_servers(settings.mcp)
     server, _, tool = name.partition(SEPARATOR)
     if server not in settings.mcp:
         raise not_found("MCP server", server, settings.mcp, "call one of the tools that you were given")
