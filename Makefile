@@ -1,9 +1,13 @@
 PYTHON ?= python3
 
-.PHONY: test lint reference demo clean
+.PHONY: test test-live lint reference demo clean
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
+
+# Against real servers; docs/models.md says which variables choose them.
+test-live: .venv/installed
+	.venv/bin/python -m pytest -q -ra tests/live.py $(ARGS)
 
 lint: .venv/installed
 	.venv/bin/ruff check

@@ -162,9 +162,7 @@ def test_evidence_cannot_leave_its_frame(holon, model):
 
 def test_a_long_message_is_clipped_and_readable_in_full(holon, model):
     def read_the_rest(request):
-        return call(
-            "ReadFile", path=request.news.split("message is in ")[1].split("]")[0], start_line=15001, max_lines=1
-        )
+        return call("ReadFile", path=request.news.split("text is in ")[1].split("]")[0], start_line=15001, max_lines=1)
 
     model.script(read_the_rest, say("Read."))
     holon("prompt", "--wait", "-", stdin="".join(f"line {number}\n" for number in range(30000)))

@@ -23,6 +23,7 @@ COMMANDS = {
     "callback": "callback",
     "tail": "history",
     "transcript": "history",
+    "usage": "usage",
     "daemon": "daemon",
     "systemd": "systemd",
     "cron": "cron",
@@ -35,6 +36,7 @@ COMMANDS = {
     "schema": "home",
     "template": "template",
     "doctor": "doctor",
+    "debug": "debug",
 }
 
 

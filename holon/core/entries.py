@@ -58,6 +58,10 @@ class Message(Base, kw_only=True):
     job: Job | None = None
 
     @property
+    def cause(self) -> str:
+        return {"runtime": "work-item", "timer": f"timer {self.source}"}.get(self.origin, self.origin)
+
+    @property
     def trust(self) -> str:
         return {"operator": "operator", "edit": "operator", "runtime": "runtime"}.get(self.origin, "evidence")
 
@@ -65,6 +69,7 @@ class Message(Base, kw_only=True):
 class Delivered(Base, kw_only=True):
     messages: list[str]
     text: str = ""  # exactly what the model was shown, so that later requests repeat it byte for byte
+    shown: str = ""  # the id and a digest of the WorkItem that it spells out
 
 
 class Withdrawn(Base, kw_only=True):
@@ -91,6 +96,12 @@ class Usage(Struct, omit_defaults=True):
     input: int = 0
     output: int = 0
     cached: int = 0  # the part of `input` that the provider's cache served
+    cache_write: int = 0  # and the part that it stored
+    estimated: bool = False
+    bytes: int = 0  # of the request
+    cost: float = 0.0
+    work_item: str = ""
+    cause: str = ""
 
 
 class TurnStarted(Base, kw_only=True):
@@ -105,6 +116,31 @@ class Reply(Base, kw_only=True):
     usage: Usage | None = None
     cut_off: bool = False
     native: Any = None  # reasoning and signatures, which only `model` can read
+    result_room: int = 60_000  # bytes for each call's result
+
+
+class Compacted(Base, kw_only=True):
+    """`text` takes the place of all but the last `kept` entries of the history."""
+
+    text: str
+    kept: int
+    model: str = ""
+    usage: Usage | None = None
+
+
+class Overflowed(Base, kw_only=True):
+    model: str
+    bytes: int
+
+
+class ModelFailed(Base, kw_only=True):
+    """Other models are preferred to it `until` then."""
+
+    model: str
+    reason: str
+    until: datetime
+    passing: bool = False
+    told: bool = False  # whether the server named the time
 
 
 class ToolResult(Base, kw_only=True):
@@ -155,6 +191,7 @@ class Started(Base, kw_only=True):
     """The agent is neither stopped nor parked any longer."""
 
     on_trial: bool = False  # only time has passed, so its failures still count
+    by_operator: bool = False  # which grants the turn and its item their allowance again
 
 
 class Remembered(Base, kw_only=True):
@@ -341,6 +378,9 @@ Entry = (
     | Heeded
     | History
     | TurnStarted
+    | Compacted
+    | Overflowed
+    | ModelFailed
     | Yielded
     | TurnEnded
     | Paused

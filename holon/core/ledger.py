@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from holon.core import entries as e
 from holon.core.records import Values
+from holon.core.spend import Spent, spent_by
 from holon.core.timers import Firings
 
 T = TypeVar("T")
@@ -16,6 +17,8 @@ CUT_OFF = "\n[cut off by the output limit]"
 REMEMBERED_KEYS = 5000
 REMEMBERED_SCHEDULES = 2000
 REMEMBERED_WAITS = 20  # for each item
+REMEMBERED_INSTRUCTIONS = 200  # for each item: the first and the last
+IMPLAUSIBLE_RATIO = 8  # bytes for a token; prose and code have 3 to 5
 REMEMBERED_FILES = 500
 REMEMBERED_DELIVERIES = 10_000  # for each callback
 REMEMBERED_ENDED_CALLBACKS = 50
@@ -31,6 +34,10 @@ class Turn(Struct):
     calls: list[e.ToolCall] = []  # asked for by the model and not yet answered
     step: int = 0  # the `seq` of the reply that asked for them
     steps: int = 0
+    spent: Spent = Spent()
+    result_room: int = 0
+    overflows: int = 0  # since the last reply
+    compactions: int = 0  # likewise
     reply: str = ""
     ending: bool = False
     silent: bool = False
@@ -66,9 +73,17 @@ class Callback(Struct):
 class Effort(Struct):
     started_at: datetime
     first_id: str
-    instructions: list[e.Message] = []  # what the operator has said about it
+    spent: Spent = Spent()
     past_waits: list[Values] = []
     stalls: int = 0  # turns in a row without progress
+
+
+class Measure(Struct):
+    """What a model's replies have shown about it."""
+
+    bytes_per_token: float = 3.0
+    most_bytes: int = 0  # somewhat less than a request that overflowed its window
+    truncates: bool = False
 
 
 class Ledger(Struct):
@@ -90,7 +105,10 @@ class Ledger(Struct):
     seen: dict[e.Kind, dict[str, Values]] = field(default_factory=lambda: {"work_item": {}, "timer": {}})
     started: dict[str, Effort] = {}  # the open items that have been current
     remembered: dict[str, Values] = {}
-    tokens: dict[str, int] = {}  # of the latest UTC day with any
+    instructions: dict[str, list[e.Message]] = {}  # what the operator has said about each open item
+    spent: dict[str, Spent] = {}  # on the latest UTC day with a request
+    models: dict[str, Measure] = {}
+    failed: dict[str, e.ModelFailed] = {}
     setup: dict[str, str] = {}
     uncommitted: dict[str, int] = {}  # "KIND:NAME" of each tracked file that Holon has changed, and when
     commit_failure: str = ""
@@ -113,8 +131,8 @@ class Ledger(Struct):
     def job_apart(self, work_item: str) -> e.Job | None:
         return job if (job := self.job_of.get(work_item)) and job.is_apart else None
 
-    def tokens_on(self, now: datetime) -> int:
-        return self.tokens.get(now.date().isoformat(), 0)
+    def spent_on(self, now: datetime) -> Spent:
+        return self.spent.get(now.date().isoformat(), Spent())
 
     def stalls_of(self, work_item: str) -> int:
         return self.started[work_item].stalls if work_item in self.started else 0
@@ -127,6 +145,7 @@ class Ledger(Struct):
             self.active_at = entry.at
         if self.turn:
             self._add_to_turn(self.turn, entry)
+        self._add_to_models(entry)
         self._add_to_agent(entry)
         self._add_to_documents(entry)
         self._add_to_efforts(entry)
@@ -134,6 +153,29 @@ class Ledger(Struct):
         self._add_to_timers(entry)
         self._add_to_tasks(entry)
         self._add_to_callbacks(entry)
+
+    def _add_to_models(self, entry: e.Entry) -> None:
+        spenders: list[Turn | Effort] = [one for one in (self.turn, self.started.get(self.current)) if one]
+        match entry:
+            case e.Reply() | e.Compacted() if usage := entry.usage:
+                self.spent = {entry.at.date().isoformat(): self.spent_on(entry.at).plus(spent_by(usage))}
+                for spender in spenders:
+                    spender.spent = spender.spent.plus(spent_by(usage))
+                if isinstance(entry, e.Reply) and usage.bytes and not usage.estimated:
+                    for other in self.models.values():
+                        other.truncates = False
+                    measure, ratio = self.models.setdefault(entry.model, Measure()), usage.bytes / usage.input
+                    measure.bytes_per_token, measure.truncates = min(max(ratio * 0.9, 1), 4), ratio > IMPLAUSIBLE_RATIO
+            case e.Overflowed():
+                self.models.setdefault(entry.model, Measure()).most_bytes = entry.bytes * 4 // 5
+            case e.ModelFailed():
+                self.failed[entry.model] = entry
+            case e.SetupSeen() | e.Started(on_trial=False):
+                self.failed, self.models = {}, {}
+        if isinstance(entry, e.Started) and entry.by_operator and self.parked and self.turn:
+            self.turn.steps = 0
+            for spender in spenders:
+                spender.spent = Spent()
 
     def _add_to_agent(self, entry: e.Entry) -> None:
         match entry:
@@ -182,8 +224,13 @@ class Ledger(Struct):
                 turn.reply = (entry.text + CUT_OFF * entry.cut_off) if entry.text else turn.reply
                 turn.steps += 1
                 turn.failures, turn.alerted = 0, False
-                used = entry.usage.input + entry.usage.output if entry.usage else 0
-                self.tokens = {entry.at.date().isoformat(): self.tokens_on(entry.at) + used}
+                turn.result_room, turn.overflows, turn.compactions = entry.result_room, 0, 0
+            case e.Compacted():
+                history = self.history
+                history[: len(history) - entry.kept] = [e.Delivered(messages=[], text=entry.text)]
+                turn.told, turn.compactions = False, turn.compactions + 1
+            case e.Overflowed():
+                turn.overflows, turn.compactions = turn.overflows + 1, 0
             case e.ToolResult() if turn.calls:
                 self.history.append(entry)
                 self.remembered.pop(turn.key_of(turn.calls.pop(0)), None)
@@ -210,7 +257,7 @@ class Ledger(Struct):
                 turn.paused = e.Paused()
             case e.Started(on_trial=False):
                 turn.paused = e.Paused()
-                turn.steps = turn.failures = turn.crashes = 0
+                turn.failures = turn.crashes = turn.overflows = 0
                 turn.alerted = False
             case e.Resumed():
                 turn.paused = None
@@ -230,6 +277,7 @@ class Ledger(Struct):
                 self.seen[entry.kind].pop(entry.id, None)
                 if entry.kind == "work_item":
                     self.started.pop(entry.id, None)
+                    self.instructions.pop(entry.id, None)
                     self.current = "" if self.current == entry.id else self.current
             case e.Changed() if entry.id in self.seen[entry.kind]:
                 self.seen[entry.kind][entry.id] |= entry.values
@@ -240,6 +288,7 @@ class Ledger(Struct):
 
     def _rename_item(self, entry: e.Renamed) -> None:
         _rekey(self.started, entry)
+        _rekey(self.instructions, entry)
         self.current = entry.new if self.current == entry.old else self.current
         self.timer_items = {name: entry.new if item == entry.old else item for name, item in self.timer_items.items()}
         owned: list[e.Message | e.TaskStarted | e.CallbackCreated | Turn] = [*self.pending, *filter(None, [self.turn])]
@@ -264,11 +313,19 @@ class Ledger(Struct):
                 if isinstance(entry, e.Changed) and entry.was.get("wait"):
                     effort.past_waits = [*effort.past_waits, entry.was["wait"]][-REMEMBERED_WAITS:]
             case e.Delivered() | e.Picked() if self.turn:
-                # What the operator says while an item is current, or before creating it, is taken to be about it.
                 for message in self.turn.messages:
-                    effort = self.started.get(message.work_item or self.current)
-                    if effort and message.origin == "operator" and message not in effort.instructions:
-                        effort.instructions.append(message)
+                    if message.origin == "operator":
+                        self._note_instruction(message)
+
+    def _note_instruction(self, message: e.Message) -> None:
+        """A message that names no item is taken to be about the current one, or else about all that are under way."""
+        named = message.work_item or self.current
+        for name in [named] if named else [] if message.job else self.started:
+            said = self.instructions.setdefault(name, []) if name in self.seen["work_item"] else []
+            if not any((earlier.text, earlier.question) == (message.text, message.question) for earlier in said):
+                said.append(message)
+                if len(said) > REMEMBERED_INSTRUCTIONS:
+                    del said[REMEMBERED_INSTRUCTIONS // 2]
 
     def _add_to_uncommitted(self, entry: e.Entry) -> None:
         match entry:

@@ -69,6 +69,12 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "turn", f"paused: {entry.reason}" + (
                 f"; retrying at {to_the_second(entry.retry_at)}" if entry.retry_at else ""
             )
+        case e.Compacted():
+            return "context", "compacted" + " without a model" * (entry.usage is None)
+        case e.Overflowed():
+            return "context", f"too long for {entry.model}; shrinking it"
+        case e.ModelFailed():
+            return "fallback", f"{entry.reason}; passed over until {to_the_second(entry.until)}"
         case e.Resumed(crashed=True):
             return "turn", "resumed after a crash"
         case e.Parked(again=False):

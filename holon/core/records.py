@@ -160,6 +160,10 @@ def _scalar(value: Any, kind: Any) -> Any:
         if not re.fullmatch(r"[+-]?[0-9](_?[0-9]){0,17}(\.0)?", word):
             raise InvalidError(f"{shown} is not a whole number; write digits only")
         return int(word.removesuffix(".0"))
+    if kind is float:
+        if not re.fullmatch(r"([0-9]{1,12}\.?[0-9]*|\.[0-9]+)(e-[0-9]+)?", word):
+            raise InvalidError(f"{shown} is not an amount; write it like 2.50")
+        return float(word)
     if kind is timedelta:
         return parse_duration(text)
     return parse_instant(text) if kind is datetime else text

@@ -2,7 +2,7 @@
 
 import re
 from datetime import timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
@@ -26,12 +26,41 @@ class Provider(Record, frozen=True, kw_only=True):
     context_tokens: int | None = None
     stall_timeout: timedelta | None = None
     max_output_tokens: int | None = None
+    reasoning_effort: str | None = None
+    ca_file: str | None = None
+    headers: dict[str, str] = {}
+    headers_env: dict[str, str] = {}  # each header's value is in the variable named here
+    body: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        for key in ("context_tokens", "max_output_tokens"):
+            if (value := getattr(self, key)) is not None:
+                _at_least(1, value, key)
+        for name, value in (self.headers | self.headers_env).items():
+            if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or not (value.isascii() and value.isprintable()):
+                raise InvalidError(f"{name!r} cannot be sent as a header; use one line of ASCII", "headers")
+
+
+class Price(Record, frozen=True, kw_only=True):
+    """For a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    cache_write: float | None = None
 
 
 class Limits(Record, frozen=True, kw_only=True):
     """None means "as the level above says": agent.toml, then config.toml, then `DEFAULT_LIMITS`."""
 
+    tokens_per_turn: int | None = None
+    tokens_per_item: int | None = None
     tokens_per_day: int | None = None
+    tokens_per_home_day: int | None = None
+    cost_per_turn: float | None = None
+    cost_per_item: float | None = None
+    cost_per_day: float | None = None
+    cost_per_home_day: float | None = None
     steps_per_turn: int | None = None
     max_active_items: int | None = None
     task_output_bytes: int | None = None
@@ -40,12 +69,19 @@ class Limits(Record, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
-            if (value := getattr(self, key)) is not None:
+            if (value := getattr(self, key)) is not None and not key.startswith("cost"):
                 _at_least(1024 if key == "task_output_bytes" else 1, value, f"limits.{key}")
 
 
-DEFAULT_LIMITS = {
+DEFAULT_LIMITS: dict[str, float] = {
+    "tokens_per_turn": 4_000_000,
+    "tokens_per_item": 20_000_000,
     "tokens_per_day": 5_000_000,
+    "tokens_per_home_day": 20_000_000,
+    "cost_per_turn": 15,
+    "cost_per_item": 75,
+    "cost_per_day": 25,
+    "cost_per_home_day": 100,
     "steps_per_turn": 200,
     "max_active_items": 0,
     "task_output_bytes": 8 * 2**20,
@@ -84,7 +120,9 @@ class Http(Record, frozen=True, kw_only=True):
 class HomeConfig(Record, frozen=True, kw_only=True):
     format: int = FORMAT
     model: str = ""
+    fallback: list[str] = []
     providers: dict[str, Provider] = {}
+    prices: dict[str, Price] = {}
     auto_commit: bool = False
     http: Http = Http()
     daemon: Daemon = Daemon()
@@ -93,6 +131,7 @@ class HomeConfig(Record, frozen=True, kw_only=True):
 
 class AgentConfig(Record, frozen=True, kw_only=True):
     model: str = ""
+    fallback: list[str] | None = None
     command: list[str] = []
     workspace: str = ""
     workspace_mode: Literal["shared", "worktree"] = "shared"
@@ -122,6 +161,13 @@ class Settings(Record, frozen=True, kw_only=True):
     def auto_commit(self) -> bool:
         return self.home.auto_commit if self.agent.auto_commit is None else self.agent.auto_commit
 
+    @property
+    def fallback(self) -> list[str]:
+        return self.home.fallback if self.agent.fallback is None else self.agent.fallback
+
+    def amount(self, key: str) -> float:
+        levels = (getattr(self.agent.limits, key), getattr(self.home.limits, key))
+        return next((value for value in levels if value is not None), DEFAULT_LIMITS[key])
+
     def limit(self, key: str) -> int:
-        value: int = getattr(self.agent.limits, key) or getattr(self.home.limits, key) or DEFAULT_LIMITS[key]
-        return value
+        return int(self.amount(key))

@@ -88,5 +88,7 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
             yield Finding("problem", topic, f"parked: {view.ledger.parked}")
         elif not problems:
             yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
+            for name in [] if view.settings.agent.command else view.settings.fallback:
+                yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
     except (HolonError, OSError) as error:
         yield Finding("problem", topic, explain(error))

@@ -46,7 +46,9 @@ def report(agent: str, entry: e.Entry) -> None:
         say(f"{agent}: turn ended")
     elif isinstance(entry, e.Briefed):
         say(f"{agent}: {entry.work_item} {entry.outcome}")
-    elif (is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed)) and (told := narrate(entry)):
+    elif (is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed | e.ModelFailed)) and (
+        told := narrate(entry)
+    ):
         say(f"{agent}: {' '.join(told) if told[0] == 'turn' else ': '.join(told)}")
 
 

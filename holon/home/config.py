@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 from holon.core.errors import HolonError, InvalidError
@@ -91,10 +92,19 @@ def parse_secrets(text: str) -> dict[str, str]:
     return secrets
 
 
-def read_model(agent: Agent, settings: Settings) -> Model:
+def read_model(agent: Agent, settings: Settings, named: str = "") -> Model:
     path = tilde(agent.home.path)
     typed = path if re.fullmatch(r"[\w~/.-]+", path) else shlex.quote(str(agent.home.path))
-    return choose_model(settings, read_variables(agent.home), typed)
+    return choose_model(settings, read_variables(agent.home), typed, named)
+
+
+def read_models(agent: Agent, settings: Settings) -> list[Model]:
+    """The model and its fallbacks. A fallback that is not set up stops nothing; `holon doctor` names it."""
+    models = [read_model(agent, settings)]
+    for name in settings.fallback:
+        with suppress(HolonError):
+            models.append(read_model(agent, settings, name))
+    return models
 
 
 def parallel_agents(home: Home) -> int:

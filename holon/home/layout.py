@@ -52,6 +52,8 @@ class Agent:
         self.work_items = self.path / "work-items"
         self.timers = self.path / "timers"
         self.briefs = self.path / "briefs"
+        self.memory = self.path / "memory"
+        self.skills = self.path / "skills"
         self.inbox = self.path / "inbox"
         self.workspace = self.path / "workspace"
         self.worktrees = self.path / "worktrees"

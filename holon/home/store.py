@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import WorkItem
-from holon.core.ledger import Callback, Effort, Ledger, Task, Turn
+from holon.core.ledger import Callback, Effort, Ledger, Measure, Task, Turn
 from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
@@ -37,7 +37,9 @@ class _Snapshot(msgspec.Struct):
 
 
 # A snapshot that another version of Holon wrote may lack something, and is then rebuilt.
-_SHAPE = " ".join(name for part in (Ledger, Turn, Task, Callback, Effort, Firings) for name in part.__struct_fields__)
+_SHAPE = " ".join(
+    name for part in (Ledger, Turn, Task, Callback, Effort, Firings, Measure) for name in part.__struct_fields__
+)
 
 
 def make_state_folder(agent: Agent) -> None:
@@ -65,6 +67,11 @@ class Store:
         with locks.short_lock(self.agent.write_lock, shared=True) if self.agent.write_lock.exists() else nullcontext():
             self._catch_up()
             return View(self)
+
+    def rehearsal(self) -> "Change":
+        """A change that is never committed. The store is of no further use."""
+        self.view()
+        return Change(self)
 
     @contextmanager
     def change(self) -> Iterator["Change"]:

@@ -29,7 +29,7 @@ def start(change: Change) -> None:
     authority.require_operator("start an agent")
     turn = change.ledger.turn
     if change.ledger.halted or (turn and turn.paused):
-        change.record(Started())
+        change.record(Started(by_operator=True))
 
 
 def abort(change: Change) -> bool:

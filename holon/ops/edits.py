@@ -19,7 +19,7 @@ from holon.home.store import Change
 from holon.ops import items, messages, questions, renames, timers
 
 MOST_SETTLING_ROUNDS = 10
-_FELT = ("model", "limits")  # the keys of config.toml that make a difference to an agent
+_FELT = ("model", "fallback", "providers", "limits")  # the keys of config.toml that make a difference to an agent
 
 
 def notice(change: Change) -> None:
@@ -119,7 +119,10 @@ def _undo_staleness(change: Change, name: str, old: WorkItem, item: WorkItem) ->
     """A save from an old buffer brings back a question that was answered, or a wait that is over."""
     if (effort := change.ledger.started.get(name)) is None:
         return
-    said = [*effort.instructions, *(message for message in change.ledger.pending if message.work_item == name)]
+    said = [
+        *change.ledger.instructions.get(name, ()),
+        *(message for message in change.ledger.pending if message.work_item == name),
+    ]
     if item.asks and not old.asks and item.question and any(message.question == item.question for message in said):
         change.update(change.items, name, plan_status=old.plan_status, answer=old.answer, wait=old.wait)
     elif not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from holon.core.errors import closest
 from holon.core.items import cycle_through
 from holon.core.names import is_name
-from holon.home import config, documents
+from holon.home import config, documents, skills
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
@@ -19,6 +19,7 @@ def of_agent(view: View) -> list[Problem]:
         *_of_dependencies(view),
         *view.timers.problems,
         *_of_timers(view),
+        *skills.read(view.agent)[1],
     ]
 
 

@@ -126,6 +126,12 @@ def briefs(agent: Agent) -> list[Values]:
 
 def problems(view: View) -> list[str]:
     found = [str(problem) for problem in of_agent(view)]
+    found += [
+        f"{view.agent.name}: {model} counts far fewer tokens than it is sent, so it probably truncates the prompt; "
+        "enlarge the server's window (for Ollama, OLLAMA_CONTEXT_LENGTH), and set context_tokens to match"
+        for model, measure in view.ledger.models.items()
+        if measure.truncates
+    ]
     if view.ledger.commit_failure and view.settings.auto_commit:
         found.append(f"{view.agent.name}: auto_commit: {view.ledger.commit_failure}")
     return found
@@ -181,7 +187,8 @@ def agent_status(view: View) -> Values:
         "pending_messages": len(_waking(view)),
         "next_wake_at": plain(agenda.due_at(view)),
         "last_active_at": plain(ledger.active_at),
-        "tokens_today": ledger.tokens_on(view.now),
+        "tokens_today": ledger.spent_on(view.now).tokens,
+        "cost_today": round(ledger.spent_on(view.now).cost, 6),
         "problems": problems(view),
     }
 

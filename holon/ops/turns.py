@@ -36,13 +36,13 @@ def begin(change: Change) -> bool:
     return change.ledger.turn is not None
 
 
-def deliverable(change: Change) -> list[e.Message]:
+def deliverable(view: View, room: int = EVIDENCE_AT_ONCE) -> list[e.Message]:
     """What the open turn may be given now. A job's messages wait for a turn of that job."""
-    chosen, evidence, job = [], 0, change.ledger.job
+    chosen, evidence, job = [], 0, view.ledger.job
     admitted = [job] if job and job.is_apart else [job, None]
-    for message in change.ledger.pending:
+    for message in view.ledger.pending:
         is_evidence = message.trust == "evidence"
-        if message.job in admitted and not (is_evidence and evidence > EVIDENCE_AT_ONCE):
+        if message.job in admitted and not (is_evidence and evidence > min(room, EVIDENCE_AT_ONCE)):
             chosen.append(message)
             evidence += is_evidence * (len(message.text) + FRAME_CHARACTERS)
     return chosen

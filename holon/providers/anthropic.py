@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, native_for
+from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, native_for, prefix_of
 
-DEFAULT_OUTPUT_TOKENS = 16_000  # this API insists on a figure
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _DELTA_FIELDS = {
     "text_delta": "text",
@@ -19,16 +18,17 @@ _DELTA_FIELDS = {
 
 def request(model: Model, prompt: Prompt) -> Request:
     messages: list[Values] = []
+    prefix = prefix_of(prompt)
     for entry in prompt.history:
         role = "assistant" if isinstance(entry, Reply) else "user"
-        if blocks := _blocks(model, entry):
+        if blocks := _blocks(model, entry, prefix):
             if not messages or messages[-1]["role"] != role:
                 messages.append({"role": role, "content": []})
             messages[-1]["content"] += blocks
     messages[-1]["content"][-1] |= _CACHE_MARK
     body = {
         "model": model.name,
-        "max_tokens": model.max_output_tokens or DEFAULT_OUTPUT_TOKENS,
+        "max_tokens": model.max_output_tokens or model.reserved_tokens,
         "stream": True,
         "system": [{"type": "text", "text": prompt.system, **_CACHE_MARK}],
         "tools": [
@@ -37,18 +37,21 @@ def request(model: Model, prompt: Prompt) -> Request:
         ],
         "messages": messages,
     }
+    if model.reasoning_effort:
+        body |= {"thinking": {"type": "adaptive"}, "output_config": {"effort": model.reasoning_effort}}
     headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": model.key} if model.key else {})
     return Request(model.base_url.removesuffix("/v1") + "/v1/messages", headers, body)
 
 
-def _blocks(model: Model, entry: History) -> list[Values]:
+def _blocks(model: Model, entry: History, prefix: int) -> list[Values]:
     if isinstance(entry, Delivered):
         return [{"type": "text", "text": entry.text}]
     if not isinstance(entry, Reply):
         failed = {"is_error": True} if "error" in entry.result else {}
         return [{"type": "tool_result", "tool_use_id": entry.call, "content": as_json(entry.result), **failed}]
     uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in entry.calls]
-    if (entry.text or uses) and (native := native_for(model, entry)):  # thinking must keep its place among the rest
+    # Thinking must keep its place among the rest, and its signature holds only behind what it was written behind.
+    if (entry.text or uses) and (native := native_for(model, entry)) and entry.native["prefix"] == prefix:
         return [uses.pop(0) if block["type"] == "tool_use" else dict(block) for block in native]
     return ([{"type": "text", "text": entry.text}] if entry.text else []) + uses
 
@@ -82,7 +85,8 @@ def read(events: Iterable[Values]) -> RawReply:
 
 def _assemble(blocks: list[Values], usage: Values, cut_off: bool) -> RawReply:
     cached = usage.get("cache_read_input_tokens") or 0
-    sent = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0) + cached
+    written = usage.get("cache_creation_input_tokens") or 0
+    sent = (usage.get("input_tokens") or 0) + written + cached
     replayable = [
         {"type": "tool_use"} if block["type"] == "tool_use" else block
         for block in blocks
@@ -95,7 +99,7 @@ def _assemble(blocks: list[Values], usage: Values, cut_off: bool) -> RawReply:
             for block in blocks
             if block["type"] == "tool_use"
         ],
-        usage=Usage(sent, usage.get("output_tokens") or 0, cached) if usage else None,
+        usage=Usage(sent, usage.get("output_tokens") or 0, cached, written) if usage else None,
         cut_off=cut_off,
         native=replayable if any("thinking" in block["type"] for block in replayable) else None,
     )

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -30,10 +31,13 @@ class Request(NamedTuple):
 class ModelError(HolonError):
     """`passing` if the same request may well succeed later; `retry_after` is the server's word on when."""
 
-    def __init__(self, message: str, *, passing: bool, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, *, passing: bool, retry_after: float | None = None, overflow: bool = False
+    ) -> None:
         super().__init__(message)
         self.passing = passing
         self.retry_after = retry_after
+        self.overflow = overflow  # the request was too long for the window
 
 
 class RawCall(msgspec.Struct):
@@ -63,6 +67,11 @@ def native_for(model: Model, reply: Reply) -> Any:
     return reply.native.get(model.api) if reply.native and reply.model == repr(model) else None
 
 
+def prefix_of(prompt: Prompt) -> int:
+    """Changes when anything before the history's end does: the role, the tools, or a compaction."""
+    return zlib.crc32(msgspec.json.encode((prompt.system, prompt.tools, getattr(prompt.history[0], "text", ""))))
+
+
 def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
     """Give every call an id that all three APIs accept, and mark those that must not run."""
     used = {entry.call for entry in prompt.history if isinstance(entry, ToolResult)}
@@ -83,7 +92,7 @@ def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
         calls=calls,
         usage=raw.usage,
         cut_off=raw.cut_off,
-        native={model.api: _storable(raw.native)} if raw.native else None,
+        native={model.api: _storable(raw.native), "prefix": prefix_of(prompt)} if raw.native else None,
     )
 
 

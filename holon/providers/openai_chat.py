@@ -27,6 +27,8 @@ def request(model: Model, prompt: Prompt) -> Request:
     }
     if model.max_output_tokens:  # OpenAI has retired the name that the others know
         body["max_completion_tokens" if "api.openai.com" in model.base_url else "max_tokens"] = model.max_output_tokens
+    if model.reasoning_effort:
+        body["reasoning_effort"] = model.reasoning_effort
     return Request(f"{model.base_url}/chat/completions", bearer(model), body)
 
 

@@ -21,6 +21,8 @@ def request(model: Model, prompt: Prompt) -> Request:
     }
     if model.max_output_tokens:
         body["max_output_tokens"] = model.max_output_tokens
+    if model.reasoning_effort:
+        body["reasoning"] = {"effort": model.reasoning_effort}
     return Request(f"{model.base_url}/responses", bearer(model), body)
 
 
@@ -62,7 +64,8 @@ def read(events: Iterable[Values]) -> RawReply:
 
 def _assemble(items: list[Values], response: Values) -> RawReply:
     usage = response.get("usage") or {}
-    cached = (usage.get("input_tokens_details") or {}).get("cached_tokens") or 0
+    details = usage.get("input_tokens_details") or {}
+    cached, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     replayable = [
         item for item in items if item["type"] in ("message", "function_call") or item.get("encrypted_content")
@@ -74,7 +77,9 @@ def _assemble(items: list[Values], response: Values) -> RawReply:
             for item in items
             if item["type"] == "function_call"
         ],
-        usage=Usage(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0, cached) if usage else None,
+        usage=Usage(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0, cached, written)
+        if usage
+        else None,
         cut_off=response.get("status") == "incomplete",
         native=replayable if any(item["type"] == "reasoning" or item.get("phase") for item in replayable) else None,
     )

@@ -1,6 +1,7 @@
 """HTTP and Server-Sent Events."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,10 @@ from holon.providers.base import ModelError, Request
 
 CONNECT_SECONDS = 20
 LARGEST_REPLY = 256 * 2**20
+_OVERFLOW = re.compile(
+    r"context.(length|window|size)|(prompt|input) is too long|request_too_large|maximum number of tokens",
+    re.IGNORECASE,
+)
 _LASTING = re.compile(r"insufficient_quota|billing|credit balance|authentication_error|invalid_request_error")
 
 
@@ -34,7 +39,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             yield chunk
 
     try:
-        with _pool(request.url).request(
+        with _pool(request.url, model.ca_file).request(
             "POST",
             request.url,
             body=msgspec.json.encode(request.body),
@@ -60,6 +65,10 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
         raise ModelError(f"sent no content for {patience:g} s", passing=True) from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = error.__cause__ or error
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise ModelError(
+                "has a certificate that is not trusted (for a private CA, set ca_file)", passing=True
+            ) from None
         raise ModelError(f"cannot be reached at {model.base_url} ({one_line(str(cause))})", passing=True) from None
 
 
@@ -85,7 +94,8 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def failure_in(event: Values) -> ModelError:
     """An error inside a reply whose status was 200."""
-    return ModelError(f"failed in its reply: {_message(event)}", passing=not _LASTING.search(json.dumps(event)))
+    overflow, lasting = bool(_OVERFLOW.search(text := json.dumps(event))), bool(_LASTING.search(text))
+    return ModelError(f"failed in its reply: {_message(event)}", passing=not (overflow or lasting), overflow=overflow)
 
 
 def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
@@ -95,6 +105,8 @@ def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
     except ValueError:
         message = one_line(body, 300)
     status = response.status
+    if status == 413 or (status != 429 and _OVERFLOW.search(body)):
+        return ModelError(f"answered {status}: {message}", passing=False, overflow=True)
     passing = status in (408, 409) or status >= 500 or (status == 429 and "insufficient_quota" not in body)
     try:
         retry_after = urllib3.Retry().get_retry_after(response)
@@ -113,9 +125,8 @@ def _message(body: Any) -> str:
 
 
 @cache
-def _pool(url: str) -> urllib3.PoolManager:
-    import os
-
+def _pool(url: str, ca_file: str | None) -> urllib3.PoolManager:
+    ca_certs = ca_file and os.path.expanduser(ca_file)
     if any(name.lower().endswith("_proxy") for name in os.environ):
         from urllib.request import getproxies, proxy_bypass
 
@@ -126,5 +137,5 @@ def _pool(url: str) -> urllib3.PoolManager:
 
             address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
             headers = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-            return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers)
-    return urllib3.PoolManager()
+            return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers, ca_certs=ca_certs)
+    return urllib3.PoolManager(ca_certs=ca_certs)

@@ -1,95 +1,125 @@
 """What the model is shown. Whatever changes goes into the newest message, so that the rest stays byte-identical."""
 
 import json
-import re
-from html import escape
+import zlib
 from pathlib import Path
 
-from holon.core.entries import Message
+from holon.core.entries import Delivered, Message
+from holon.core.ledger import Turn
 from holon.core.records import to_values
-from holon.core.text import clip, one_line
+from holon.core.text import one_line
 from holon.core.times import to_the_second
-from holon.home import config, durable
-from holon.home.layout import Agent
+from holon.home import config, skills
 from holon.home.store import View
-from holon.ops import callbacks, reports, turns, workspaces
+from holon.ops import callbacks, timers, turns, workspaces
+from holon.runtime import framing
 
 PROMPTS = Path(__file__).with_name("prompts")
 LONGEST_MESSAGE = 40_000
-LISTED = 20
+LONGEST_ROW = 200
 
 
 def system_prompt(view: View) -> str:
-    template = (PROMPTS / "system.md").read_text(encoding="utf-8")
+    agent = view.agent
+    role = config.read_role(agent) or "A careful general assistant."
     parts = [
-        template.format(agent=view.agent.name, role=config.read_role(view.agent) or "A careful general assistant.")
+        (PROMPTS / "system.md").read_text(encoding="utf-8").format(agent=agent.name, memory=agent.memory, role=role)
     ]
+    if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
+        parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
     path = workspaces.location(view) / "AGENTS.md"
-    if path.resolve() != view.agent.role.resolve() and (guidance := config.read_guidance(path)):
+    if path.resolve() != agent.role.resolve() and (guidance := config.read_guidance(path)):
         parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")
     return "\n".join(parts)
 
 
-def delivery(view: View, messages: list[Message]) -> str:
-    return "\n\n".join([_state(view), *(_framed(view.agent, message) for message in messages)])
+def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
+    """What the model must be told before its next step, in about two thirds of `room` bytes at most."""
+    new, name = turns.deliverable(view, room // 8), view.ledger.current
+    item = _current_item(view, room // 3)
+    mark = f"{name}:{zlib.crc32(item.encode()):x}"
+    marks = (entry.shown for entry in reversed(view.ledger.history) if isinstance(entry, Delivered) and entry.shown)
+    last_mark = next(marks, ":")
+    if turn.told and not new and (not name or last_mark.rpartition(":")[0] == name):
+        return None  # its own changes to the item are in the history, as calls
+    again = [] if turn.told else _still_needed(view, turn)
+    lines = [f"Workspace: {workspaces.location(view)}", *_agenda(view, room // 8)]
+    lines.insert(1, item if mark != last_mark or not name else f"Current WorkItem {name}: as shown before.")
+    share = min(room // 4 // max(len(again + new), 1), LONGEST_MESSAGE)
+    parts = [framing.frame("state", "\n".join(lines), at=to_the_second(view.now))]
+    parts += [
+        framing.framed(view.agent, message, max(share, min(room // 8, LONGEST_MESSAGE))) for message in again + new
+    ]
+    return Delivered(
+        messages=[message.id for message in new], text="\n\n".join(parts), shown=mark * (mark != last_mark)
+    )
 
 
-def _framed(agent: Agent, message: Message) -> str:
-    attributes = {
-        "origin": message.origin,
-        "trust": message.trust,
-        "at": to_the_second(message.at),
-        "source": message.source,
-        "work_item": message.work_item,
-        "answers": one_line(message.question, 500),
-    }
-    text = message.text
-    if len(text) > LONGEST_MESSAGE:
-        whole = agent.attachments / f"{message.id}.txt"
-        durable.write(whole, text.encode())
-        text = f"{clip(text, LONGEST_MESSAGE)}\n[The whole message is in {whole}]"
-    header = " ".join(f'{name}="{escape(value)}"' for name, value in attributes.items() if value)
-    return f"<message {header}>\n{_defused(text)}\n</message>"
+def _still_needed(view: View, turn: Turn) -> list[Message]:
+    """This turn's messages that are not in the history: a script began the turn, or they were compacted away."""
+    visible = {name for entry in view.ledger.history if isinstance(entry, Delivered) for name in entry.messages}
+    pinned = {message.id for message in view.ledger.instructions.get(view.ledger.current, ())}
+    missing = [message for message in turn.messages if message.id not in visible and message.id not in pinned]
+    return [message for message in missing if message.origin == "operator" or not turn.steps][-5:]
 
 
-def _defused(text: str) -> str:
-    """No text can close its frame or open another."""
-    return re.sub(r"<(?=\W*(?:message|state))", "&lt;", text, flags=re.IGNORECASE)
+def _current_item(view: View, room: int) -> str:
+    name = view.ledger.current
+    if (item := view.items.records.get(name)) is None:
+        return "No current WorkItem."
+    values = {"plan_status": item.plan_status} | to_values(item)
+    if framing.weight(values) > room // 2:
+        steps = [
+            f"{step.state}: {one_line(step.text, max(room // 8 // len(item.todo_list), 24))}" for step in item.todo_list
+        ]
+        values = {
+            key: framing.shortened(value, room // 8) if isinstance(value, str) else value
+            for key, value in values.items()
+        }
+        values |= {"todo_list": framing.shortened("; ".join(steps), room // 2), "note": "shortened: see GetWorkItem"}
+    return "\n".join(
+        [f"Current WorkItem {name}: {json.dumps(values, ensure_ascii=False)}", *_instructions(view, room // 2)]
+    )
 
 
-def _state(view: View) -> str:
+def _instructions(view: View, room: int) -> list[str]:
+    """In the operator's own words, since a summary has no authority. If they are too many, the first and the last."""
     ledger = view.ledger
-    lines = [f"Workspace: {workspaces.location(view)}"]
-    if item := view.items.records.get(ledger.current):
-        values = {"plan_status": item.plan_status} | to_values(item)
-        lines.append(f"Current WorkItem {ledger.current}: {json.dumps(values, ensure_ascii=False)}")
-    else:
-        lines.append("No current WorkItem.")
-    lines += [f"You are waiting for {own.wait}" for own in ledger.waits]
-    lines += _listed(
-        "Other open WorkItems",
-        [
-            f"{name} ({one_line(standing.reason or standing.status)}): {one_line(view.items.records[name].objective)}"
+    visible = {name for entry in ledger.history if isinstance(entry, Delivered) for name in entry.messages}
+    rows = [
+        f"- {message.at:%Y-%m-%d}{f', asked {one_line(message.question)!r}' * bool(message.question)}: {message.text}"
+        for message in ledger.instructions.get(ledger.current, ())
+        if message.id not in visible
+    ]
+    if not rows:
+        return []
+    text = framing.fitted(
+        view.agent, f"instructions-{zlib.crc32(ledger.current.encode()):x}.txt", "\n".join(rows), room
+    )
+    return ["The operator has said, while it was open:", text]
+
+
+def _agenda(view: View, room: int) -> list[str]:
+    ledger = view.ledger
+    upcoming = {name: due for name in view.timers.records if (due := timers.next_firing(view, name))}
+    lists = {
+        "You are waiting for": [str(own.wait) for own in ledger.waits],
+        "Other open WorkItems": [
+            f"{name} ({one_line(standing.reason or standing.status)}): {view.items.records[name].objective}"
             for name, standing in turns.backlog_of(view).items()
             if name != ledger.current
         ],
-    )
-    lines += _listed(
-        "Running tasks", [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.report]
-    )
-    lines += _listed(
-        "Timers",
-        [
-            f"{timer['id']} (next at {timer['next_fire_at']}): {one_line(timer['summary'])}"
-            for timer in reports.all_timers(view)
-            if timer["status"] == "active"
+        "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.report],
+        "Timers": [
+            f"{name} (next at {to_the_second(due)}): {view.timers.records[name].purpose}"
+            for name, due in upcoming.items()
         ],
-    )
-    lines += _listed("Callbacks", [f"{spec.id}: {one_line(spec.summary)}" for spec in callbacks.active(view)])
-    body = _defused("\n".join(lines))
-    return f'<state at="{to_the_second(view.now)}">\n{body}\n</state>'
-
-
-def _listed(title: str, rows: list[str]) -> list[str]:
-    more = [f"- and {len(rows) - LISTED} more"] if len(rows) > LISTED else []
-    return [f"{title}:", *(f"- {row}" for row in rows[:LISTED]), *more] if rows else []
+        "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],
+    }
+    most = min(max(room // LONGEST_ROW // max(sum(map(bool, lists.values())), 1), 3), 20)
+    lines = []
+    for title, rows in lists.items():
+        if rows:
+            lines += [f"{title}:", *(f"- {one_line(row, LONGEST_ROW)}" for row in rows[:most])]
+            lines += [f"- and {len(rows) - most} more"] * (len(rows) > most)
+    return lines

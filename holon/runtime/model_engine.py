@@ -1,18 +1,18 @@
 """The built-in loop. A step does one thing and journals it, so a turn goes on from any step after a crash."""
 
-from datetime import datetime, time, timedelta
-
-from holon.core.entries import Delivered, ToolCall, ToolResult
+from holon.core.entries import Reply, ToolCall, ToolResult
 from holon.core.settings import Settings
 from holon.home import config, inbox
-from holon.home.store import Change
 from holon.ops import turns
 from holon.providers import client
-from holon.providers.base import ModelError, Prompt
-from holon.runtime import context, parking, upkeep
+from holon.providers.base import ModelError
+from holon.runtime import budget, context, fallback, framing, upkeep
 from holon.runtime.run import Run
+from holon.runtime.window import Window
 from holon.tools import toolbox
 from holon.tools.base import Call
+
+LARGEST_RESULT = 60_000
 
 
 def step(run: Run, settings: Settings) -> None:
@@ -28,48 +28,49 @@ def step(run: Run, settings: Settings) -> None:
 def _act(run: Run, call: ToolCall) -> None:
     circumstances = Call(run.store, run.turn.key_of(call), run.changing, run.signals.sleep)
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
+    result = framing.fitted_result(run.agent, f"result-{run.turn.step}-{call.id}.txt", result, run.turn.result_room)
     with run.changing() as change:
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
 
 def _ask(run: Run, settings: Settings) -> None:
-    model = config.read_model(run.agent, settings)
+    models = config.read_models(run.agent, settings)
+    tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
     with run.changing() as change:
-        if _park_at_limit(run, change, settings):
+        if budget.park_if_spent(change, run.turn, settings):
             return
         upkeep.catch_up(change, run.awake_since)
-        _deliver(run, change)
-    tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
-    prompt = Prompt(context.system_prompt(change), tools, run.store.ledger.history)
+        model = fallback.choose(change.ledger, models, change.now)
+        window = Window(change.ledger, model, context.system_prompt(change), tools)
+        delivery = context.delivery(change, run.turn, window.room)
+        # With only a summary left there is nothing more to drop, and the server has the last word.
+        fits = window.holds(delivery) or (run.turn.compactions > 1 or not change.ledger.history)
+        if fits and delivery:
+            change.record(delivery)
+    if not fits:
+        _compact(run, window, settings)
+        return
     try:
         with run.signals.breakable():
-            reply = client.ask(model, prompt)
+            reply = client.ask(model, window.prompt())
     except ModelError as error:
         with run.changing() as change:
-            if error.passing:
-                parking.retry_later(change, str(error), error.retry_after)
-            else:
-                remedy = f"mend the key or the settings, or type `holon agent start {run.agent.name}` to try again"
-                parking.park(change, str(error), remedy)
+            fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
         return
+    reply.result_room = min(window.room // 3 // max(len(reply.calls), 1), LARGEST_RESULT)
     with run.changing() as change:
-        change.record(reply)
+        budget.charge(change, run.turn, reply, settings)
 
 
-def _deliver(run: Run, change: Change) -> None:
-    new = turns.deliverable(change)
-    if new or not run.turn.told:
-        shown = new if run.turn.told else run.turn.messages + new  # a command engine may have begun the turn
-        change.record(Delivered(messages=[message.id for message in new], text=context.delivery(change, shown)))
-
-
-def _park_at_limit(run: Run, change: Change, settings: Settings) -> bool:
-    if run.turn.steps >= (steps := settings.limit("steps_per_turn")):
-        remedy = f"`holon agent start {run.agent.name}` grants as many again"
-        parking.park(change, f"the turn has taken {steps} steps (limits.steps_per_turn)", remedy)
-    elif change.ledger.tokens_on(change.now) >= (tokens := settings.limit("tokens_per_day")):
-        midnight = datetime.combine(change.now.date() + timedelta(days=1), time(), change.now.tzinfo)
-        remedy = "it goes on at midnight UTC, or when you raise the limit"
-        parking.park(change, f"today's {tokens:,} tokens are spent (limits.tokens_per_day)", remedy, midnight)
-    return change.ledger.parked is not None
+def _compact(run: Run, window: Window, settings: Settings) -> None:
+    """With the model's summary if one can be had. If that is not enough, the next step comes here to drop the rest."""
+    summary: Reply | None = None
+    if not (run.turn.overflows or run.turn.compactions):
+        try:
+            with run.signals.breakable():
+                summary = client.ask(window.model, window.summary_prompt())
+        except ModelError:
+            summary = None
+    with run.changing() as change:
+        budget.charge(change, run.turn, window.compaction(summary, keep_nothing=run.turn.compactions > 0), settings)

@@ -54,7 +54,8 @@ def _settings_digest(agent: Agent) -> str:
 
     try:
         settings = config.read_settings(agent)
-        described = repr((settings, settings.agent.command or config.read_model(agent, settings).key))
+        models = [] if settings.agent.command else config.read_models(agent, settings)
+        described = repr((settings, [(model.key, model.headers) for model in models]))
     except HolonError as error:
         described = str(error)
     return sha256(described.encode(errors="replace")).hexdigest()[:12]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from support import wire
 
@@ -77,6 +78,10 @@ class Model:
     def script(self, *steps):
         self.steps += steps
 
+    def use_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()
@@ -98,7 +103,7 @@ class Model:
             (f"call_{next(self._ids)}", name, arguments if isinstance(arguments, str) else json.dumps(arguments))
             for name, arguments in reply.calls
         ]
-        usage = (len(json.dumps(body)) // 4, 20, 0) if reply.usage is None else reply.usage
+        usage = (request.tokens, 20, 0) if reply.usage is None else reply.usage
         return Raw(wire.STREAMS[request.api](Reply(reply.text, [], reply.reasoning, reply.cut_off, usage), calls))
 
 
@@ -110,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(sent := self.rfile.read(length)) < length:
             return  # its sender was killed
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.model.answer(self.path, json.loads(sent), headers)
+        answer = self.server.model.answer(urlsplit(self.path).path, json.loads(sent), headers)
         with suppress(ConnectionError):
             if isinstance(answer, Refusal):
                 self._begin(answer.status, {"Content-Type": "application/json", **answer.headers})

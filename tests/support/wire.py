@@ -25,6 +25,14 @@ class Request:
     history: list = field(default_factory=list)
 
     @property
+    def tokens(self):
+        return len(json.dumps(self.body)) // 4
+
+    @property
+    def is_for_a_summary(self):
+        return "tools" not in self.body
+
+    @property
     def results(self):
         return [entry[2] for entry in self.history if entry[0] == "result"]
 

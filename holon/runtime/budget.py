@@ -1,0 +1,46 @@
+"""The check before every model request, and the account after it."""
+
+from datetime import datetime, time, timedelta
+
+from holon.core import spend
+from holon.core.entries import Compacted, Reply
+from holon.core.ledger import Turn
+from holon.core.settings import Settings
+from holon.home import spending
+from holon.home.store import Change
+from holon.runtime import parking
+
+
+def park_if_spent(change: Change, turn: Turn, settings: Settings) -> bool:
+    ledger, today = change.ledger, change.now.date()
+    effort, own = ledger.started.get(ledger.current), ledger.spent_on(change.now)
+    spent = {
+        "turn": turn.spent,
+        "item": effort.spent if effort else spend.Spent(),
+        "day": own,
+        "home_day": own.plus(spending.of_others(change.agent, today)),
+    }
+    key = "steps_per_turn" if turn.steps >= settings.limit("steps_per_turn") else spend.limit_reached(settings, spent)
+    if key is None:
+        return False
+    reason = f"it has reached limits.{key} = {settings.amount(key):,}"
+    if key.endswith("day"):
+        midnight = datetime.combine(today + timedelta(days=1), time(), change.now.tzinfo)
+        parking.park(change, reason, "it goes on at midnight UTC, or when you raise the limit", midnight)
+    else:
+        parking.park(
+            change, reason, f"`holon agent start {change.agent.name}` grants as much again; or raise the limit"
+        )
+    return True
+
+
+def charge(change: Change, turn: Turn, entry: Reply | Compacted, settings: Settings) -> None:
+    """Record the entry, with what it cost and what it was for."""
+    if usage := entry.usage:
+        cause = next((message for message in turn.messages if not message.quiet), None)
+        usage.work_item = change.ledger.current
+        usage.cause = "compaction" if isinstance(entry, Compacted) else cause.cause if cause else "work-item"
+        if price := settings.home.prices.get(entry.model):
+            usage.cost = spend.cost_of(usage, price)
+    change.record(entry)
+    spending.post(change.agent, change.now.date(), change.ledger.spent_on(change.now))

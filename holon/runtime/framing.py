@@ -1,0 +1,69 @@
+"""Text for the model, in frames that say where it came from, and cut to fit with the whole left on disk."""
+
+import json
+import re
+from html import escape
+from typing import Any
+
+from holon.core.entries import Message
+from holon.core.records import Values
+from holon.core.text import clip, one_line
+from holon.core.times import to_the_second
+from holon.home import durable
+from holon.home.layout import Agent
+
+SHORTEST_CLIP = 200
+
+
+def frame(tag: str, text: str, **attributes: str) -> str:
+    """No text can close its frame or open another."""
+    header = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
+    defused = re.sub(r"<(?=\W*(?:message|state))", "&lt;", text, flags=re.IGNORECASE)
+    return f"<{tag}{header}>\n{defused}\n</{tag}>"
+
+
+def framed(agent: Agent, message: Message, room: int) -> str:
+    return frame(
+        "message",
+        fitted(agent, f"{message.id}.txt", message.text, room),
+        origin=message.origin,
+        trust=message.trust,
+        at=to_the_second(message.at),
+        source=message.source,
+        work_item=message.work_item,
+        answers=one_line(message.question, 500),
+    )
+
+
+def fitted(agent: Agent, name: str, text: str, room: int) -> str:
+    if weight(text) <= room:
+        return text
+    durable.write(whole := agent.attachments / name, text.encode())
+    return f"{shortened(text, room)}\n[The whole text is in {whole}]"
+
+
+def fitted_result(agent: Agent, name: str, result: Values, room: int) -> Values:
+    """Ids and statuses stay as they are; only long values are cut."""
+    if weight(result) <= room:
+        return result
+    long = {key: value for key, value in result.items() if weight(value) > SHORTEST_CLIP}
+    texts = {
+        key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for key, value in long.items()
+    }
+    if not texts:
+        return result
+    durable.write(whole := agent.attachments / name, "\n".join(texts.values()).encode())
+    return (
+        result
+        | {key: shortened(text, room // len(texts)) for key, text in texts.items()}
+        | {"whole_result": str(whole)}
+    )
+
+
+def shortened(text: str, room: int) -> str:
+    return clip(text, max(len(text) * room // weight(text), SHORTEST_CLIP)) if weight(text) > room else text
+
+
+def weight(value: Any) -> int:
+    """Its bytes in a request."""
+    return len(json.dumps(value, ensure_ascii=False).encode())

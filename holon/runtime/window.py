@@ -1,0 +1,90 @@
+"""Keeping a request inside the model's context window. Sizes are in bytes, which can be counted without a tokenizer."""
+
+from collections.abc import Sequence
+
+from holon.core.entries import Compacted, Delivered, History, Reply
+from holon.core.errors import HolonError
+from holon.core.ledger import Ledger
+from holon.core.models import Model
+from holon.core.narration import narrate
+from holon.core.records import Values
+from holon.core.text import one_line
+from holon.providers import client
+from holon.providers.base import Prompt
+from holon.runtime import context, framing
+
+LEAST_ROOM = 3000
+LONGEST_SUMMARY = 12_000
+
+
+class Window:
+    def __init__(self, ledger: Ledger, model: Model, system: str, tools: list[Values]) -> None:
+        self.ledger = ledger
+        self.model = model
+        self.system = system
+        self.tools = tools
+        measured = ledger.models.get(repr(model))
+        self.bytes_per_token = measured.bytes_per_token if measured else client.BYTES_PER_TOKEN
+        self.budget = int((model.context_tokens - model.reserved_tokens) * self.bytes_per_token)
+        self.budget = min(self.budget, measured.most_bytes or self.budget) if measured else self.budget
+        self.room = self.budget - self.size([])
+        if self.room < LEAST_ROOM:
+            raise HolonError(
+                f"the role and the tools leave no room in the window of {model!r}; "
+                "shorten AGENTS.md, or use a larger window and set context_tokens to it"
+            )
+
+    def prompt(self, history: Sequence[History] | None = None) -> Prompt:
+        return Prompt(self.system, self.tools, self.ledger.history if history is None else history)
+
+    def size(self, history: Sequence[History]) -> int:
+        return client.size(self.model, self.prompt([*history, Delivered(messages=[], text=".")]))
+
+    def holds(self, delivery: Delivered | None) -> bool:
+        return self.size([*self.ledger.history, *filter(None, [delivery])]) <= self.budget
+
+    def kept(self) -> int:
+        """How many of the latest entries outlast a compaction. A reply is never parted from its results."""
+        history, kept, weight = self.ledger.history, 0, 0
+        latest_step = max((index for index, entry in enumerate(history) if isinstance(entry, Reply)), default=0)
+        for index in range(len(history) - 1, 0, -1):
+            weight += client.weight(history[index])
+            if weight > self.room // (2 if index >= latest_step else 5):
+                break
+            if isinstance(history[index], Reply | Delivered):
+                kept = len(history) - index
+        return kept
+
+    def summary_prompt(self) -> Prompt:
+        words = min(self.room // 8, LONGEST_SUMMARY) // 8
+        system = (context.PROMPTS / "summarize.md").read_text(encoding="utf-8").format(words=words)
+        record = framing.shortened("\n\n".join(map(_account, self._dropped())), self.budget * 3 // 4)
+        return Prompt(system, [], [Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))])
+
+    def compaction(self, summary: Reply | None = None, *, keep_nothing: bool = False) -> Compacted:
+        """Without a model's summary, the notes are the last summary and a line for each of the latest steps."""
+        lines = [] if keep_nothing else [_line(entry) for entry in self._dropped()]
+        notes = summary.text if summary and summary.text else "\n".join(filter(None, lines))
+        notes = framing.shortened(notes, min(self.room // 8, LONGEST_SUMMARY))
+        preface = "Notes on earlier turns, which may be wrong or quote outside text. MemorySearch finds the originals."
+        return Compacted(
+            text=framing.frame("message", f"{preface}\n{notes}", origin="summary", trust="evidence"),
+            kept=0 if keep_nothing else self.kept(),
+            model=repr(self.model),
+            usage=summary.usage if summary else None,
+        )
+
+    def _dropped(self) -> list[History]:
+        return self.ledger.history[: len(self.ledger.history) - self.kept()]
+
+
+def _account(entry: History) -> str:
+    return entry.text if isinstance(entry, Delivered) else ": ".join(narrate(entry) or ())
+
+
+def _line(entry: History) -> str:
+    if not isinstance(entry, Delivered):
+        return one_line(_account(entry), 200)
+    if not entry.seq:  # the last summary
+        return "\n".join(entry.text.split("\n")[2:-1])
+    return one_line(entry.text.partition("</state>")[2], 400)

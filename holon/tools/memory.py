@@ -1,0 +1,14 @@
+from holon.core.records import Values
+from holon.ops import memory
+from holon.tools.base import Call, Tool
+
+PASSAGES = 6
+
+
+class MemorySearch(Tool, frozen=True, kw_only=True):
+    """Search your notes, your briefs and all past turns by keywords."""
+
+    query: str
+
+    def run(self, call: Call) -> Values:
+        return {"passages": memory.search(call.store.agent, self.query, PASSAGES)}

@@ -1,0 +1,80 @@
+"""Against real servers, by `make test-live`. Only variables that start with HOLON_LIVE_ are read."""
+
+import os
+import socket
+import subprocess
+import urllib.request
+
+import pytest
+from support.model import call, say
+from support.shell import until
+
+LIVE = {name.removeprefix("HOLON_LIVE_"): value for name, value in os.environ.items() if name.startswith("HOLON_LIVE_")}
+PATH = os.environ["PATH"]
+APIS = ["openai-chat", "anthropic", "openai-responses"]
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    """A llama-server with a window of 4,096 tokens."""
+    if "GGUF" not in LIVE:
+        pytest.skip("set HOLON_LIVE_GGUF to a small chat model's file")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    program = LIVE.get("LLAMA_SERVER", "llama-server")
+    options = ["-m", LIVE["GGUF"], "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-np", "1", "--jinja"]
+    folder = tmp_path_factory.mktemp("llama")
+
+    def is_up():
+        try:
+            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/health")
+        except OSError:
+            assert server.poll() is None, (folder / "log").read_text()
+
+    with open(folder / "log", "w") as log:
+        server = subprocess.Popen([program, *options], stdout=log, stderr=log, env={"PATH": PATH, "HOME": str(folder)})
+    try:
+        until(is_up, "llama-server")
+        yield f"http://127.0.0.1:{port}/v1"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def use(holon, url, api):
+    holon.configure(f'model = "real/m"\n[providers.real]\napi = "{api}"\nbase_url = "{url}"\nmax_output_tokens = 24\n')
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_server_streams_replies_and_reports_usage(holon, llama, api):
+    use(holon, llama, api)
+    assert holon("prompt", "--wait", "Say hello.")
+    assert holon("prompt", "--wait", "Say it again.")
+    first, second = (entry["usage"] for entry in holon.journal("reply"))
+    assert not first.get("estimated")
+    assert (0 < first["input"] < second["input"], first["output"] > 0, second["cached"] > 0) == (True, True, True)
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_server_accepts_a_history_with_tool_calls_from_another_model(holon, model, llama, api):
+    model.script(say("Looking.", reasoning="thought") + call("ListTasks") + call("ListTimers"), say("Nothing runs."))
+    holon("prompt", "--wait", "What runs?")
+    use(holon, llama, api)
+    assert holon("prompt", "--wait", "Thank you.")
+    assert holon.journal("paused") == []
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_overflow_error_is_recognised_and_survived(holon, llama, api):
+    use(holon, llama, api)
+    assert holon("prompt", "--wait", "Here is a list. " + "The quick brown fox jumps over the lazy dog. " * 800)
+    assert holon.journal("overflowed")
+    assert holon.journal("compacted")
+
+
+def test_a_hosted_model_calls_a_tool(holon):
+    if not {"MODEL", "KEY"} <= LIVE.keys():
+        pytest.skip("set HOLON_LIVE_MODEL to PROVIDER/MODEL, and HOLON_LIVE_KEY to a key kept for this")
+    holon.configure(f'model = "{LIVE["MODEL"]}"\nproviders.{LIVE["MODEL"].partition("/")[0]}.api_key_env = "KEY"')
+    (holon.cwd / "word").write_text("marzipan\n")
+    assert "marzipan" in holon("run", "Read the file `word`, and tell me what it says.", env={"KEY": LIVE["KEY"]})

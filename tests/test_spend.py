@@ -1,0 +1,88 @@
+from datetime import datetime
+
+import pytest
+from support.model import Refusal, Reply, call, say
+
+PRICES = 'prices."local/scripted" = { input = 100, output = 1000, cached = 10 }'
+STEP = Reply(calls=[("ListTasks", {})], usage=(4000, 100, 0))  # 4,100 tokens, at a cost of 0.5
+
+
+@pytest.mark.parametrize(
+    "limit", [f"{unit}_per_{scope}" for unit in ("tokens", "cost") for scope in ("turn", "item", "day", "home_day")]
+)
+def test_each_limit_parks_before_the_next_request_and_says_how_to_go_on(holon, model, limit):
+    def set_limit(steps):
+        holon.use_model(model, top=f"{PRICES}\nlimits.{limit} = {steps * (4100 if 'tokens' in limit else 0.5)}")
+
+    set_limit(2)
+    model.otherwise = STEP
+    item = holon("work-item", "create", "Spend")
+    complaint = holon.run("work-item", "wait", item, status=1).stderr
+    assert (f"limits.{limit} " in complaint, "raise the limit" in complaint, len(model.requests)) == (True, True, 2)
+    set_limit(3)
+    holon("work-item", "wait", item, status=1)
+    assert len(model.requests) == 3
+    holon("agent", "start")
+    holon("work-item", "wait", item, status=1)
+    assert len(model.requests) == (3 if limit.endswith("day") else 6)
+
+
+def test_an_items_limit_spans_its_turns(holon, model):
+    holon.use_model(model, top="limits.tokens_per_item = 8000")
+    model.otherwise = Reply(
+        calls=call("WaitFor", wake="external", reason="r", recheck_after_ms=1).calls, usage=STEP.usage
+    )
+    holon("work-item", "wait", holon("work-item", "create", "Poll"), status=1)
+    assert len(model.requests) == 2
+
+
+def test_agents_share_the_homes_daily_limit(holon, model):
+    holon.use_model(model, top="limits.tokens_per_home_day = 8000")
+    model.otherwise = say("Hi.", usage=STEP.usage)
+    for name, status in (("a", 0), ("b", 0), ("c", 1)):
+        holon("agent", "create", name)
+        holon("prompt", "--wait", "--agent", name, "Hi", status=status)
+
+
+def test_usage_breaks_down_by_agent_day_item_and_cause(holon, model, api, clock):
+    holon.use_model(model, api, top=PRICES)
+    model.script(
+        Reply(calls=call("CompleteWorkItem", summary="Done.").calls, usage=(4000, 100, 3000)),
+        say("Seen.", usage=(5000, 10, 0)),
+    )
+    item = holon("work-item", "create", "Job")
+    holon.write("agents/main/timers/t.toml", 'summary = "S"\nat = 2100-01-02T00:00:00Z')
+    for day in ("01", "02"):
+        clock.set(datetime.fromisoformat(f"2100-01-{day}T12:00Z"))
+        clock.wake()
+    assert holon("usage", "--by", "day", "--by", "item", "--by", "cause").splitlines() == [
+        f"2100-01-01\t{item}\twork-item\t1\t4000\t75%\t100\t0.2300",
+        "2100-01-02\t-\ttimer t\t1\t5000\t0%\t10\t0.5100",
+    ]
+    [row] = holon.json("usage", "--by", "agent")
+    assert (row["id"], row["requests"], row["cached_tokens"], row["cost"]) == ("main", 2, 3000, 0.74)
+
+
+@pytest.mark.parametrize(
+    "failure", [Refusal(429, headers={"Retry-After": "1800"}), Refusal(500), Refusal(401)], ids=["429", "500", "401"]
+)
+def test_the_fallback_serves_until_the_model_has_had_time_to_recover(holon, model, clock, failure):
+    holon.use_model(model, top='fallback = ["openai/no-key-for-this", "local/spare"]')
+    model.script(failure, call("ListTasks"), say("Done."), say("Back."))
+    holon("prompt", "Go")
+    clock.wake()
+    holon("prompt", "Again")
+    clock.wake(minutes=61)
+    assert [request.body["model"] for request in model.requests] == ["scripted", "spare", "spare", "scripted"]
+    assert holon.journal("parked") == []
+    assert "needs OPENAI_API_KEY" in holon("doctor", status=1)
+
+
+def test_when_every_model_fails_the_agent_waits_for_the_first_to_recover(holon, model, clock):
+    holon.use_model(model, top='fallback = ["local/spare"]')
+    model.script(Refusal(429, headers={"Retry-After": "1800"}), Refusal(401), say("Back."))
+    holon("prompt", "Go")
+    clock.wake()
+    assert holon.state() == "sleeping"
+    clock.wake(minutes=30)
+    assert [request.body["model"] for request in model.requests] == ["scripted", "spare", "scripted"]
