@@ -9,7 +9,7 @@ from holon.core.errors import HolonError
 from holon.core.records import Values
 from holon.core.text import one_line
 from holon.home.layout import tilde
-from holon.ops import agents, control, reports
+from holon.ops import agents, children, control, deletion, reports
 from holon.ops.changes import changing
 
 name_argument = click.argument("name", required=False)
@@ -57,6 +57,7 @@ def _describe(report: Values, engine: str) -> str:
             ("Agent", f"{report['id']} ({tilde(report['path'])})"),
             ("State", report["state"] + (f": {detail}" if detail else "")),
             *(("Needs you", describe_waiting(report, waiting)) for waiting in report["waiting_on_you"]),
+            ("Parent", report["parent"]),
             ("Engine", "" if engine in detail or engine in report["problems"] else engine),
             *(("WorkItem", _describe_item(item)) for item in report["work_items"]),
             *(("Task", f"{task['id']} ({task['status']}): {task['summary']}") for task in report["tasks"]),
@@ -84,8 +85,9 @@ def _describe_item(item: Values) -> str:
 @name_argument
 def stop(name: str | None) -> None:
     """Hold an agent where it is. Messages are kept and tasks run on."""
-    with changing(options.the_store(name)) as change:
+    with changing(store := options.the_store(name)) as change:
         control.stop(change)
+    children.tend(store)
     name = change.agent.name
     output.confirm({"id": name, "stopped": True}, f"{name} is stopped; `holon agent start {name}` lets it go on.")
 
@@ -94,8 +96,9 @@ def stop(name: str | None) -> None:
 @name_argument
 def start(name: str | None) -> None:
     """Let a stopped or parked agent go on."""
-    with changing(options.the_store(name)) as change:
+    with changing(store := options.the_store(name)) as change:
         control.start(change)
+    children.tend(store)
     output.confirm({"id": change.agent.name, "stopped": False}, f"{change.agent.name} may run.")
 
 
@@ -122,5 +125,5 @@ def delete(name: str, yes: bool) -> None:
     store = options.the_store(name)
     if not yes and sys.stdin.isatty():
         click.confirm(f"Delete {tilde(store.agent.path)} and everything in it?", abort=True, err=True)
-    control.delete(store)
+    deletion.delete(store)
     output.confirm({"id": name, "deleted": True}, f"Deleted {name}.")

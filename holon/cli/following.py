@@ -23,6 +23,7 @@ def progress(entry: e.Entry) -> None:
 
 
 def conclude(store: Store, ending: Ending) -> NoReturn:
+    store = ending.asker or store
     agent = store.agent
     if wants_json():
         work_item = ending.work_item or None

@@ -7,7 +7,7 @@ import click
 
 from holon.cli import options, output
 from holon.core.text import printable
-from holon.ops import reports, tasks, workspaces
+from holon.ops import children, reports, tasks, workspaces
 from holon.ops.changes import callers_key, changing, once
 from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
@@ -119,9 +119,10 @@ def give_input(name: str, text: str | None, close: bool) -> None:
 @id_argument
 def stop(name: str) -> None:
     """End a task and every process in its group."""
-    with changing(options.the_store()) as change:
+    with changing(store := options.the_store()) as change:
         name = tasks.find(change.agent, name)
         tasks.stop(change, name, report=True)
+    children.tend(store)
     keeper = Keeper(change.agent, name)
     standing = keeper.wait(tasks.STOPPING_SECONDS)
     keeper.end_orphans(standing)

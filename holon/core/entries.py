@@ -184,7 +184,7 @@ class Parked(Base, kw_only=True):
 
 
 class Stopped(Base, kw_only=True):
-    pass
+    with_parent: bool = False
 
 
 class Started(Base, kw_only=True):
@@ -303,19 +303,31 @@ class Problems(Base, kw_only=True):
 # Tasks
 
 
+class Child(Struct):
+    objective: str
+    template: str
+    workspace_mode: str
+
+
 class TaskStarted(Base, kw_only=True):
     id: str
     summary: str  # for a check, its timer's id
     argv: list[str]
     workdir: str
     output_bytes: int
-    role: Literal["task", "engine", "check"] = "task"
+    role: Literal["task", "engine", "check", "child"] = "task"
     work_item: str = ""
     timeout_ms: int | None = None
     accepts_input: bool = False
     stdin: str | None = None
     env: dict[str, str] = {}  # beyond the usual; never a secret
+    child: Child | None = None  # an agent, named after the task, in place of a command
     inline_until: datetime | None = None  # whoever started it means to collect the result by then
+
+    @property
+    def is_the_agents(self) -> bool:
+        """As opposed to the runtime's own engines and checks."""
+        return self.role in ("task", "child")
 
 
 class TaskBackgrounded(Base, kw_only=True):
@@ -337,6 +349,7 @@ class TaskEnded(Base, kw_only=True):
     id: str
     status: TaskStatus
     exit_status: int | None = None
+    spent: tuple[int, float] = (0, 0.0)  # by a child: tokens and cost
 
 
 # Callbacks

@@ -90,6 +90,7 @@ class Ledger(Struct):
     seq: int = 0
     active_at: datetime | None = None
     stopped: bool = False
+    stopped_with_parent: bool = False
     parked: e.Parked | None = None
     turn: Turn | None = None
     current: str = ""
@@ -107,6 +108,7 @@ class Ledger(Struct):
     remembered: dict[str, Values] = {}
     instructions: dict[str, list[e.Message]] = {}  # what the operator has said about each open item
     spent: dict[str, Spent] = {}  # on the latest UTC day with a request
+    spent_ever: Spent = Spent()  # with its children's
     models: dict[str, Measure] = {}
     failed: dict[str, e.ModelFailed] = {}
     setup: dict[str, str] = {}
@@ -118,6 +120,10 @@ class Ledger(Struct):
     @property
     def halted(self) -> bool:
         return self.stopped or self.parked is not None
+
+    @property
+    def children(self) -> list[str]:
+        return [name for name, task in self.tasks.items() if task.spec.child]
 
     @property
     def job(self) -> e.Job | None:
@@ -159,6 +165,7 @@ class Ledger(Struct):
         match entry:
             case e.Reply() | e.Compacted() if usage := entry.usage:
                 self.spent = {entry.at.date().isoformat(): self.spent_on(entry.at).plus(spent_by(usage))}
+                self.spent_ever = self.spent_ever.plus(spent_by(usage))
                 for spender in spenders:
                     spender.spent = spender.spent.plus(spent_by(usage))
                 if isinstance(entry, e.Reply) and usage.bytes and not usage.estimated:
@@ -194,9 +201,9 @@ class Ledger(Struct):
             case e.Parked():
                 self.parked = entry
             case e.Stopped():
-                self.stopped = True
+                self.stopped, self.stopped_with_parent = True, entry.with_parent
             case e.Started():
-                self.stopped, self.parked = False, None
+                self.stopped, self.stopped_with_parent, self.parked = False, False, None
             case e.Remembered():
                 _remember(self.remembered, entry.key, entry.value, REMEMBERED_KEYS)
             case e.Problems():
@@ -370,13 +377,15 @@ class Ledger(Struct):
     def _add_to_tasks(self, entry: e.Entry) -> None:
         match entry:
             case e.TaskStarted():
-                self.tasks[entry.id] = Task(entry, entry.inline_until, report=entry.role == "task")
+                self.tasks[entry.id] = Task(entry, entry.inline_until, report=entry.is_the_agents)
             case e.TaskBackgrounded() if task := self.tasks.get(entry.id):
                 task.inline_until = None
             case e.TaskStopping() if task := self.tasks.get(entry.id):
                 task.stopping, task.report = True, entry.report
-            case e.TaskEnded():
-                self.tasks.pop(entry.id, None)
+            case e.TaskEnded() if task := self.tasks.pop(entry.id, None):
+                self.spent_ever = self.spent_ever.plus(Spent(*entry.spent))
+                if effort := self.started.get(task.spec.work_item):
+                    effort.spent = effort.spent.plus(Spent(*entry.spent))
 
     def _add_to_callbacks(self, entry: e.Entry) -> None:
         match entry:

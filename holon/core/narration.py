@@ -50,7 +50,7 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(told)}"
         case e.Briefed():
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
-        case e.TaskStarted(role="task"):
+        case e.TaskStarted() if entry.is_the_agents:
             return "task", f"{entry.id} started: {entry.argv[-1]}"
         case e.FiringEnded():
             return "timer", f"{entry.timer} {entry.outcome}" + (f": {entry.detail}" if entry.detail else "")

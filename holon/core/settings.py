@@ -4,8 +4,11 @@ import re
 from datetime import timedelta
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
+from holon.core.names import is_name
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
@@ -63,6 +66,8 @@ class Limits(Record, frozen=True, kw_only=True):
     cost_per_home_day: float | None = None
     steps_per_turn: int | None = None
     max_active_items: int | None = None
+    max_children: int | None = None
+    max_spawn_depth: int | None = None
     task_output_bytes: int | None = None
     pending_messages: int | None = None
     callbacks_per_second: int | None = None
@@ -70,7 +75,7 @@ class Limits(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
             if (value := getattr(self, key)) is not None and not key.startswith("cost"):
-                _at_least(1024 if key == "task_output_bytes" else 1, value, f"limits.{key}")
+                _at_least({"task_output_bytes": 1024, "max_children": 0}.get(key, 1), value, f"limits.{key}")
 
 
 DEFAULT_LIMITS: dict[str, float] = {
@@ -84,6 +89,8 @@ DEFAULT_LIMITS: dict[str, float] = {
     "cost_per_home_day": 100,
     "steps_per_turn": 200,
     "max_active_items": 0,
+    "max_children": 4,
+    "max_spawn_depth": 2,
     "task_output_bytes": 8 * 2**20,
     "pending_messages": 1000,
     "callbacks_per_second": 100,
@@ -136,6 +143,9 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     workspace: str = ""
     workspace_mode: Literal["shared", "worktree"] = "shared"
     host: str = ""
+    parent: str = ""
+    exec_prefix: list[str] = []
+    exec_workdir: str = ""
     auto_commit: bool | None = None
     env: dict[str, str] = {}
     pass_env: list[str] = []
@@ -145,12 +155,29 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.model and self.command:
             raise InvalidError("model and command each choose an engine; keep one", "command")
+        if self.exec_prefix and (
+            (" " in self.exec_prefix[0] and "/" not in self.exec_prefix[0]) or not self.exec_prefix[0]
+        ):
+            raise InvalidError(
+                'exec_prefix names no program; write each word apart, like ["ssh", "host"]', "exec_prefix"
+            )
+        if self.exec_workdir and not self.exec_prefix:
+            raise InvalidError("exec_workdir is the directory behind exec_prefix; set that too", "exec_workdir")
+        if self.parent and not is_name(self.parent):
+            raise InvalidError("parent cannot name an agent; mend or remove it", "parent")
         if self.mcp and self.command:
             raise InvalidError("mcp serves the built-in loop, and command replaces that; keep one", "mcp")
         check_servers(self.mcp)
         for name, value in self.env.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
                 raise InvalidError(f'env: {name!r} cannot be set in an environment; use NAME = "text"', "env")
+
+
+def under_parent(child: AgentConfig, parent: AgentConfig) -> AgentConfig:
+    """Whatever its template says, a child reaches and spends no more than its parent."""
+    inherited = ("pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
+    engine = {} if child.command else {"model": parent.model, "mcp": parent.mcp}
+    return replace(child, env=child.env | parent.env, **{key: getattr(parent, key) for key in inherited}, **engine)
 
 
 class Settings(Record, frozen=True, kw_only=True):

@@ -25,6 +25,7 @@ class Ending(NamedTuple):
     text: str = ""  # the reply, the briefs or the question
     work_item: str = ""
     trouble: str = ""
+    asker: Store | None = None  # a child, if the question is not the followed agent's own
 
 
 class Trail:
@@ -120,11 +121,12 @@ def follow(
     journal = Journal(agent.journal, store.journal.position)
     trail = Trail(message, work_item or (message.work_item if message else ""), store.ledger)
     driver = _Driver(agent, drive, retry_parked=store.ledger.parked is not None)
+    offspring: dict[str, tuple[Store, _Driver]] = {}
     unread: deque[e.Entry] = deque()
     seen, last_news = None, started
     while True:
         is_quiet = driver.is_at_rest()
-        if (fingerprint := (rest.fingerprint(agent), is_quiet)) != seen:
+        if (fingerprint := (rest.fingerprint(agent, store.ledger.children), is_quiet)) != seen:
             seen, last_news = fingerprint, time.monotonic()
             view = store.view()
             unread += journal.read()
@@ -135,9 +137,26 @@ def follow(
             if ending := _ending(trail, view, is_quiet):
                 return ending
         driver.drive()
+        if ending := _drive_children(store, offspring, drive):
+            return ending
         if timeout and time.monotonic() - started >= timeout.total_seconds():
             return Ending("timed_out", work_item=next(iter(trail.work_items), ""))
         time.sleep(min(0.005 + (time.monotonic() - last_news) / 20, 0.25))
+
+
+def _drive_children(parent: Store, known: "dict[str, tuple[Store, _Driver]]", always: bool) -> Ending | None:
+    """The work cannot end while a child of it is halted, or waits on the operator."""
+    for name in parent.ledger.children:
+        if (agent := Agent(parent.agent.home, name)).path.is_dir():
+            store, driver = known.setdefault(name, (Store(agent), _Driver(agent, always, retry_parked=False)))
+            if driver.is_at_rest():
+                ending = _ending(Trail(None, name, store.ledger), store.view(), is_quiet=True)
+                if ending and (ending.status == "waiting_on_you" or (store.ledger.halted and not ending.work_item)):
+                    return ending._replace(asker=store)
+            driver.drive()
+            if ending := _drive_children(store, known, always):
+                return ending
+    return None
 
 
 def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:

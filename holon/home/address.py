@@ -65,8 +65,7 @@ def bearer_token(home: Home) -> str:
     """Made on first use. Deleting the file revokes it."""
     path = home.run / "token"
     if not path.exists():
-        durable.make_folder(home.run, 0o700)
-        with locks.short_lock(home.setup_lock):
+        with locks.home_lock(home, "setup"):
             if not path.exists():
                 durable.write(path, os.urandom(32).hex().encode(), 0o600)
     return path.read_text().strip()

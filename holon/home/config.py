@@ -4,12 +4,13 @@ import os
 import re
 import shlex
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 from holon.core.errors import HolonError, InvalidError
 from holon.core.models import Model, choose_model
 from holon.core.records import R, Record
-from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings
+from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings, under_parent
 from holon.core.text import decode
 from holon.home import documents, durable
 from holon.home.documents import Problem, UnreadableError
@@ -38,7 +39,28 @@ def read_home_config(home: Home) -> HomeConfig:
 
 def read_agent_config(folder: Path) -> AgentConfig:
     """From an agent's directory, or a template's."""
-    return _read(folder / "agent.toml", AgentConfig)
+    configs = list(_ancestry(folder).values())
+    return reduce(lambda parent, child: under_parent(child, parent), reversed(configs))
+
+
+def lineage(agent: Agent) -> list[Agent]:
+    """The agent, its parent, and so on up."""
+    return [Agent(agent.home, folder.name) for folder in _ancestry(agent.path)]
+
+
+def _ancestry(folder: Path) -> dict[Path, AgentConfig]:
+    configs: dict[Path, AgentConfig] = {}
+    while True:
+        configs[folder] = config = _read(folder / "agent.toml", AgentConfig)
+        if not config.parent:
+            return configs
+        parent = folder.with_name(config.parent)
+        if parent in configs or not parent.is_dir():
+            message = (
+                f"parent: {config.parent!r} is gone, or is its own descendant; remove the key, or delete this agent"
+            )
+            raise UnreadableError(documents.problem_at(folder / "agent.toml", "parent", message))
+        folder = parent
 
 
 def read_role(agent: Agent) -> str:

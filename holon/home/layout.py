@@ -19,7 +19,6 @@ class Home:
         self.templates = self.path / "templates"
         self.agents = self.path / "agents"
         self.run = self.path / "run"
-        self.setup_lock = self.run / "setup.lock"
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
         self.socket = self.run / "holon.sock"

@@ -14,6 +14,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from holon.home import durable
+from holon.home.layout import Home
+
 _held: dict[Path, int] = {}  # to the pid that took it, since a fork copies this table but not the locks
 
 
@@ -70,3 +73,11 @@ def short_lock(path: Path, *, shared: bool = False) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def home_lock(home: Home, purpose: str) -> Iterator[None]:
+    """For what the agents of a home share."""
+    durable.make_folder(home.run, 0o700)
+    with short_lock(home.run / f"{purpose}.lock"):
+        yield

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -16,12 +17,18 @@ class Rest(msgspec.Struct):
     fingerprint: int
     due_at: datetime | None
     tasks: list[str]
+    children: list[str]
 
 
-def fingerprint(agent: Agent) -> int:
+def fingerprint(agent: Agent, children: Sequence[str]) -> int:
     """Changes whenever a file that a wake would read does."""
     paths = [str(path) for path in (agent.home.config, agent.home.secrets, agent.config, agent.briefs)]
-    for folder in (agent.work_items, agent.timers, agent.journal):
+    for folder in (
+        agent.work_items,
+        agent.timers,
+        agent.journal,
+        *(Agent(agent.home, name).work_items for name in children),
+    ):
         paths += sorted(entry.path for entry in scan(folder))
     stamps = []
     for path in paths:

@@ -33,7 +33,7 @@ def _scheduled(view: View) -> list[datetime | None]:
 
 def rest_note(view: View, fingerprint: int) -> rest.Rest:
     watched = [name for name, task in view.ledger.tasks.items() if not tasks.is_spoken_for(view, task)]
-    return rest.Rest(fingerprint, due_at(view), watched)
+    return rest.Rest(fingerprint, due_at(view), watched, view.ledger.children)
 
 
 def resting(agent: Agent) -> rest.Rest | None:
@@ -43,4 +43,4 @@ def resting(agent: Agent) -> rest.Rest | None:
         return None
     if not all(Keeper(agent, name).standing().is_running for name in note.tasks):
         return None
-    return note if note.fingerprint == rest.fingerprint(agent) else None
+    return note if note.fingerprint == rest.fingerprint(agent, note.children) else None

@@ -1,7 +1,6 @@
-"""Creating and deleting agents."""
+"""Creating a home and its agents."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,15 +25,14 @@ format = {FORMAT}
 def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
     """Create what is missing."""
     durable.make_folder(home.path, 0o700)
-    durable.make_folder(home.run, 0o700)
-    with locks.short_lock(home.setup_lock):
+    with locks.home_lock(home, "setup"):
         if not home.config.exists():
             durable.write(home.config, _FIRST_CONFIG.encode())
         if not home.ignore_rules.exists():
             repository.ignore(home.path, repository.HOME_RULES)
         default = Agent(home, DEFAULT_AGENT)
         if with_default_agent and not default.path.exists():
-            _build(default, templates.find(home, templates.DEFAULT_TEMPLATE), {})
+            build(default, templates.find(home, templates.DEFAULT_TEMPLATE), {})
 
 
 @contextmanager
@@ -46,7 +44,7 @@ def made_on_first_use(agent: Agent) -> Iterator[None]:
     home = agent.home
     made = [
         path
-        for path in (home.path, home.config, home.ignore_rules, home.agents, home.run, home.setup_lock)
+        for path in (home.path, home.config, home.ignore_rules, home.agents, home.run, home.run / "setup.lock")
         if not path.exists()
     ]
     set_up_home(home)
@@ -71,17 +69,17 @@ def create(
     settings = {key: value for key, value in given.items() if value}
     config.read_agent_config(source)
     set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
-    with locks.short_lock(home.setup_lock):
+    with locks.home_lock(home, "setup"):
         if os.path.lexists(agent.path):
             raise HolonError(
                 f"agent {name!r} exists already; choose another name, or `holon agent delete {name}` first"
             )
-        _build(agent, source, settings)
+        build(agent, source, settings)
     return agent
 
 
-def _build(agent: Agent, template: Path, settings: Values) -> None:
-    """Under a hidden name, so that no driver sees half an agent."""
+def build(agent: Agent, template: Path, settings: Values, only_job: str = "") -> None:
+    """Under a hidden name, so that no driver sees half an agent. The caller holds the home's setup lock."""
     import shutil
 
     draft = Agent(agent.home, f".{agent.name}.new")
@@ -91,26 +89,15 @@ def _build(agent: Agent, template: Path, settings: Values) -> None:
     make_state_folder(draft)
     draft.write_lock.touch(0o600)
     for relative in templates.files_of(template):
-        templates.copy(template / relative, draft.path / relative)
+        if not (only_job and relative.parts[0] in ("work-items", "timers")):
+            templates.copy(template / relative, draft.path / relative)
     repository.ignore(draft.path, repository.AGENT_RULES)
     if settings:
         draft.config.touch()
         documents.change(
             draft.config, AgentConfig, settings, to_values(config.read_agent_config(draft.path), everything=True)
         )
+    if only_job:
+        documents.create(draft.work_items / f"{agent.name}.toml", {"objective": only_job})
     draft.path.rename(agent.path)
     durable.sync_folder(agent.home.agents)
-
-
-def remove(agent: Agent) -> None:
-    """Delete the directory of an agent that has been stopped, once its runner has left."""
-    import shutil
-
-    while locks.holder(agent.run_lock) is not None:
-        time.sleep(0.02)
-    if agent.path.is_symlink():
-        durable.remove(agent.path)
-        return
-    doomed = agent.path.rename(agent.path.with_name(f".{agent.name}.{os.getpid()}.deleted"))
-    durable.sync_folder(agent.home.agents)
-    shutil.rmtree(doomed)

@@ -1,25 +1,20 @@
-"""The operator's hand on a running agent: stop, start, abort, delete."""
+"""The operator's hand on a running agent: stop, start, abort."""
 
 import signal
 from functools import partial
-from pathlib import Path
 
 from holon.core.entries import AgentWaits, Started, Stopped
-from holon.core.errors import HolonError
 from holon.home import locks
-from holon.home.layout import scan
-from holon.home.store import Change, Store
-from holon.ops import agents, authority, tasks, turns, worktrees
-from holon.ops.changes import changing
-from holon.tasks.control import Keeper
+from holon.home.store import Change
+from holon.ops import authority, tasks, turns
 
 LOOK_UP = signal.SIGURG  # makes a runner look at the journal; any other process ignores it
 
 
-def stop(change: Change) -> None:
+def stop(change: Change, *, with_parent: bool = False) -> None:
     """Hold the agent until `start`. Its turn is kept where it stands, and its tasks run on."""
     if not change.ledger.stopped:
-        change.record(Stopped())
+        change.record(Stopped(with_parent=with_parent))
     if change.ledger.turn and change.ledger.turn.engine:
         tasks.stop(change, change.ledger.turn.engine, report=False)
     _interrupt_runner(change)
@@ -47,21 +42,6 @@ def abort_turn(change: Change) -> bool:
         change.record(Started())
     _interrupt_runner(change)
     return aborted
-
-
-def delete(store: Store) -> None:
-    authority.require_operator("delete an agent")
-    with changing(store) as change:
-        stop(change)
-        running = list(change.ledger.tasks)
-        for name in running:
-            tasks.stop(change, name, report=False)
-    for name in running:
-        keeper = Keeper(store.agent, name)
-        keeper.end_orphans(keeper.wait(tasks.STOPPING_SECONDS))
-    if kept := [entry.path for entry in scan(store.agent.worktrees) if not worktrees.remove_if_clean(Path(entry.path))]:
-        raise HolonError(f"{kept[0]} holds uncommitted work, so the agent is only stopped; commit or remove that first")
-    agents.remove(store.agent)
 
 
 def _interrupt_runner(change: Change) -> None:

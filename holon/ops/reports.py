@@ -97,7 +97,7 @@ def all_tasks(agent: Agent) -> list[Values]:
     for name in tasks.ids(agent):
         with suppress(FileNotFoundError):  # an engine's or a check's folder may go at any moment
             specs.append(Keeper(agent, name).spec())
-    return [task(agent, spec.id) for spec in sorted(specs, key=lambda spec: spec.seq) if spec.role == "task"]
+    return [task(agent, spec.id) for spec in sorted(specs, key=lambda spec: spec.seq) if spec.is_the_agents]
 
 
 def callback(view: View, name: str) -> Values:
@@ -176,6 +176,7 @@ def agent_status(view: View) -> Values:
         "state": state,
         "detail": hidden(detail),
         "path": str(view.agent.path),
+        "parent": view.settings.agent.parent or None,
         "current_work_item": ledger.current or None,
         "waiting_on_you": on_you,
         "work_items": open_items,
@@ -198,7 +199,7 @@ def _waking(view: View) -> list[e.Message]:
 
 
 def _running_tasks(view: View) -> list[str]:
-    started = (name for name, task in view.ledger.tasks.items() if task.spec.role == "task")
+    started = (name for name, task in view.ledger.tasks.items() if task.spec.is_the_agents)
     return [name for name in started if (view.agent.tasks / name / "spec.json").exists()]
 
 

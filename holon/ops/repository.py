@@ -56,8 +56,7 @@ def commit_own_changes(store: Store) -> None:
     paths = {name: _path_of(view, name).resolve() for name in view.ledger.uncommitted}
     seq = view.ledger.seq
     git_folder = Path(git.run(root, "rev-parse", "--absolute-git-dir").strip())
-    durable.make_folder(store.agent.home.run, 0o700)
-    with locks.short_lock(store.agent.home.run / "git.lock"):  # agents share the index
+    with locks.home_lock(store.agent.home, "git"):  # agents share the index
         if any((git_folder / name).exists() for name in _UNDER_WAY):
             return
         changed, staged = _status(root, [path for path in paths.values() if path.is_relative_to(root)])

@@ -1,5 +1,8 @@
 """Background tasks: journal the intent, let a keeper run it, journal the result."""
 
+import json
+import os
+import sys
 from datetime import timedelta
 from functools import partial
 
@@ -13,7 +16,7 @@ from holon.home.layout import Agent, scan
 from holon.home.store import Change, View
 from holon.ops import messages, workspaces
 from holon.tasks import environment, output
-from holon.tasks.control import Keeper, Standing
+from holon.tasks.control import KEEPER, Keeper, Standing
 
 EXCERPT_BYTES = 12_000
 STOPPING_SECONDS = 10  # longer than a keeper can take to end its process group
@@ -30,11 +33,17 @@ def run(
     inline_for: timedelta | None = None,
 ) -> str:
     """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
+    argv, settings = in_a_shell(command), config.read_agent_config(change.agent.path)
+    directory = workspaces.directory(change, "" if settings.exec_prefix else workdir)
+    if settings.exec_prefix:
+        there = os.path.join(settings.exec_workdir or directory, workdir)
+        route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
+        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command]
     spec = e.TaskStarted(
         id=new_id(summary or command),
         summary=summary or one_line(command),
-        argv=in_a_shell(command),
-        workdir=str(workspaces.directory(change, workdir)),
+        argv=argv,
+        workdir=str(directory),
         output_bytes=change.settings.limit("task_output_bytes"),
         work_item=change.ledger.current,
         timeout_ms=timeout // timedelta(milliseconds=1) if timeout else None,
@@ -67,8 +76,8 @@ def launch_unclaimed(change: Change) -> None:
     """Carry on with what a crash cut short between the intent and the keeper."""
     for name, task in change.ledger.tasks.items():
         keeper = Keeper(change.agent, name)
-        if task.spec.seq > change.ledger.seq - len(change.entries):
-            continue  # started in this very change
+        if task.spec.child or task.spec.seq > change.ledger.seq - len(change.entries):
+            continue  # it has no keeper, or was started in this very change
         if not keeper.is_claimed() and keeper.folder.is_dir():
             _launch(change, task.spec)
         elif task.stopping:
@@ -111,7 +120,9 @@ def collect(change: Change, name: str) -> Standing:
     if task := change.ledger.tasks.get(name):
         if not standing.is_running:
             keeper.end_orphans(standing)
-            change.record(e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status))
+            change.record(
+                e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status, spent=standing.spent)
+            )
         elif task.inline_until:
             change.record(e.TaskBackgrounded(id=name))
     return standing

@@ -27,6 +27,15 @@ def counterpart(agent: Agent, name: str, project: Path) -> Path:
     return agent.worktrees / name / (project.resolve().relative_to(root) if root else "")
 
 
+def check_project(project: Path, agent: Agent) -> None:
+    """An agent's own workspace/ does not count as part of the home's repository."""
+    root = git.root_of(project) if project.is_dir() else None
+    if root is None or (project == agent.workspace and root != project.resolve()):
+        raise HolonError(
+            f"{tilde(project)} is in no git repository, and worktrees need one; set workspace in agent.toml"
+        )
+
+
 def make(agent: Agent, name: str, project: Path) -> None:
     """Under a hidden name first, so that half a checkout is never taken for someone's work."""
     import shutil
@@ -38,10 +47,7 @@ def make(agent: Agent, name: str, project: Path) -> None:
     )
     if final.exists():
         return
-    if not project.is_dir() or project == agent.workspace or git.root_of(project) is None:
-        raise HolonError(
-            f"{tilde(project)} is in no git repository, and worktrees need one; set workspace in agent.toml"
-        )
+    check_project(project, agent)
     durable.make_folder(agent.worktrees)
     with locks.short_lock(agent.worktrees / ".lock"):
         if not final.exists():

@@ -6,7 +6,7 @@ from holon.core import spend
 from holon.core.entries import Compacted, Reply
 from holon.core.ledger import Turn
 from holon.core.settings import Settings
-from holon.home import spending
+from holon.home import config, spending
 from holon.home.store import Change
 from holon.runtime import parking
 
@@ -14,11 +14,12 @@ from holon.runtime import parking
 def park_if_spent(change: Change, turn: Turn, settings: Settings) -> bool:
     ledger, today = change.ledger, change.now.date()
     effort, own = ledger.started.get(ledger.current), ledger.spent_on(change.now)
+    kin, everyone = spending.of_others(change.agent, _family(change), today)
     spent = {
         "turn": turn.spent,
         "item": effort.spent if effort else spend.Spent(),
-        "day": own,
-        "home_day": own.plus(spending.of_others(change.agent, today)),
+        "day": own.plus(kin),
+        "home_day": own.plus(everyone),
     }
     key = "steps_per_turn" if turn.steps >= settings.limit("steps_per_turn") else spend.limit_reached(settings, spent)
     if key is None:
@@ -43,4 +44,8 @@ def charge(change: Change, turn: Turn, entry: Reply | Compacted, settings: Setti
         if price := settings.home.prices.get(entry.model):
             usage.cost = spend.cost_of(usage, price)
     change.record(entry)
-    spending.post(change.agent, change.now.date(), change.ledger.spent_on(change.now))
+    spending.post(change.agent, _family(change), change.now.date(), change.ledger.spent_on(change.now))
+
+
+def _family(change: Change) -> str:
+    return config.lineage(change.agent)[-1].name if change.settings.agent.parent else change.agent.name

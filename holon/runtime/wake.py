@@ -12,7 +12,7 @@ from holon.core.errors import HolonError
 from holon.home import config, inbox, locks, rest
 from holon.home.layout import Agent
 from holon.home.store import Change, Store, make_state_folder
-from holon.ops import agenda, repository, turns, workspaces, worktrees
+from holon.ops import agenda, children, repository, turns, workspaces, worktrees
 from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
@@ -36,6 +36,7 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
             if not won:
                 break
             _work(store, signals)
+        children.tell_parent(agent)
         if agenda.resting(agent):  # if not, news came while we held the lock, and it is ours to deal with
             break
 
@@ -46,11 +47,12 @@ def _work(store: Store, signals: Signals) -> None:
     store.journal.sync()
     is_tidy = False
     while not signals.leaving:
-        fingerprint = rest.fingerprint(store.agent)
+        fingerprint = rest.fingerprint(store.agent, store.ledger.children)
         inbox.empty(store.agent)
         if not config.runs_here(store.view().settings):
-            rest.write(store.agent, rest.Rest(fingerprint, None, []))
+            rest.write(store.agent, rest.Rest(fingerprint, None, [], store.ledger.children))
             return
+        children.tend(store)
         with changing(store) as change:
             parking.unpark_if_due(change)
             upkeep.catch_up(change, awake_since)
@@ -125,6 +127,7 @@ def _step(run: Run) -> None:
             from holon.runtime.command_engine import step
         else:
             from holon.runtime.model_engine import step
+        children.tend(run.store)
         workspaces.prepare(run.store)
         step(run, settings)
     except Interrupted:

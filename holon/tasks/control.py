@@ -26,6 +26,7 @@ class Standing(msgspec.Struct):
     exit_status: int | None = None
     remark: str = ""
     ended_at: float | None = None
+    spent: tuple[int, float] = (0, 0.0)  # by a child
 
     @property
     def is_running(self) -> bool:

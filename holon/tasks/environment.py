@@ -52,7 +52,6 @@ def _bin_folder(home: Home) -> Path:
     script = f'#!/bin/sh\nexec {shlex.join(HOLON)} "$@"\n'.encode()
     path = home.run / "bin" / "holon"
     if not path.exists() or path.read_bytes() != script:
-        durable.make_folder(home.run, 0o700)
-        with locks.short_lock(home.setup_lock):
+        with locks.home_lock(home, "setup"):
             durable.write(path, script, 0o755)
     return path.parent

@@ -5,7 +5,7 @@ from functools import cache
 from holon.core.errors import HolonError, explain, not_found
 from holon.core.records import Values, build
 from holon.core.schemas import schema_of
-from holon.tools import callbacks, files, items, memory, tasks, waiting
+from holon.tools import callbacks, children, files, items, memory, tasks, waiting
 from holon.tools.base import Call, Tool
 
 TOOLS: dict[str, type[Tool]] = {
@@ -17,7 +17,7 @@ TOOLS: dict[str, type[Tool]] = {
         *(files.ReadFile, files.WriteFile, files.EditFile),
         *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
         *(callbacks.CreateCallback, callbacks.CancelWaiting),
-        memory.MemorySearch,
+        *(children.SpawnAgent, memory.MemorySearch),
     )
 }
 

@@ -5,7 +5,7 @@ from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home.store import Change
-from holon.ops import reports, tasks, workspaces
+from holon.ops import children, reports, tasks, workspaces
 from holon.tasks import output
 from holon.tasks.control import Keeper, Standing
 from holon.tools.base import Call, Tool
@@ -103,6 +103,7 @@ class TaskStop(Tool, frozen=True, kw_only=True):
 
 def _await(call: Call, name: str, seconds: float) -> Values:
     keeper = Keeper(call.store.agent, name)
+    children.tend(call.store)
     if not keeper.is_claimed():
         with call.changing() as change:
             tasks.launch_unclaimed(change)

@@ -1,0 +1,24 @@
+from typing import Annotated, Literal
+
+from holon.core.records import Values
+from holon.home.store import Change
+from holon.ops import children, workspaces
+from holon.tools.base import Call, Tool
+
+
+class SpawnAgent(Tool, frozen=True, kw_only=True):
+    """Hand a separate job to a new agent, on your budget. Its brief comes as its task's result."""
+
+    initial_message: Annotated[str, "the whole job: it sees nothing of yours"]
+    template: str = "default"
+    workspace_mode: Literal["shared", "worktree"] = "shared"
+
+    def run(self, call: Call) -> Values:
+        workspaces.prepare(call.store)
+        result = call.once(self.change)
+        children.tend(call.store)
+        return result
+
+    def change(self, change: Change) -> Values:
+        name = children.spawn(change, self.initial_message, self.template, self.workspace_mode).id
+        return {"task_id": name, "agent_id": name}

@@ -1,0 +1,110 @@
+"""Commands through another program: a real sshd, which parses its arguments again, and `env`, which does not."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from support.services import require
+from support.shell import is_alive, until
+
+SSHD = "/usr/sbin/sshd"
+
+
+@pytest.fixture
+def ssh(holon, tmp_path):
+    require(os.path.exists(SSHD) and shutil.which("ssh"), "OpenSSH")
+    if os.geteuid() == 0:
+        os.makedirs("/run/sshd", exist_ok=True)
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key], check=True)
+    settings = [
+        f"ListenAddress=127.0.0.1:{holon.port}",
+        f"HostKey={tmp_path}/host",
+        f"AuthorizedKeysFile={tmp_path}/user.pub",
+    ]
+    settings += [
+        "StrictModes=no",
+        "PidFile=none",
+        "PasswordAuthentication=no",
+        "PermitUserRC=no",
+        f"SetEnv=HOME={tmp_path}",
+    ]
+    log = tmp_path / "sshd.log"
+    server = subprocess.Popen([SSHD, "-D", "-f", "/dev/null", "-E", log, *(f"-o{setting}" for setting in settings)])
+    until(lambda: log.exists() and "listening" in log.read_text(), "sshd")
+    options = [
+        "BatchMode=yes",
+        "StrictHostKeyChecking=no",
+        "UserKnownHostsFile=/dev/null",
+        "LogLevel=ERROR",
+        "IdentitiesOnly=yes",
+    ]
+    yield [
+        "ssh",
+        "-F",
+        "/dev/null",
+        "-i",
+        f"{tmp_path}/user",
+        "-p",
+        str(holon.port),
+        *(f"-o{one}" for one in options),
+        "127.0.0.1",
+    ]
+    server.kill()
+    server.wait()
+
+
+@pytest.fixture(params=["ssh", "env"])
+def far(request, holon, tmp_path):
+    """The directory in which commands run."""
+    prefix = request.getfixturevalue("ssh") if request.param == "ssh" else ["env", "-i", "PATH=/usr/bin:/bin"]
+    (far := tmp_path / "it's $far away").joinpath("sub dir").mkdir(parents=True)
+    holon.write("secrets.env", 'TOKEN="s3cret \'$x"\n')
+    holon.write(
+        "agents/main/agent.toml", f'exec_prefix = {json.dumps(prefix)}\nexec_workdir = "{far}"\npass_env = ["TOKEN"]'
+    )
+    return far
+
+
+def test_quoting_directory_variables_and_exit_status_hold(holon, far):
+    command = """printf '%s|' "a  b" '$HOME' "it's" é\\\\n "$TOKEN" "$HOLON_AGENT" "$PWD"
+    cat <<'END'\n}\nEND\ncat; exit 42"""
+    result = holon.tool("ExecCommand", cmd=command, workdir="sub dir", yield_time_ms=60000)
+    assert result["output"] == f"a  b|$HOME|it's|é\\n|s3cret '$x||{far}/sub dir|}}\n"
+    assert result["exit_status"] == 42
+    assert not any(b"s3cret '" in data for path, data in holon.files().items() if data and path.name == "spec.json")
+    missing = holon.tool("ExecCommand", cmd="true", workdir="absent", yield_time_ms=60000)
+    assert (missing["exit_status"], "exec_workdir must exist" in missing["output"]) == (127, True)
+
+
+def test_input_arrives_whole(holon, far):
+    task = holon("task", "run", "Reader", "--cmd", "cat", "--accepts-input")
+    holon("task", "input", task, ".")
+    holon("task", "input", task, "100% \\n é" * 999, "--close")
+    assert holon("task", "output", "-f", task) == ".\n" + "100% \\n é" * 999
+
+
+def test_stop_ends_the_far_processes_and_so_does_the_commands_own_end(holon, far):
+    task = holon("task", "run", "Stubborn", "--cmd", "trap '' TERM; sleep 600 & echo $$ $!; wait")
+    pids = until(lambda: holon("task", "output", task)).split()
+    assert holon.json("task", "stop", task)["status"] == "cancelled"
+    until(lambda: not any(map(is_alive, pids)))
+    result = holon.tool("ExecCommand", cmd="sleep 600 & echo $!", yield_time_ms=60000)
+    assert result["status"] == "completed"
+    until(lambda: not is_alive(int(result["output"])))
+
+
+@pytest.mark.parametrize(
+    ("setting", "remedy"),
+    [
+        ('exec_prefix = "ssh host"', "write each word apart"),
+        ('exec_prefix = ["no-such-program"]', "mend it in agent.toml"),
+        ("""exec_prefix = ["sh", "-c", 'exec "$0" </dev/null']""", "must pass stdin on"),
+    ],
+)
+def test_a_bad_prefix_is_named_and_the_command_does_not_run_here(holon, setting, remedy):
+    holon.write("agents/main/agent.toml", setting)
+    assert remedy in str(holon.tool("ExecCommand", cmd="touch ran", yield_time_ms=60000, status=None))
+    assert not (holon.agent() / "workspace/ran").exists()
