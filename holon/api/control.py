@@ -1,6 +1,7 @@
 """POST /api/control/agents/…"""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from starlette.concurrency import run_in_threadpool
@@ -13,7 +14,7 @@ from holon.core.items import WorkItem
 from holon.core.records import Record, Values, build
 from holon.core.timers import timer_from
 from holon.home.store import Change, Store
-from holon.ops import agents, items, prompts, timers
+from holon.ops import agents, approvals, items, prompts, timers
 from holon.ops.changes import callers_key, changing, once
 
 
@@ -21,6 +22,11 @@ class Prompt(Record, frozen=True, kw_only=True):
     text: str
     work_item_id: str = ""
     external: bool = False
+
+
+class Verdict(Record, frozen=True, kw_only=True):
+    approval_id: str
+    reason: str = ""
 
 
 class NewAgent(Record, frozen=True, kw_only=True):
@@ -34,6 +40,14 @@ def _prompt(change: Change, body: Values) -> Values:
     return {"id": message.id, "agent": change.agent.name, "work_item_id": message.work_item or None}
 
 
+def _settle(change: Change, body: Values, *, approve: bool) -> Values:
+    given = build(Verdict, body)
+    return {
+        "id": approvals.settle(change, given.approval_id, approve=approve, reason=given.reason),
+        "approved": approve,
+    }
+
+
 def _wake(change: Change, body: Values) -> Values:
     change.agent.ring()
     return {"id": change.agent.name}
@@ -41,6 +55,8 @@ def _wake(change: Change, body: Values) -> Values:
 
 _CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
     "prompt": (202, _prompt),
+    "approve": (200, partial(_settle, approve=True)),
+    "deny": (200, partial(_settle, approve=False)),
     "wake": (202, _wake),
     "work-items": (201, lambda change, body: {"id": items.create(change, build(WorkItem, body))}),
     "timers": (201, lambda change, body: {"id": timers.create(change, timer_from(body))}),

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from holon.cli import hints
 from holon.cli.options import wants_json
-from holon.cli.output import note, out, out_json, terminal_width
+from holon.cli.output import note, out, out_json, terminal_width, verbatim
 from holon.core import entries as e
 from holon.core.narration import narrate
 from holon.core.text import one_line
@@ -29,15 +29,11 @@ def conclude(store: Store, ending: Ending) -> NoReturn:
         work_item = ending.work_item or None
         out_json({"agent": agent.name, "status": ending.status, "text": ending.text, "work_item_id": work_item})
     elif ending.text:
-        out(ending.text)
+        out(verbatim(ending.text) if ending.waiting else ending.text)
     if ending.trouble:
         note(f"holon: {ending.trouble}")
-    elif ending.status == "waiting_on_you":
-        path = store.items.path(ending.work_item)
-        asks = store.items.records[ending.work_item].asks
-        note(
-            f"To answer: {hints.how_to_answer(agent.name, ending.work_item)}" if asks else f"To release it, edit {path}"
-        )
+    elif ending.waiting:
+        note(f"To go on: {hints.how_to_settle(agent.name, ending.waiting)}")
     elif ending.status == "timed_out":
         undriven = "" if choice.current(agent.home) else "; `holon daemon start` sees it through"
         note(f"holon: timed out; the work is not cancelled{undriven}")

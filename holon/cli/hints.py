@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from holon.cli.output import note
 from holon.core.errors import HolonError
+from holon.core.records import Values
 from holon.drivers import choice
 from holon.drivers.doctor import Finding
 from holon.home import config, locks
@@ -13,8 +14,11 @@ from holon.home.store import Store
 from holon.ops import authority, reports
 
 
-def how_to_answer(agent: str, work_item: str) -> str:
-    return f"holon answer --agent {shlex.quote(agent)} {shlex.quote(work_item)} TEXT"
+def how_to_settle(agent: str, waiting: Values) -> str:
+    name = f"--agent {shlex.quote(agent)} {shlex.quote(waiting['id'])}"
+    if waiting["kind"] == "approval":
+        return f"holon approve {name}   (or deny)"
+    return f"holon answer {name} TEXT" if waiting["kind"] == "question" else f"holon work-item edit {name}"
 
 
 def warn(findings: Iterable[Finding]) -> None:

@@ -15,6 +15,8 @@ COMMANDS = {
     "run": "talk",
     "prompt": "talk",
     "answer": "talk",
+    "approve": "approval",
+    "deny": "approval",
     "status": "status",
     "agent": "agent",
     "work-item": "work_item",

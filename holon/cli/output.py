@@ -22,6 +22,11 @@ def out(text: str) -> None:
     click.echo(printable(text))
 
 
+def verbatim(text: str) -> str:
+    """For what a person is to judge: control characters are spelled out, where `out` would drop them."""
+    return "".join(letter if letter.isprintable() or letter in "\n\t" else ascii(letter)[1:-1] for letter in text)
+
+
 def note(text: str) -> None:
     click.echo(printable(text), err=True)
 

@@ -36,6 +36,5 @@ def print_agents(agents: list[Values]) -> None:
 
 
 def describe_waiting(agent: Values, waiting: Values) -> str:
-    if waiting["is_question"]:
-        return f"{waiting['text']}\n  {hints.how_to_answer(agent['id'], waiting['id'])}"
-    return f"{waiting['id']}: {waiting['text']}"
+    subject = f"{waiting['id']}: " if waiting["kind"] == "blocked" else ""
+    return f"{subject}{output.verbatim(waiting['text'])}\n  {hints.how_to_settle(agent['id'], waiting)}"

@@ -7,7 +7,7 @@ import click
 
 from holon.cli import options, output
 from holon.core.text import printable
-from holon.ops import children, reports, tasks, workspaces
+from holon.ops import authority, children, reports, tasks, workspaces
 from holon.ops.changes import callers_key, changing, once
 from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
@@ -38,7 +38,13 @@ def run(
             callers_key("task", key),
             lambda change: {
                 "id": tasks.run(
-                    change, command, summary=summary, workdir=workdir, timeout=timeout, accepts_input=accepts_input
+                    change,
+                    command,
+                    summary=summary,
+                    workdir=workdir,
+                    timeout=timeout,
+                    accepts_input=accepts_input,
+                    by_operator=not authority.calling_agent(),
                 )
             },
         )

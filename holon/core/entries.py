@@ -153,6 +153,7 @@ class Yielded(Base, kw_only=True):
     """A tool has asked that the turn end."""
 
     silent: bool = False
+    at_once: bool = False  # without making the remaining calls
 
 
 class TurnEnded(Base, kw_only=True):
@@ -315,10 +316,11 @@ class TaskStarted(Base, kw_only=True):
     argv: list[str]
     workdir: str
     output_bytes: int
-    role: Literal["task", "engine", "check", "child"] = "task"
+    role: Literal["task", "engine", "check", "hook", "child"] = "task"
     work_item: str = ""
     timeout_ms: int | None = None
     accepts_input: bool = False
+    needs_approval: bool = False
     stdin: str | None = None
     env: dict[str, str] = {}  # beyond the usual; never a secret
     child: Child | None = None  # an agent, named after the task, in place of a command
@@ -326,12 +328,21 @@ class TaskStarted(Base, kw_only=True):
 
     @property
     def is_the_agents(self) -> bool:
-        """As opposed to the runtime's own engines and checks."""
+        """As opposed to the runtime's own engines, checks and hooks."""
         return self.role in ("task", "child")
 
 
 class TaskBackgrounded(Base, kw_only=True):
     id: str
+
+
+class Approved(Base, kw_only=True):
+    id: str
+
+
+class HookFailed(Base, kw_only=True):
+    path: str
+    detail: str
 
 
 class TaskFed(Base, kw_only=True):
@@ -416,6 +427,8 @@ Entry = (
     | FiringEnded
     | Problems
     | TaskBackgrounded
+    | Approved
+    | HookFailed
     | TaskEnded
     | CallbackReceived
     | Applied

@@ -13,6 +13,7 @@ from holon.core.timers import Firings
 
 T = TypeVar("T")
 
+AFTER_APPROVAL = "not run: an earlier call awaits approval"
 CUT_OFF = "\n[cut off by the output limit]"
 REMEMBERED_KEYS = 5000
 REMEMBERED_SCHEDULES = 2000
@@ -60,6 +61,7 @@ class Task(Struct):
     inline_until: datetime | None
     stopping: bool = False
     report: bool = True
+    is_held: bool = False  # for the operator's approval
 
 
 class Callback(Struct):
@@ -245,6 +247,8 @@ class Ledger(Struct):
                     turn.crashes = 0
             case e.Yielded():
                 turn.ending, turn.silent = True, entry.silent
+                if entry.at_once:
+                    turn.calls[1:] = [replace(call, problem=AFTER_APPROVAL) for call in turn.calls[1:]]
             case e.Changed(kind="work_item") | e.Seen(kind="work_item") if entry.id == turn.work_item:
                 turn.progressed = True
             case e.TaskStarted(role="engine"):
@@ -377,9 +381,13 @@ class Ledger(Struct):
     def _add_to_tasks(self, entry: e.Entry) -> None:
         match entry:
             case e.TaskStarted():
-                self.tasks[entry.id] = Task(entry, entry.inline_until, report=entry.is_the_agents)
+                self.tasks[entry.id] = Task(
+                    entry, entry.inline_until, report=entry.is_the_agents, is_held=entry.needs_approval
+                )
             case e.TaskBackgrounded() if task := self.tasks.get(entry.id):
                 task.inline_until = None
+            case e.Approved() if task := self.tasks.get(entry.id):
+                task.is_held = False
             case e.TaskStopping() if task := self.tasks.get(entry.id):
                 task.stopping, task.report = True, entry.report
             case e.TaskEnded() if task := self.tasks.pop(entry.id, None):

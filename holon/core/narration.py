@@ -50,6 +50,12 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(told)}"
         case e.Briefed():
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
+        case e.TaskStarted(needs_approval=True):
+            return "question", f"{entry.id} awaits approval: {entry.argv[-1]}"
+        case e.Approved():
+            return "task", f"{entry.id} approved"
+        case e.HookFailed():
+            return "hook", f"{entry.path} {entry.detail}"
         case e.TaskStarted() if entry.is_the_agents:
             return "task", f"{entry.id} started: {entry.argv[-1]}"
         case e.FiringEnded():

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
 from holon.core.names import is_name
+from holon.core.permissions import Permissions
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
@@ -66,6 +67,7 @@ class Limits(Record, frozen=True, kw_only=True):
     cost_per_home_day: float | None = None
     steps_per_turn: int | None = None
     max_active_items: int | None = None
+    hook_seconds: int | None = None
     max_children: int | None = None
     max_spawn_depth: int | None = None
     task_output_bytes: int | None = None
@@ -89,6 +91,7 @@ DEFAULT_LIMITS: dict[str, float] = {
     "cost_per_home_day": 100,
     "steps_per_turn": 200,
     "max_active_items": 0,
+    "hook_seconds": 60,
     "max_children": 4,
     "max_spawn_depth": 2,
     "task_output_bytes": 8 * 2**20,
@@ -144,6 +147,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     workspace_mode: Literal["shared", "worktree"] = "shared"
     host: str = ""
     parent: str = ""
+    permissions: Permissions = Permissions()
     exec_prefix: list[str] = []
     exec_workdir: str = ""
     auto_commit: bool | None = None
@@ -175,7 +179,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
 
 def under_parent(child: AgentConfig, parent: AgentConfig) -> AgentConfig:
     """Whatever its template says, a child reaches and spends no more than its parent."""
-    inherited = ("pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
+    inherited = ("permissions", "pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
     engine = {} if child.command else {"model": parent.model, "mcp": parent.mcp}
     return replace(child, env=child.env | parent.env, **{key: getattr(parent, key) for key in inherited}, **engine)
 

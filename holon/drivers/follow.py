@@ -10,14 +10,14 @@ from holon.core import entries as e
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.ledger import Ledger
-from holon.core.records import build
+from holon.core.records import Values, build
 from holon.drivers import daemon, log
 from holon.drivers.runners import Runners
 from holon.home import config, locks, rest
 from holon.home.journal import Journal
 from holon.home.layout import Agent, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, turns
+from holon.ops import agenda, reports, turns
 
 
 class Ending(NamedTuple):
@@ -25,6 +25,7 @@ class Ending(NamedTuple):
     text: str = ""  # the reply, the briefs or the question
     work_item: str = ""
     trouble: str = ""
+    waiting: Values | None = None  # what waits on the operator
     asker: Store | None = None  # a child, if the question is not the followed agent's own
 
 
@@ -76,8 +77,10 @@ class Trail:
         items = {name: view.items.records.get(name) for name in self.work_items}
         if self.aborted:
             return Ending("failed", trouble="the work was aborted, or its wait was given up")
-        if self.unread or self.in_turn or self.agent_waits or self.released or view.ledger.unapplied:
+        if self.unread or self.in_turn or self.released or view.ledger.unapplied:
             return None
+        if self.agent_waits:
+            return self._blocker(view)
         for name in items.keys() & view.items.unreadable.keys():
             return Ending("failed", work_item=name, trouble=str(view.items.unreadable[name]))
         if blocker := self._blocker(view):
@@ -96,14 +99,17 @@ class Trail:
         return Ending("completed", briefs or self.reply, next(iter(items), ""))
 
     def _blocker(self, view: View) -> Ending | None:
-        """A question on one of our items, or on one that they cannot start without."""
+        """What waits on the operator, among our items, those that they cannot start without, and our commands."""
         standings = turns.backlog_of(view)
         concerned = list(self.work_items)
         for name in concerned:
-            if name in standings:
-                if standings[name].status == "waiting_on_you":
-                    return Ending("waiting_on_you", standings[name].reason, name)
-                concerned += [other for other in standings[name].behind if other not in concerned]
+            concerned += (
+                [other for other in standings[name].behind if other not in concerned] if name in standings else []
+            )
+        for waiting in reports.waiting_on_you(view):
+            name = view.ledger.tasks[waiting["id"]].spec.work_item if waiting["kind"] == "approval" else waiting["id"]
+            if name in concerned or (not name and self.agent_waits):
+                return Ending("waiting_on_you", waiting["text"], name, waiting=waiting)
         return None
 
 
@@ -178,6 +184,8 @@ def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:
 
 
 def _may_be_answered(view: View, name: str) -> bool:
+    if not name:
+        return False
     seen = view.ledger.seen["work_item"].get(name)
     return seen is None or build(WorkItem, seen) != view.items.records[name] or bool(scan(view.agent.inbox))
 

@@ -37,7 +37,7 @@ def _open(home: Home) -> int:
 def is_trouble(entry: e.Entry) -> bool:
     if isinstance(entry, e.FiringEnded):
         return entry.outcome == "failed" and not entry.again
-    return isinstance(entry, e.Parked) or (isinstance(entry, e.Problems) and bool(entry.problems))
+    return isinstance(entry, e.Parked | e.HookFailed) or (isinstance(entry, e.Problems) and bool(entry.problems))
 
 
 def report(agent: str, entry: e.Entry) -> None:

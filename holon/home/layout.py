@@ -16,6 +16,7 @@ class Home:
         self.config = self.path / "config.toml"
         self.ignore_rules = self.path / ".gitignore"
         self.secrets = self.path / "secrets.env"
+        self.hooks = self.path / "hooks"
         self.templates = self.path / "templates"
         self.agents = self.path / "agents"
         self.run = self.path / "run"
@@ -51,6 +52,7 @@ class Agent:
         self.work_items = self.path / "work-items"
         self.timers = self.path / "timers"
         self.briefs = self.path / "briefs"
+        self.hooks = self.path / "hooks"
         self.memory = self.path / "memory"
         self.skills = self.path / "skills"
         self.inbox = self.path / "inbox"
@@ -61,6 +63,7 @@ class Agent:
         self.tasks = self.state / "tasks"
         self.callbacks = self.state / "callbacks"
         self.attachments = self.state / "attachments"
+        self.live = self.state / "live"  # the reply that is streaming in
         self.cache = self.state / "cache"
         self.run_lock = self.state / "run.lock"
         self.write_lock = self.state / "write.lock"

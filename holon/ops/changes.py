@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from holon.core.entries import Remembered
 from holon.core.records import Values
 from holon.home.store import Change, Store
-from holon.ops import agents, authority, edits
+from holon.ops import agents, authority, edits, hooks
 
 
 @contextmanager
@@ -17,6 +17,7 @@ def changing(store: Store, *, by_anyone: bool = False) -> Iterator[Change]:
     with agents.made_on_first_use(store.agent), store.change() as change:
         edits.notice(change)
         yield change
+        hooks.dispatch(change)
 
 
 def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Values:

@@ -13,7 +13,7 @@ from holon.core.tokens import hidden
 from holon.home import config, locks
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, callbacks, tasks, timers, turns, waits, worktrees
+from holon.ops import agenda, approvals, callbacks, tasks, timers, turns, waits, worktrees
 from holon.ops.problems import of_agent
 from holon.tasks import output
 from holon.tasks.control import Keeper
@@ -77,13 +77,14 @@ def all_timers(view: View) -> list[Values]:
 def task(agent: Agent, name: str) -> Values:
     keeper = Keeper(agent, name)
     spec, standing = keeper.spec(), keeper.standing()
+    is_held = spec.needs_approval and not keeper.is_claimed()
     return {
         "id": name,
         "summary": hidden(spec.summary),
         "cmd": hidden(spec.argv[-1]),
         "workdir": spec.workdir,
         "work_item": spec.work_item,
-        "status": standing.status,
+        "status": "awaiting_approval" if is_held else standing.status,
         "exit_status": standing.exit_status,
         "remark": standing.remark,
         "started_at": plain(spec.at),
@@ -162,14 +163,26 @@ def _status_even_if_broken(agent: Agent) -> Values:
         return {"id": agent.name, "state": "broken", "detail": explain(error), "path": str(agent.path), **nothing}
 
 
+def waiting_on_you(view: View) -> list[Values]:
+    """Each is of the kind "approval", "question" or "blocked"."""
+    commands = {name: view.ledger.tasks[name].spec for name in approvals.waiting(view)}
+    held = {name: standing for name, standing in turns.backlog_of(view).items() if standing.status == "waiting_on_you"}
+    return [
+        *(
+            {"id": name, "kind": "approval", "text": f"May I run this, in {spec.workdir}?\n{spec.argv[-1]}"}
+            for name, spec in commands.items()
+        ),
+        *(
+            {"id": name, "kind": "question" if view.items.records[name].asks else "blocked", "text": standing.reason}
+            for name, standing in held.items()
+        ),
+    ]
+
+
 def agent_status(view: View) -> Values:
     ledger = view.ledger
     open_items = [item for item in work_items(view) if item["state"] == "open"]
-    on_you = [
-        {"id": item["id"], "text": item["reason"], "is_question": view.items.records[item["id"]].asks}
-        for item in open_items
-        if item["readiness"] == "waiting_on_you"
-    ]
+    on_you = hidden(waiting_on_you(view))
     state, detail = _state(view, on_you)
     return {
         "id": view.agent.name,

@@ -10,6 +10,7 @@ from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger import Task
 from holon.core.names import new_id, resolve_id
+from holon.core.permissions import Permissions, first_match
 from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import Agent, scan
@@ -31,9 +32,15 @@ def run(
     timeout: timedelta | None = None,
     accepts_input: bool = False,
     inline_for: timedelta | None = None,
+    by_operator: bool = False,
 ) -> str:
     """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
     argv, settings = in_a_shell(command), config.read_agent_config(change.agent.path)
+    permissions = Permissions() if by_operator else settings.permissions
+    if not permissions.allows_tool("ExecCommand") or (pattern := first_match(command, permissions.deny)):
+        rule = f"deny pattern {pattern!r}" if permissions.allows_tool("ExecCommand") else "list of tools"
+        raise HolonError(f"not run: the operator's {rule} forbids it; do not seek another way, but ask")
+    needs_approval = first_match(command, permissions.ask) is not None
     directory = workspaces.directory(change, "" if settings.exec_prefix else workdir)
     if settings.exec_prefix:
         there = os.path.join(settings.exec_workdir or directory, workdir)
@@ -48,7 +55,8 @@ def run(
         work_item=change.ledger.current,
         timeout_ms=timeout // timedelta(milliseconds=1) if timeout else None,
         accepts_input=accepts_input,
-        inline_until=None if inline_for is None else change.now + inline_for,
+        needs_approval=needs_approval,
+        inline_until=None if inline_for is None or needs_approval else change.now + inline_for,
     )
     start(change, spec)
     return spec.id
@@ -64,11 +72,15 @@ def in_a_shell(command: str) -> list[str]:
 
 def start(change: Change, spec: e.TaskStarted) -> None:
     change.record(spec)
-    _launch(change, spec)
+    if not spec.needs_approval:
+        launch(change, spec)
 
 
-def _launch(change: Change, spec: e.TaskStarted) -> None:
-    variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
+def launch(change: Change, spec: e.TaskStarted) -> None:
+    if spec.role == "hook":  # it may be about to tell of broken settings
+        variables = environment.for_hook(change.agent, change.settings.agent)
+    else:
+        variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
     change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables))
 
 
@@ -76,10 +88,14 @@ def launch_unclaimed(change: Change) -> None:
     """Carry on with what a crash cut short between the intent and the keeper."""
     for name, task in change.ledger.tasks.items():
         keeper = Keeper(change.agent, name)
-        if task.spec.child or task.spec.seq > change.ledger.seq - len(change.entries):
-            continue  # it has no keeper, or was started in this very change
+        if (
+            task.spec.child
+            or (task.is_held and not task.stopping)
+            or task.spec.seq > change.ledger.seq - len(change.entries)
+        ):
+            continue  # it is to have no keeper, or was started in this very change
         if not keeper.is_claimed() and keeper.folder.is_dir():
-            _launch(change, task.spec)
+            launch(change, task.spec)
         elif task.stopping:
             keeper.stop()
 
@@ -97,6 +113,8 @@ def stop(change: Change, name: str, *, report: bool) -> None:
     if name in change.ledger.tasks:
         change.record(e.TaskStopping(id=name, report=report))
         change.afterwards.append(keeper.stop)
+        if (task := change.ledger.tasks[name]).is_held:  # a keeper that finds the stop file only reports
+            launch(change, task.spec)
 
 
 def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
@@ -138,7 +156,7 @@ def is_spoken_for(view: View, task: Task) -> bool:
 
 def report_ended(change: Change) -> None:
     for name, task in list(change.ledger.tasks.items()):
-        if not is_spoken_for(change, task) and (task.spec.role != "check" or task.stopping):
+        if not is_spoken_for(change, task) and (task.spec.role not in ("check", "hook") or task.stopping):
             report_if_ended(change, name)
 
 

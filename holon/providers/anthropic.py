@@ -60,6 +60,10 @@ def has_content(event: Values) -> bool:
     return event.get("type") != "ping"
 
 
+def text_in(event: Values) -> str:
+    return (event.get("delta") or {}).get("text") or ""
+
+
 def read(events: Iterable[Values]) -> RawReply:
     blocks: dict[int, Values] = {}
     usage: Values = {}

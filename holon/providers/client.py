@@ -1,9 +1,12 @@
 """One request to a model, over whichever API it speaks."""
 
+from collections.abc import Callable, Iterator
+
 import msgspec
 
 from holon.core.entries import Reply, Usage
 from holon.core.models import Model
+from holon.core.records import Values
 from holon.providers import anthropic, openai_chat, openai_responses, transport
 from holon.providers.base import ModelError, Prompt, Request, to_reply
 
@@ -26,10 +29,17 @@ def weight(value: object) -> int:
     return len(msgspec.json.encode(value))
 
 
-def ask(model: Model, prompt: Prompt) -> Reply:
+def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda text: None) -> Reply:
     api, sent = _APIS[model.api], request(model, prompt)
+
+    def events() -> Iterator[Values]:
+        for event in transport.stream(model, sent, api.has_content):
+            if text := api.text_in(event):
+                on_text(text)
+            yield event
+
     try:
-        reply = to_reply(api.read(transport.stream(model, sent, api.has_content)), model, prompt)
+        reply = to_reply(api.read(events()), model, prompt)
     except ModelError as error:
         message = f"{model!r} {error}"  # servers quote a wrong key back
         redacted = message.replace(model.key, "[key]") if len(model.key) > 7 else message

@@ -54,6 +54,10 @@ def has_content(event: Values) -> bool:
     )
 
 
+def text_in(event: Values) -> str:
+    return "".join(_delta(choice).get("content") or "" for choice in event.get("choices") or ())
+
+
 def _delta(choice: Values) -> Values:
     return choice.get("delta") or choice.get("message") or {}
 

@@ -44,6 +44,10 @@ def has_content(event: Values) -> bool:
     return event.get("type") not in ("keepalive", "response.in_progress")
 
 
+def text_in(event: Values) -> str:
+    return event["delta"] if event.get("type") == "response.output_text.delta" else ""
+
+
 def read(events: Iterable[Values]) -> RawReply:
     items: list[Values] = []
     response = None

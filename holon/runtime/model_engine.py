@@ -2,7 +2,7 @@
 
 from holon.core.entries import Reply, ToolCall, ToolResult
 from holon.core.settings import Settings
-from holon.home import config, inbox
+from holon.home import config, inbox, live
 from holon.ops import turns
 from holon.providers import client
 from holon.providers.base import ModelError
@@ -52,8 +52,8 @@ def _ask(run: Run, settings: Settings) -> None:
         _compact(run, window, settings)
         return
     try:
-        with run.signals.breakable():
-            reply = client.ask(model, window.prompt())
+        with live.showing(run.agent) as show, run.signals.breakable():
+            reply = client.ask(model, window.prompt(), show)
     except ModelError as error:
         with run.changing() as change:
             fallback.after_failure(change, models, model, error, window.size(change.ledger.history))

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from holon.core.entries import Problems
 from holon.home.store import Change
-from holon.ops import callbacks, edits, firings, prompts, reports, tasks, timers, waits
+from holon.ops import callbacks, edits, firings, hooks, prompts, reports, tasks, timers, waits
 
 
 def catch_up(change: Change, awake_since: datetime) -> None:
@@ -13,6 +13,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)
     firings.conclude_checks(change)
+    hooks.conclude(change)
     timers.arm_new(change)
     callbacks.expire(change)
     if not change.ledger.halted:  # what comes due meanwhile fires once, late, when the agent goes on

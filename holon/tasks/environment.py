@@ -6,6 +6,7 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from holon.core.errors import HolonError
 from holon.core.settings import AgentConfig
 from holon.home import config, durable, locks
 from holon.home.layout import Agent, Home
@@ -25,6 +26,7 @@ _ALWAYS_PASSED = (
         "no_proxy",
     ),
 )
+_DESKTOP = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
 _UNATTENDED = {"TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 
 HOLON = [sys.executable, "-P", "-m", "holon"]
@@ -45,6 +47,16 @@ def for_task(agent: Agent, settings: AgentConfig, **extra: str) -> dict[str, str
         "HOLON_AGENT": agent.name,
         CALLER: agent.name,
     }
+
+
+def for_hook(agent: Agent, settings: AgentConfig) -> dict[str, str]:
+    """A hook is the operator's, and may need their desktop."""
+    desktop = {name: os.environ[name] for name in _DESKTOP if name in os.environ}
+    try:
+        environment = for_task(agent, settings, **desktop)
+    except HolonError:  # secrets.env is broken, which may be the very news
+        environment = for_task(agent, AgentConfig(), **desktop)
+    return {name: value for name, value in environment.items() if name != CALLER}
 
 
 def _bin_folder(home: Home) -> Path:

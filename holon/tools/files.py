@@ -129,10 +129,10 @@ def _permitted(view: View, written: str, *, writing: bool) -> Path:
         raise InvalidError("path is empty or holds a NUL; give a file's path")
     path = Path(os.path.realpath(workspaces.location(view) / os.path.expanduser(written)))
     home = view.agent.home
-    fenced = [home.secrets, home.run, home.path / "hooks", *([home.config] if writing else [])]
+    fenced = [home.secrets, home.run, home.hooks, *([home.config] if writing else [])]
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
     for agent in (view.agent, *(Agent(home, name) for name in owner)):
-        fenced += [agent.config, agent.path / "hooks", agent.inbox, agent.state]
+        fenced += [agent.config, agent.hooks, agent.inbox, agent.state]
         fenced += [agent.role, agent.work_items, agent.timers, agent.briefs] if writing else []
     is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
     if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):

@@ -5,6 +5,7 @@ from functools import cache
 from holon.core.errors import HolonError, explain, not_found
 from holon.core.records import Values, build
 from holon.core.schemas import schema_of
+from holon.home import config
 from holon.tools import callbacks, children, files, items, memory, tasks, waiting
 from holon.tools.base import Call, Tool
 
@@ -27,9 +28,15 @@ def call_tool(name: str, arguments: Values, call: Call) -> Values:
     try:
         if name not in TOOLS:
             raise not_found("tool", name, TOOLS, "use one of " + ", ".join(TOOLS))
+        check_permitted(name, call)
         return build(TOOLS[name], arguments).run(call)
     except (HolonError, OSError) as error:
         return {"error": explain(error)}
+
+
+def check_permitted(name: str, call: Call) -> None:
+    if not config.read_agent_config(call.store.agent.path).permissions.allows_tool(name):
+        raise HolonError(f"{name} is not among permissions.tools in agent.toml; do without it, or ask the operator")
 
 
 @cache

@@ -1,11 +1,13 @@
 from datetime import timedelta
 from typing import Annotated
 
+from holon.core.entries import Yielded
 from holon.core.errors import InvalidError
+from holon.core.items import Wait
 from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home.store import Change
-from holon.ops import children, reports, tasks, workspaces
+from holon.ops import children, reports, tasks, waits, workspaces
 from holon.tasks import output
 from holon.tasks.control import Keeper, Standing
 from holon.tools.base import Call, Tool
@@ -30,6 +32,14 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
             raise InvalidError("yield_time_ms is negative; give 0 or more")
         workspaces.prepare(call.store)
         name = call.once(self.change)["task_id"]
+        if (task := call.store.ledger.tasks.get(name)) and task.is_held:
+            return {
+                "task_id": name,
+                "approval_id": name,
+                "status": "awaiting_approval",
+                "exit_status": None,
+                "output": "",
+            }
         return _await(call, name, self._patience.total_seconds())
 
     def change(self, change: Change) -> Values:
@@ -41,6 +51,9 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
             accepts_input=self.accepts_input,
             inline_for=self._patience + COLLECTION_MARGIN,
         )
+        if change.ledger.tasks[name].is_held:
+            waits.begin(change, Wait(wake="task_result", resource=name, reason="the operator's approval"), None)
+            change.record(Yielded(at_once=True))
         return {"task_id": name}
 
     @property

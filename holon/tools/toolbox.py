@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from holon.core.errors import HolonError
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.settings import AgentConfig
@@ -12,11 +13,12 @@ from holon.tools.base import Call
 
 
 def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], None] = time.sleep) -> list[Values]:
-    if not settings.mcp:
-        return registry.descriptions()
-    from holon.tools.mcp import servers
+    tools = registry.descriptions()
+    if settings.mcp:
+        from holon.tools.mcp import servers
 
-    return registry.descriptions() + servers.descriptions(agent, settings, sleep)
+        tools = tools + servers.descriptions(agent, settings, sleep)
+    return [tool for tool in tools if settings.permissions.allows_tool(tool["name"])]
 
 
 def call_tool(name: str, arguments: Values, call: Call) -> Values:
@@ -24,4 +26,8 @@ def call_tool(name: str, arguments: Values, call: Call) -> Values:
         return registry.call_tool(name, arguments, call)
     from holon.tools.mcp import calls
 
+    try:
+        registry.check_permitted(name, call)
+    except HolonError as error:
+        return {"error": str(error)}
     return calls.call_tool(name, arguments, call)

@@ -1,0 +1,1 @@
+"""The terminal UI, over the same operations as the command."""
