@@ -1,6 +1,7 @@
 PYTHON ?= python3
+PREFIX ?= /usr/local
 
-.PHONY: test test-live lint reference demo clean
+.PHONY: test test-live lint reference demo install uninstall clean
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
@@ -32,6 +33,23 @@ demo: .venv-demo/installed
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/pip install -q --disable-pip-version-check .
 	touch $@
+
+LIB = $(abspath $(PREFIX))/lib/holon
+SHARED = man/man1/holon.1 man/man5/holon-home.5 man/man7/holon.7 \
+	bash-completion/completions/holon zsh/site-functions/_holon fish/vendor_completions.d/holon.fish
+
+install:
+	$(PYTHON) -m venv "$(LIB)"
+	"$(LIB)/bin/pip" install -q --disable-pip-version-check .
+	mkdir -p "$(PREFIX)/bin" $(foreach file,$(SHARED),"$(PREFIX)/share/$(dir $(file))")
+	ln -sf "$(LIB)/bin/holon" "$(PREFIX)/bin/holon"
+	for page in man/*; do cp $$page "$(PREFIX)/share/man/man$${page##*.}/"; done
+	"$(LIB)/bin/holon" completion bash > "$(PREFIX)/share/bash-completion/completions/holon"
+	"$(LIB)/bin/holon" completion zsh > "$(PREFIX)/share/zsh/site-functions/_holon"
+	"$(LIB)/bin/holon" completion fish > "$(PREFIX)/share/fish/vendor_completions.d/holon.fish"
+
+uninstall:
+	rm -rf "$(LIB)" "$(PREFIX)/bin/holon" $(foreach file,$(SHARED),"$(PREFIX)/share/$(file)")
 
 clean:
 	rm -rf .venv .venv-demo dist .*_cache .hypothesis

@@ -1,13 +1,15 @@
-"""Writes the manual's reference pages from the commands and the tools themselves."""
+"""Writes the manual's reference pages and the man pages, from the commands, the tools and the other pages."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
+import roff
 
 from holon.cli.main import holon
 from holon.tools import registry
 
+DOCS = Path(__file__).parent
 SHARED_OPTIONS = ("home", "agent", "json")
 COMMANDS_PREFACE = """\
 # Commands
@@ -71,9 +73,28 @@ def tools_page() -> str:
     return "\n".join(parts)
 
 
+def man_pages(commands: str) -> dict[str, str]:
+    def chapters(*names: str) -> str:
+        return "\n".join((DOCS / f"{name}.md").read_text() for name in names)
+
+    synopsis = "# Synopsis\n\n`holon` COMMAND [ARGUMENTS] [OPTIONS]\n\n"
+    texts = {
+        ("holon", 1): ("long-lived agents that are plain directories", synopsis + commands),
+        ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers")),
+        ("holon", 7): ("concepts and guarantees of Holon", chapters("work", "running", "guarantees")),
+    }
+    return {
+        f"{name}.{section}": roff.page(
+            name, section, *texts[name, section], [f"{other}({n})" for other, n in texts if n != section]
+        )
+        for name, section in texts
+    }
+
+
 def pages() -> dict[Path, str]:
-    docs = Path(__file__).parent
-    return {docs / "commands.md": commands_page(), docs / "tools.md": tools_page()}
+    commands = commands_page()
+    man = {DOCS.parent / "man" / name: text for name, text in man_pages(commands).items()}
+    return {DOCS / "commands.md": commands, DOCS / "tools.md": tools_page(), **man}
 
 
 if __name__ == "__main__":

@@ -190,13 +190,13 @@ def test_on_demand_troubled_agents_with_full_inboxes_come_to_rest(holon, systemd
     assert holon.sh("systemctl --user list-units --state=failed,activating --no-legend 'holon*'") == ""
 
 
-def test_drivers_replace_each_other_keep_homes_apart_and_leave_nothing(holon, systemd, cron, tmp_path):
+def test_drivers_replace_each_other_keep_homes_apart_and_leave_nothing(holon, model, systemd, cron, tmp_path):
     def unit_files():
         return sorted(path.name for path in (tmp_path / ".config/systemd/user").rglob("*holon*"))
 
     own_lines = b'# caf\xe9\nMAILTO=""\n0 0 1 1 * echo 100\\%\n'
     subprocess.run(["crontab", "-"], input=own_lines, env=holon.env, check=True)
-    holon.configure()
+    holon.configure(f'providers.openai.base_url = "{model.url}"')
     holon.env["OPENAI_API_KEY"] = "sk-only-here"
     other = ("--home", tmp_path / "other")
     (tmp_path / "other").mkdir()

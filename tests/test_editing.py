@@ -141,6 +141,7 @@ def test_an_item_deleted_during_a_turn_stays_deleted(holon, model):
     holon.rest()
     assert (list(path.parent.iterdir()), holon.journal("briefed")) == ([], [])
     assert "was deleted" in model.requests[1].news
+    assert holon.journal("resumed") == []  # a refused change is no crash
 
 
 @pytest.mark.parametrize("stale", ["callback", "question"])

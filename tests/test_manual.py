@@ -1,12 +1,15 @@
 """The manual says what the product does."""
 
 import re
-import runpy
 import shutil
+import subprocess
 from pathlib import Path
 
-import pytest
+import reference
 import yaml
+from support.model import call, say
+from support.services import require
+from support.shell import until
 
 from holon.core.models import DEFAULT_MODELS
 
@@ -21,7 +24,7 @@ def example(page, beginning):
 
 
 def test_the_reference_is_current():
-    for path, text in runpy.run_path(ROOT / "docs" / "reference.py")["pages"]().items():
+    for path, text in reference.pages().items():
         assert path.read_text() == text, "run `make reference`"
 
 
@@ -39,7 +42,7 @@ def test_the_default_models_are_listed():
 
 
 def test_the_example_files_are_valid(holon):
-    holon.write("agents/main/work-items/example.toml", example("work.md", "objective"))
+    holon.write("agents/main/work-items/example.toml", example("work-items.md", "objective"))
     holon.write("agents/main/timers/example.toml", example("timers.md", "summary"))
     holon.write("config.toml", example("models.md", "model"))
     status = holon.json("agent", "status")
@@ -52,10 +55,12 @@ def test_the_example_script_runs(holon):
     assert "42 passed" in holon("work-item", "wait", holon("work-item", "create", "Test it"))
 
 
-@pytest.mark.skipif(not shutil.which("curl", path="/usr/bin:/bin"), reason="needs curl")
 def test_the_callback_recipes_run(holon):
+    require(shutil.which("curl"), "curl")
     holon.start_daemon()
     holon("agent", "stop")
+    holon.write("secrets.env", "GITHUB_WEBHOOK_SECRET=shared\n")
+    holon.sh(example("callbacks.md", "holon callback create"))
     step = yaml.safe_load(example("callbacks.md", "- name: Tell"))[0]["run"]
     (holon.cwd / "post-commit").write_text(example("callbacks.md", "#!/bin/sh"))
     holon.sh(
@@ -73,3 +78,55 @@ def test_the_callback_recipes_run(holon):
     ):
         assert expected in text
     assert holon.messages("operator") == ["How is it going?"]
+
+
+def test_the_man_pages_are_clean():
+    require(shutil.which("mandoc"), "mandoc")
+    done = subprocess.run(
+        ["mandoc", "-Tlint", "-Wwarning", *sorted((ROOT / "man").iterdir())], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_the_readmes_commands_run(holon, model):
+    """Its first block, which installs and tests, is what .ci/run and .ci/packages do."""
+    holon.configure(f'providers.anthropic.base_url = "{model.url}"')
+    done = call("CompleteWorkItem", summary="Done.")
+    model.otherwise = lambda request: say("Because.") if "No current WorkItem" in request.news else done
+    commands = example("../README.md", "holon init") + example("../README.md", "holon daemon start")
+    printed = holon.sh(
+        commands.replace("holon init", "echo sk-test | holon init --model anthropic --key-stdin").replace(" -f", "")
+    )
+    assert printed.startswith("Because.")
+    assert "# Fix the login redirect" in printed
+
+    holon.sh(example("work.md", "holon work-item wait"))
+    assert "Done." in (holon.cwd / "brief.md").read_text()
+    holon.sh(example("delegation.md", "holon tool SpawnAgent"))
+    holon.sh("KEY=sk-test\n" + example("shell.md", "echo").replace("http://127.0.0.1:8080/v1", model.url))
+
+
+def test_the_pre_commit_hook_stops_a_broken_file(holon):
+    holon("init", "--git")
+    holon.write(".git/hooks/pre-commit", example("editing.md", "#!/bin/sh")).chmod(0o755)
+    holon.sh("cd ~/.holon; git add -A; git commit -qm good")
+    holon.write("agents/main/timers/t.toml", "every = 10")
+    assert "t.toml:1:" in holon.sh("cd ~/.holon; git add -A; ! git commit -qm bad 2>&1")
+
+
+def test_the_example_hooks_pass_the_text_on_as_it_is(holon, tmp_path):
+    """The three programs that would leave this machine are stand-ins, which record what they are given."""
+    require(shutil.which("jq"), "jq")
+    for event, program in (("question", "notify-send"), ("brief", "mail"), ("failure", "curl")):
+        holon.write(f"hooks/on-{event}", example("shell.md", f"#!/bin/sh\n# hooks/on-{event}")).chmod(0o755)
+        holon.write(
+            f"../bin/{program}", '#!/bin/sh\n{ printf %s "$*"; cat; } > "$0.new"; mv "$0.new" "$0.got"\n'
+        ).chmod(0o755)
+    text = "-x $(date) \\n"
+    holon.tool("WaitFor", wake="operator_input", reason=text)
+    holon.tool("CompleteWorkItem", summary=text)
+    holon("prompt", "--wait", "There is no model", status=1)
+    got = until(
+        lambda: len(paths := sorted((tmp_path / "bin").glob("*.got"))) == 3 and [path.read_text() for path in paths]
+    )
+    assert ("no model is set up" in got[0], text in got[1], text in got[2]) == (True, True, True)

@@ -12,7 +12,7 @@ from holon.home.layout import tilde
 from holon.ops import agents, children, control, deletion, reports
 from holon.ops.changes import changing
 
-name_argument = click.argument("name", required=False)
+name_argument = click.argument("name", required=False, shell_complete=options.completes("agent"))
 
 
 @click.group(cls=options.Group)
@@ -22,7 +22,9 @@ def agent() -> None:
 
 @agent.command()
 @click.argument("name")
-@click.option("--template", metavar="NAME", help="One of `holon template list`.")
+@click.option(
+    "--template", metavar="NAME", shell_complete=options.completes("template"), help="One of `holon template list`."
+)
 @click.option("--workspace", type=Path, metavar="DIR", help="Where its commands run. Default: a folder of its own.")
 @click.option("--workspace-mode", type=click.Choice(["shared", "worktree"]), help="worktree: a checkout for each item.")
 def create(name: str, template: str | None, workspace: Path | None, workspace_mode: str | None) -> None:
@@ -69,6 +71,7 @@ def _describe(report: Values, engine: str) -> str:
             *(("Worktree", f"{tilde(path)} is kept: it holds uncommitted work") for path in report["kept_worktrees"]),
             ("Unread", f"{report['pending_messages']} message(s)" if report["pending_messages"] else ""),
             ("Today", f"{report['tokens_today']:,} tokens" if report["tokens_today"] else ""),
+            ("Cost today", f"{report['cost_today']:.2f}" if report["cost_today"] else ""),
             *(("Problem", problem) for problem in report["problems"]),
         ]
     )
@@ -118,7 +121,7 @@ def abort(name: str | None) -> None:
 
 
 @agent.command()
-@click.argument("name")
+@click.argument("name", shell_complete=options.completes("agent"))
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
 def delete(name: str, yes: bool) -> None:
     """Stop an agent's tasks and delete its directory."""

@@ -7,14 +7,14 @@ from holon.ops.changes import changing
 
 
 @click.command(cls=Command)
-@click.argument("name", metavar="ID")
+@options.id_argument("approval")
 def approve(name: str) -> None:
     """Let a command that is waiting for you run, once."""
     _settle(name, approve=True, reason="")
 
 
 @click.command(cls=Command)
-@click.argument("name", metavar="ID")
+@options.id_argument("approval")
 @click.option("--reason", type=options.text, default="", metavar="TEXT", help="What the agent is told.")
 def deny(name: str, reason: str) -> None:
     """Refuse a command that is waiting for you."""

@@ -27,7 +27,12 @@ def callback() -> None:
 @click.option("--summary", type=options.text, default="Callback", metavar="TEXT", help="What the agent is told it is.")
 @click.option("--source", type=options.text, default="", metavar="TEXT", help="Who will call it.")
 @click.option("--condition", type=options.text, default="", metavar="TEXT", help="What a call means.")
-@click.option("--work-item", metavar="ID", help="The item that it belongs to. Default: the current one; '' for none.")
+@click.option(
+    "--work-item",
+    metavar="ID",
+    shell_complete=options.completes("work_item"),
+    help="The item that it belongs to. Default: the current one; '' for none.",
+)
 @click.option("--expires", type=options.duration, metavar="DURATION", help="Default: never.")
 @click.option("--signature", type=click.Choice(get_args(Signature)), help="Accept only signed requests.")
 @click.option("--secret-env", default="", metavar="NAME", help="The variable in secrets.env that holds the secret.")
@@ -66,7 +71,7 @@ def list_callbacks() -> None:
 
 
 @callback.command()
-@click.argument("name", metavar="ID")
+@options.id_argument("callback")
 def cancel(name: str) -> None:
     """Revoke a callback. An item that has no other way to be woken goes on."""
     with changing(options.the_store()) as change:

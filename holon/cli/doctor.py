@@ -4,6 +4,7 @@ import click
 
 from holon.cli import options, output
 from holon.cli.options import Command
+from holon.core.text import printable
 from holon.drivers.doctor import examine
 
 
@@ -17,5 +18,6 @@ def doctor() -> None:
     if options.wants_json():
         output.out_json([{"id": finding.topic, "level": finding.level, "text": finding.text} for finding in findings])
     else:
-        output.out("\n".join(f"{finding.level:<8} {finding.topic}: {finding.text}" for finding in findings))
+        for level, topic, text in findings:
+            click.echo(f"{output.paint(level.ljust(8), level)} {printable(f'{topic}: {text}')}")
     sys.exit(any(finding.level == "problem" for finding in findings))

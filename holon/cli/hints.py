@@ -3,15 +3,18 @@
 import shlex
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from holon.cli.output import note
 from holon.core.errors import HolonError
 from holon.core.records import Values
 from holon.drivers import choice
-from holon.drivers.doctor import Finding
 from holon.home import config, locks
 from holon.home.store import Store
 from holon.ops import authority, reports
+
+if TYPE_CHECKING:
+    from holon.drivers.doctor import Finding
 
 
 def how_to_settle(agent: str, waiting: Values) -> str:
@@ -21,7 +24,7 @@ def how_to_settle(agent: str, waiting: Values) -> str:
     return f"holon answer {name} TEXT" if waiting["kind"] == "question" else f"holon work-item edit {name}"
 
 
-def warn(findings: Iterable[Finding]) -> None:
+def warn(findings: Iterable["Finding"]) -> None:
     for finding in findings:
         if finding.level != "ok":
             note(f"Warning: {finding.text}")

@@ -33,11 +33,13 @@ COMMANDS = {
     "wake": "wake",
     "mcp": "mcp",
     "tool": "tool",
-    "init": "home",
-    "check": "home",
-    "schema": "home",
+    "init": "init",
+    "config": "config",
+    "check": "check",
+    "schema": "check",
     "template": "template",
     "doctor": "doctor",
+    "completion": "completion",
     "debug": "debug",
 }
 

@@ -25,8 +25,23 @@ def _keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None
         ctx.meta[f"holon.{parameter.name}"] = value
 
 
-def _given(name: str) -> Any:
+def given(name: str) -> Any:
     return click.get_current_context().meta.get(f"holon.{name}")
+
+
+def completes(kind: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """A `shell_complete` for names of one kind."""
+
+    def complete(ctx: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
+        from holon.cli.completion import candidates
+
+        return candidates(ctx, kind, incomplete)
+
+    return complete
+
+
+def id_argument(kind: str) -> Callable[[F], F]:
+    return click.argument("name", metavar="ID", shell_complete=completes(kind))
 
 
 def shared_options(function: F) -> F:
@@ -34,7 +49,13 @@ def shared_options(function: F) -> F:
     for option in (
         click.option("--home", metavar="DIR", help="Default: $HOLON_HOME, then ~/.holon.", **kept),
         click.option("--json", is_flag=True, help="Print JSON.", **kept),
-        click.option("--agent", metavar="NAME", help="Default: $HOLON_AGENT, then main.", **kept),
+        click.option(
+            "--agent",
+            metavar="NAME",
+            help="Default: $HOLON_AGENT, then main.",
+            shell_complete=completes("agent"),
+            **kept,
+        ),
     ):
         function = option(function)
     return function
@@ -51,23 +72,23 @@ class Group(click.Group, Command):
 
 
 def wants_json() -> bool:
-    return bool(_given("json"))
+    return bool(given("json"))
 
 
 def the_home() -> "Home":
     from holon.home import config
     from holon.home.layout import Home
 
-    if _given("home") == "":
+    if given("home") == "":
         raise InvalidError("--home is empty; give a directory")
-    home = Home(Path(_given("home") or os.environ.get("HOLON_HOME") or "~/.holon"))
+    home = Home(Path(given("home") or os.environ.get("HOLON_HOME") or "~/.holon"))
     config.check_format(home)
     return home
 
 
 def named_agent() -> str | None:
     """The agent that the user chose, if they did."""
-    name: str | None = _given("agent")
+    name: str | None = given("agent")
     return name if name is not None else os.environ.get("HOLON_AGENT") or None
 
 

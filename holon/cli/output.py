@@ -17,9 +17,24 @@ from holon.home import clock
 
 Columns = Mapping[str, Callable[[Values], object]]
 
+_COLOURS = {
+    "green": ("working", "running", "completed", "reported", "ok"),
+    "yellow": ("waiting_on_you", "awaiting_approval", "stopped", "warning"),
+    "red": ("parked", "broken", "failed", "interrupted", "problem"),
+    "cyan": ("sleeping", "waiting"),
+}
+
 
 def out(text: str) -> None:
     click.echo(printable(text))
+
+
+def paint(text: str, meaning: str) -> str:
+    """`text` must be printable already. click takes the colour out again for a pipe."""
+    colour = next((colour for colour, meanings in _COLOURS.items() if meaning in meanings), None)
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not (colour or meaning == "heading"):
+        return text
+    return click.style(text, fg=colour, bold=meaning == "heading" or None)
 
 
 def verbatim(text: str) -> str:
@@ -67,8 +82,10 @@ def table(rows: Sequence[Values], columns: Columns, if_empty: str) -> None:
         lines = [[heading.upper() for heading in columns], *cells]
         widths = [max(len(line[index]) for line in lines) for index in range(len(columns) - 1)]
         room = max(terminal_width() - sum(widths) - 2 * len(widths), 24)
-        for *first, last in lines:
-            out("  ".join([*map(str.ljust, first, widths), one_line(last, room)]).rstrip())
+        for number, (*first, last) in enumerate(lines):
+            padded = [*map(str.ljust, first, widths), one_line(last, room)]
+            painted = (paint(cell, "heading" if number == 0 else cell.strip()) for cell in padded)
+            click.echo("  ".join(painted).rstrip())
 
 
 def fields(pairs: Sequence[tuple[str, object]]) -> str:

@@ -21,6 +21,9 @@ def status() -> None:
     print_agents(agents)
     for problem in dict.fromkeys(problem for agent in agents for problem in agent["problems"]):
         output.out(problem)
+    if tokens := sum(agent.get("tokens_today", 0) for agent in agents):
+        cost = sum(agent.get("cost_today", 0) for agent in agents)
+        output.out(f"Today (UTC): {tokens:,} tokens" + f", costing {cost:.2f}" * bool(cost))
     if agents and not choice.current(home):
         output.note("Nothing wakes the agents; type `holon daemon start`.")
 
@@ -30,6 +33,7 @@ def print_agents(agents: list[Values]) -> None:
         "agent": lambda agent: agent["id"],
         "state": lambda agent: agent["state"],
         "open": lambda agent: len(agent["work_items"]),
+        "wakes": lambda agent: output.when(agent.get("next_wake_at")),
         "detail": lambda agent: agent["detail"],
     }
     output.table(agents, columns, 'No agents yet; try `holon run "…"` or `holon agent create NAME`.')

@@ -13,7 +13,12 @@ from holon.ops.changes import changing
 
 @click.command(cls=Command)
 @click.argument("text", type=options.text)
-@click.option("--template", metavar="NAME", help="Run it on a new agent made from this template.")
+@click.option(
+    "--template",
+    metavar="NAME",
+    shell_complete=options.completes("template"),
+    help="Run it on a new agent made from this template.",
+)
 @click.option("--workspace", type=Path, metavar="DIR", help="Default: the agent's own if it names one, else here.")
 @options.timeout_option
 def run(text: str, template: str | None, workspace: Path | None, timeout: timedelta | None) -> None:
@@ -43,7 +48,13 @@ def run(text: str, template: str | None, workspace: Path | None, timeout: timede
 @click.command(cls=Command)
 @click.argument("text", type=options.text)
 @click.option("--wait", is_flag=True, help="Follow the work to its end, and print the reply or the brief.")
-@click.option("--work-item", default="", metavar="ID", help="The item that this is about, or answers.")
+@click.option(
+    "--work-item",
+    default="",
+    metavar="ID",
+    shell_complete=options.completes("work_item"),
+    help="The item that this is about, or answers.",
+)
 @click.option("--external", is_flag=True, help="The text is someone else's: evidence, not an instruction.")
 @options.timeout_option
 def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timedelta | None) -> None:
@@ -65,7 +76,7 @@ def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timed
 
 
 @click.command(cls=Command)
-@click.argument("work_item", metavar="ID")
+@click.argument("work_item", metavar="ID", shell_complete=options.completes("question"))
 @click.argument("text", type=options.text)
 def answer(work_item: str, text: str) -> None:
     """Answer a WorkItem's question.

@@ -12,7 +12,7 @@ from holon.ops.changes import callers_key, changing, once
 from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
 
-id_argument = click.argument("name", metavar="ID")
+id_argument = options.id_argument("task")
 
 
 @click.group(cls=options.Group)

@@ -26,7 +26,7 @@ def install(source: str, name: str | None) -> None:
 
 
 @template.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=options.completes("template"))
 def sync(name: str | None) -> None:
     """Update one template, or all, from the source. Files that you have edited are kept, and agents are untouched."""
     results = templates.sync(options.the_home(), name)
@@ -39,7 +39,7 @@ def sync(name: str | None) -> None:
 
 
 @template.command()
-@click.argument("name")
+@click.argument("name", shell_complete=options.completes("template"))
 def remove(name: str) -> None:
     """Delete an installed template. Agents made from it are untouched."""
     templates.remove(options.the_home(), name)

@@ -33,7 +33,9 @@ def timer() -> None:
 @click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
 @click.option("--context", metavar="shared|fresh", help="fresh: without the agent's history.")
 @click.option("--status", metavar="STATUS", help="Default: active.")
-@click.option("--work-item", metavar="ID", help="The timer ends with this item.")
+@click.option(
+    "--work-item", metavar="ID", shell_complete=options.completes("work_item"), help="The timer ends with this item."
+)
 @options.key_option
 def create(key: str | None, **values: Any) -> None:
     """Add a timer, and print its id."""
@@ -68,7 +70,7 @@ def list_timers() -> None:
 
 
 @timer.command()
-@click.argument("name", metavar="ID")
+@options.id_argument("timer")
 def cancel(name: str) -> None:
     """Cancel a timer, and release whatever waits for it."""
     with changing(options.the_store()) as change:
@@ -78,7 +80,7 @@ def cancel(name: str) -> None:
 
 
 @timer.command()
-@click.argument("name", metavar="ID")
+@options.id_argument("timer")
 def fire(name: str) -> None:
     """Fire a timer now, check included. Its schedule stays as it is."""
     store = options.the_store()
@@ -89,7 +91,7 @@ def fire(name: str) -> None:
 
 
 @timer.command("next")
-@click.argument("name", metavar="ID")
+@options.id_argument("timer")
 @click.option("--from", "after", metavar="TIME", help="What the schedule says after this time.")
 @click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="At most this many. Default: 5.")
 def next_firings(name: str, after: str | None, count: int) -> None:
@@ -102,7 +104,7 @@ def next_firings(name: str, after: str | None, count: int) -> None:
 
 
 @timer.command()
-@click.argument("name", metavar="ID")
+@options.id_argument("timer")
 def edit(name: str) -> None:
     """Open a copy of a timer in $EDITOR, and save it back if it is valid."""
     from holon.cli import editor

@@ -18,7 +18,7 @@ def tick() -> None:
 
 
 @click.command(cls=Command)
-@click.argument("name", metavar="AGENT", required=False)
+@click.argument("name", metavar="AGENT", required=False, shell_complete=options.completes("agent"))
 def wake(name: str | None) -> None:
     """Run one agent until it has nothing to do."""
     sys.exit(runners.run_wake(options.the_agent(name), "trouble"))

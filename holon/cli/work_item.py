@@ -11,7 +11,7 @@ from holon.home.layout import tilde
 from holon.ops import items, reports
 from holon.ops.changes import callers_key, changing, once
 
-id_argument = click.argument("name", metavar="ID")
+id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 
 
@@ -27,7 +27,13 @@ def work_item() -> None:
 @click.option("--plan", type=options.text, metavar="TEXT")
 @click.option("--plan-status", metavar="STATUS", help="draft (the agent plans first), ready or needs_input.")
 @click.option("--todo", "todo_list", multiple=True, metavar="TEXT", help="A step; may be repeated.")
-@click.option("--depends-on", multiple=True, metavar="ID", help="An item that must complete first; may be repeated.")
+@click.option(
+    "--depends-on",
+    multiple=True,
+    metavar="ID",
+    shell_complete=options.completes("work_item"),
+    help="An item that must complete first; may be repeated.",
+)
 @click.option("--blocked-by", metavar="TEXT", help="Any text holds the item.")
 @options.key_option
 def create(key: str | None, **values: Any) -> None:
@@ -134,7 +140,7 @@ def reopen(name: str) -> None:
 
 
 @work_item.command()
-@click.argument("name", metavar="ID")
+@options.id_argument("work_item")
 def edit(name: str) -> None:
     """Open a copy of a WorkItem in $EDITOR, and save it back if it is valid."""
     from holon.cli import editor

@@ -1,15 +1,18 @@
 """Checks of a home's set-up. They change nothing, and each finding that is not "ok" holds its remedy."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from holon.core.errors import HolonError, explain
+from holon.core.models import Model
 from holon.drivers import choice
 from holon.drivers.units import Units
 from holon.home import address, config
-from holon.home.layout import DEFAULT_AGENT, Agent, Home, tilde
+from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
 from holon.home.store import Store
-from holon.ops import reports
+from holon.ops import hooks, problems, reports
 
 
 class Finding(NamedTuple):
@@ -23,6 +26,8 @@ def examine(home: Home) -> list[Finding]:
     return [
         *_driver_findings(home),
         *callback_findings(home),
+        *_file_findings(home),
+        *model_findings(home),
         *(finding for agent in agents for finding in _agent_findings(agent)),
     ]
 
@@ -57,6 +62,37 @@ def service_findings(home: Home) -> Iterator[Finding]:
         yield from dict.fromkeys(filter(None, map(_key_finding, home.all_agents())))
 
 
+def model_findings(home: Home) -> Iterator[Finding]:
+    from holon.providers import probe
+
+    models: dict[str, Model] = {}
+    for agent in home.all_agents() or [home.agent(DEFAULT_AGENT)]:
+        with suppress(HolonError):  # the agent's own findings tell of this
+            if not (settings := config.read_settings(agent)).agent.command:
+                models |= {repr(model): model for model in config.read_models(agent, settings)}
+    for name, model in models.items():
+        level, text = probe.trouble_with(model) or ("ok", f"{name} answers")
+        yield Finding(level, "model", text)
+
+
+def _file_findings(home: Home) -> Iterator[Finding]:
+    agents = home.all_agents()
+    for path in (home.secrets, home.run, *(agent.state for agent in agents)):
+        if path.exists() and path.stat().st_mode & 0o077:
+            yield Finding(
+                "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
+            )
+    names = [f"on-{event}" for event in hooks.EVENTS]
+    for entry in (entry for folder in (home.hooks, *(agent.hooks for agent in agents)) for entry in scan(folder)):
+        if entry.name in names and not os.access(entry.path, os.X_OK):
+            yield Finding(
+                "problem", "hooks", f"{tilde(entry.path)} is not executable; type `chmod +x {tilde(entry.path)}`"
+            )
+        elif entry.name not in names and entry.name.startswith("on"):
+            yield Finding("warning", "hooks", f"{tilde(entry.path)} never runs; name it one of {', '.join(names)}")
+    yield from (Finding("problem", "files", str(problem)) for problem in problems.of_home(home, []))
+
+
 def _key_finding(agent: Agent) -> Finding | None:
     try:
         settings = config.read_settings(agent)
@@ -82,11 +118,11 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
         view = Store(agent).view()
-        problems = reports.problems(view)
-        yield from (Finding("problem", topic, problem) for problem in problems)
+        found = reports.problems(view)
+        yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.parked}")
-        elif not problems:
+        elif not found:
             yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")

@@ -94,6 +94,7 @@ class Store:
             except BaseException:
                 if change.entries:  # the ledger has run ahead of the journal
                     self._forget()
+                    self._catch_up()
                 raise
         for entry in change.entries:
             self.on_commit(entry)

@@ -1,4 +1,4 @@
-"""A command that matches `ask` is a task that does not start until the operator says so. The task's id is the approval's."""
+"""A command that matches `ask` is a task that starts only when the operator says so. Its id is the approval's."""
 
 from holon.core.entries import Approved
 from holon.core.names import resolve_id

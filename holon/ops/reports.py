@@ -238,6 +238,10 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
         return "waiting_on_you", on_you[0]["text"]
     if asleep := waits.all_waits(view):
         return "sleeping", f"waiting for {asleep[0].wait}"
-    if _running_tasks(view) or due:
-        return "sleeping", f"until {to_the_second(due)}" if due else "until a task ends"
+    if running := _running_tasks(view):
+        return "sleeping", f"until task {running[0]} ends"
+    if coming := [
+        (at, timer.purpose) for name, timer in view.timers.records.items() if (at := timers.next_firing(view, name))
+    ]:
+        return "sleeping", f"until its timer: {min(coming)[1]}"
     return "idle", ""

@@ -133,9 +133,9 @@ def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
 
 def collect(change: Change, name: str) -> Standing:
     """Take a task's result in hand if it has ended. If it has not, the result will come as a message."""
-    keeper = Keeper(change.agent, name)
-    standing = keeper.standing()
-    if task := change.ledger.tasks.get(name):
+    keeper, task = Keeper(change.agent, name), change.ledger.tasks.get(name)
+    standing = Standing("running") if task and task.spec in change.entries else keeper.standing()  # no folder as yet
+    if task:
         if not standing.is_running:
             keeper.end_orphans(standing)
             change.record(

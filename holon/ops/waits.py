@@ -83,7 +83,8 @@ def _resource(change: Change, wait: Wait) -> str:
     try:
         if wait.wake == "timer":
             return change.timers.find(wait.resource)
-        return tasks.find(change.agent, wait.resource) if wait.wake == "task_result" else wait.resource
+        is_unknown_task = wait.wake == "task_result" and wait.resource not in change.ledger.tasks
+        return tasks.find(change.agent, wait.resource) if is_unknown_task else wait.resource
     except NotFoundError:
         noun, tool = ("timer", "CreateTimer") if wait.wake == "timer" else ("task", "ExecCommand")
         raise NotFoundError(

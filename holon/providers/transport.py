@@ -39,7 +39,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             yield chunk
 
     try:
-        with _pool(request.url, model.ca_file).request(
+        with pool(request.url, model.ca_file).request(
             "POST",
             request.url,
             body=msgspec.json.encode(request.body),
@@ -125,7 +125,7 @@ def _message(body: Any) -> str:
 
 
 @cache
-def _pool(url: str, ca_file: str | None) -> urllib3.PoolManager:
+def pool(url: str, ca_file: str | None) -> urllib3.PoolManager:
     ca_certs = ca_file and os.path.expanduser(ca_file)
     if any(name.lower().endswith("_proxy") for name in os.environ):
         from urllib.request import getproxies, proxy_bypass

@@ -66,6 +66,7 @@ class Model:
     def __init__(self):
         self.steps = []
         self.otherwise = None
+        self.accepted_key = None  # when listing models
         self.requests = []
         self.faults = []
         self._ids = itertools.count(1)
@@ -124,6 +125,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._begin(200, {"Content-Type": "text/event-stream"})
             for event in answer.events:
                 self.wfile.write(_framed(event))
+
+    def do_GET(self):
+        key = self.server.model.accepted_key
+        self._begin(401 if key and self.headers["Authorization"] != f"Bearer {key}" else 200, {})
+        self.wfile.write(b'{"data": [{"id": "scripted"}]}')
 
     def _begin(self, status, headers):
         self.send_response(status)

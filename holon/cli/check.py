@@ -5,25 +5,7 @@ import click
 from holon.cli import options, output
 from holon.cli.options import Command
 from holon.home import schemas
-from holon.home.layout import tilde
-from holon.ops import agents, problems, repository
-
-
-@click.command(cls=Command)
-@click.option("--git", "with_git", is_flag=True, help="Make it a git repository; with --agent, that agent alone.")
-def init(with_git: bool) -> None:
-    """Create the home, with schemas for editors.
-
-    It can be repeated, and overwrites nothing of yours.
-    """
-    home = options.the_home()
-    place = options.the_agent() if with_git and options.named_agent() else home
-    agents.set_up_home(home)
-    schemas.write(home)
-    if with_git:
-        repository.create(place)
-    what = "a git repository, which leaves out secrets and run state" if with_git else "ready"
-    output.confirm({"path": str(place.path), "git": with_git}, f"{tilde(place.path)} is {what}.")
+from holon.ops import problems
 
 
 @click.command(cls=Command)

@@ -1,0 +1,80 @@
+"""Reading and writing settings and keys by command."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from holon.core.errors import InvalidError, NotFoundError
+from holon.core.records import Record, Values, build, to_values
+from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
+from holon.core.text import decode
+from holon.home import config, documents, durable, toml_text
+from holon.home.layout import Agent, Home
+from holon.ops import agents, authority
+
+
+def get(place: Home | Agent, key: str) -> Any:
+    """With its default, if it is not set."""
+    record = config.read_home_config(place) if isinstance(place, Home) else config.read_agent_config(place.path)
+    value: Any = to_values(record, everything=True)
+    if isinstance(place, Home):
+        value["limits"] = DEFAULT_LIMITS | value["limits"]
+    for part in _parts(key):
+        if not isinstance(value, dict) or value.get(part) is None:
+            raise NotFoundError(f"{key} is not set; `holon config get` shows what is")
+        value = value[part]
+    return value
+
+
+def put(place: Home | Agent, values: Values) -> None:
+    """Set dotted keys, keeping the rest of the file as it is. Nothing is written unless the result is valid."""
+    import tomlkit
+
+    authority.require_operator("change settings")
+    kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
+
+    def edit(data: bytes) -> bytes:
+        toml_text.parse(decode(data))
+        document = tomlkit.parse(decode(data).removesuffix("\n") + "\n" if data else "")
+        for key, value in values.items():
+            *parents, last = _parts(key) or [""]
+            table: Any = document
+            for part in parents:
+                table = table.setdefault(part, tomlkit.table(is_super_table=True))
+                if not isinstance(table, dict):
+                    raise InvalidError(f"{part} holds a value, not keys; set it whole")
+            table[last] = value
+        build(kind, toml_text.parse(text := tomlkit.dumps(document)))
+        return text.encode()
+
+    edit(place.config.read_bytes() if place.config.exists() else b"")
+    agents.set_up_home(place if isinstance(place, Home) else place.home)
+    if not place.config.exists():
+        place.config.touch()
+    durable.revise(place.config, edit, documents.LARGEST)
+
+
+def value_from(text: str) -> Any:
+    """TOML if it reads as a number, a boolean, a list or a table; otherwise the text itself."""
+    try:
+        value = toml_text.parse(f"value = {text}")["value"]
+    except InvalidError:
+        return text
+    return value if isinstance(value, int | float | list | dict) and "#" not in text.partition('"')[0] else text
+
+
+def store_secret(home: Home, name: str, secret: str) -> Path:
+    authority.require_operator("store a key")
+    if not re.fullmatch(r"[!#-&(-~]+", secret):
+        raise InvalidError(
+            "the key is empty, or holds spaces, quotes or other characters that no key has; paste it again"
+        )
+    agents.set_up_home(home)
+    lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
+    kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
+    durable.write(home.secrets, "\n".join([*kept, f"{name}={secret}", ""]).encode(), 0o600)
+    return home.secrets
+
+
+def _parts(key: str) -> list[str]:
+    return [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^."]+)', key)]
