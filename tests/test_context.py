@@ -195,3 +195,33 @@ def test_ninety_days_in_an_8k_window(holon, model, small, clock, monkeypatch):
     assert len(list(holon.agent().glob("state/journal/*.jsonl"))) > 1
     assert max(read[-500:]) <= 1.2 * max(read[:500])
     assert max(snapshots[-500:]) <= 1.2 * max(snapshots[:500])
+
+
+@pytest.mark.parametrize("claimed_window", [WINDOW, 100_000])
+def test_no_message_of_a_flood_goes_unread(holon, model, claimed_window):
+    def respond(request):
+        if request.tokens > WINDOW:
+            return Refusal(400, "maximum context length exceeded")
+        read.update([] if request.is_for_a_summary else re.findall(r"#(\d+) x{1000}", request.told))
+        return say("Seen.")
+
+    read = set()
+    holon.use_model(model, provider=f"context_tokens = {claimed_window}")
+    model.otherwise = respond
+    for number in range(30):
+        holon.write(f"agents/main/inbox/{number}", f"#{number} " + "x" * 1000)
+    holon("tick")
+    assert len(read) == 30
+
+
+def test_a_constraint_typed_during_another_items_turn_is_kept_for_the_waiting_one(holon, model, small):
+    finish = call("CompleteWorkItem", summary="Done.")
+    model.otherwise = with_summaries(say("Nothing."), WAIT, *[noisy(number) for number in range(8)], finish, finish)
+    waiting = holon.write("agents/main/work-items/a.toml", 'objective = "Migrate"\n')
+    holon("tick")
+    holon("work-item", "create", "Something else")
+    holon("prompt", "In the migration, keep the users table")
+    holon("tick")
+    holon.sh(f"sed -i /^wait/d {waiting}")
+    holon("tick")
+    assert "keep the users table" in model.requests[-1].told

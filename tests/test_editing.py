@@ -310,3 +310,32 @@ def test_the_schemas_accept_good_files_and_know_the_choices(holon):
         jsonschema.validate(item | {"state": "done"}, schemas["work-item"])
     rules = tomllib.loads((holon.home / ".taplo.toml").read_text())["rule"]
     assert [(holon.home / rule["schema"]["path"]).exists() for rule in rules] == [True] * 4
+
+
+@pytest.mark.parametrize("answer", ["", "yes"])
+def test_a_stale_buffer_neither_answers_nor_erases_the_next_question(holon, model, answer):
+    model.script(
+        *(call("WaitFor", wake="operator_input", reason=text) for text in ("Back up?", "Drop the table?")),
+        say("Noted."),
+    )
+    path = job(holon)
+    holon("tick")
+    buffer = path.read_text()
+    holon("prompt", "--wait", "yes", status=3)
+    path.write_text(buffer.replace('answer = ""', f'answer = "{answer}"') + "priority = 3\n")
+    assert holon("work-item", "wait", "job", status=3) == "Drop the table?"
+    assert (holon.messages("operator"), holon.item("job")["priority"]) == (["yes"], 3)
+
+
+def test_a_callback_that_comes_while_its_item_is_broken_releases_it_once_mended(holon, model):
+    model.script(call("CreateCallback", summary="CI") + WAIT, DONE)
+    path = job(holon)
+    holon.start_daemon()
+    until(lambda: holon.journal("turn_ended"))
+    text = path.read_text()
+    path.write_text(text + 'plan = "')
+    send(holon("callback", "url", "ci"), "green")
+    holon.rest()
+    path.write_text(text)
+    holon("work-item", "wait", "job")
+    assert "green" in model.requests[1].news

@@ -215,3 +215,18 @@ def test_an_agent_may_use_cron_but_may_not_give_itself_orders(holon):
         "output"
     ]
     assert "only the operator" in printed
+
+
+def test_a_timers_misspelt_model_can_be_mended(holon, model):
+    model.script(Refusal(404, "no such model"), say("Seen."))
+    timer(holon, 'every = "1d"\nmodel = "locl/m"')
+    assert "t.toml:3: model: there is no provider 'locl'" in holon("check", status=1)
+    holon("timer", "fire", "t")
+    assert last(holon) == (1, "failed")
+    timer(holon, 'every = "1d"\nmodel = "local/typo"')
+    holon("timer", "fire", "t")
+    holon("tick")
+    timer(holon, 'every = "1d"\nmodel = "local/right"')
+    holon("agent", "start")
+    holon("tick")
+    assert [request.body["model"] for request in model.requests] == ["typo", "right"]

@@ -32,8 +32,12 @@ def test_an_items_limit_spans_its_turns(holon, model):
     model.otherwise = Reply(
         calls=call("WaitFor", wake="external", reason="r", recheck_after_ms=1).calls, usage=STEP.usage
     )
-    holon("work-item", "wait", holon("work-item", "create", "Poll"), status=1)
+    item = holon("work-item", "create", "Poll")
+    assert f"{item} has reached" in holon.run("work-item", "wait", item, status=1).stderr
     assert len(model.requests) == 2
+    model.otherwise = say("Free again.")
+    holon("work-item", "cancel", item)
+    assert holon("prompt", "--wait", "Hi") == "Free again."
 
 
 def test_agents_share_the_homes_daily_limit(holon, model):

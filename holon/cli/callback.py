@@ -78,3 +78,11 @@ def cancel(name: str) -> None:
         name = callbacks.cancel(change, name)
     report = reports.callback(change, name)
     output.confirm(report, f"{name} is {report['status']}.")
+
+
+@callback.command()
+@options.id_argument("callback")
+def url(name: str) -> None:
+    """Print the URL of a callback that the model made."""
+    found = callbacks.url_of(options.the_store().view(), name)
+    output.show({"callback_url": found}, found)

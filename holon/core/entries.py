@@ -37,6 +37,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
 
     id: str
     workspace: str = ""
+    timer: str = ""
     model: str = ""
     fresh: bool = False
 
@@ -178,6 +179,7 @@ class Parked(Base, kw_only=True):
     remedy: str = ""
     settings: str = ""  # a digest; the agent goes on by itself when it changes
     until: datetime | None = None  # or at this time
+    work_item: str = ""  # or when this item ends
     again: bool = False  # for the same trouble, of which the operator has been told
 
     def __str__(self) -> str:

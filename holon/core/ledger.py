@@ -236,6 +236,7 @@ class Ledger(Struct):
                 turn.result_room, turn.overflows, turn.compactions = entry.result_room, 0, 0
             case e.Compacted():
                 history = self.history
+                self._put_back_unseen(turn, history[: len(history) - entry.kept])
                 history[: len(history) - entry.kept] = [e.Delivered(messages=[], text=entry.text)]
                 turn.told, turn.compactions = False, turn.compactions + 1
             case e.Overflowed():
@@ -279,6 +280,17 @@ class Ledger(Struct):
                 self._forget_finished_jobs()
                 if effort := self.started.get(turn.work_item):
                     effort.stalls = 0 if turn.progressed else effort.stalls + 1
+
+    def _put_back_unseen(self, turn: Turn, dropped: list[e.History]) -> None:
+        """Messages that no reply has followed were never read: their request overflowed."""
+        unseen = {
+            name
+            for entry in dropped
+            if isinstance(entry, e.Delivered) and entry.seq > turn.step
+            for name in entry.messages
+        }
+        self.pending[:0] = [message for message in turn.messages if message.id in unseen]
+        turn.messages = [message for message in turn.messages if message.id not in unseen]
 
     def _add_to_documents(self, entry: e.Entry) -> None:
         match entry:
@@ -329,9 +341,8 @@ class Ledger(Struct):
                         self._note_instruction(message)
 
     def _note_instruction(self, message: e.Message) -> None:
-        """A message that names no item is taken to be about the current one, or else about all that are under way."""
-        named = message.work_item or self.current
-        for name in [named] if named else [] if message.job else self.started:
+        """A message that names no item may be about any that is under way, unless it is a job's."""
+        for name in [message.work_item or self.current] if message.work_item or message.job else self.started:
             said = self.instructions.setdefault(name, []) if name in self.seen["work_item"] else []
             if not any((earlier.text, earlier.question) == (message.text, message.question) for earlier in said):
                 said.append(message)

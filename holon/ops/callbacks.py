@@ -1,6 +1,7 @@
 """Callbacks: URLs by which the outside world wakes an agent."""
 
 from datetime import timedelta
+from itertools import takewhile
 
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
@@ -9,9 +10,10 @@ from holon.core.names import new_id, resolve_id
 from holon.core.records import Values
 from holon.core.tokens import digest, hidden, new_token
 from holon.home import address, config
+from holon.home.journal import Journal
 from holon.home.layout import tilde
 from holon.home.store import Change, View
-from holon.ops import messages
+from holon.ops import authority, messages
 
 ROUTES: dict[e.DeliveryMode, str] = {"wake_only": "wake", "enqueue_message": "enqueue"}
 
@@ -28,7 +30,6 @@ def create(
     signature: e.Signature | None = None,
     secret_env: str = "",
 ) -> Values:
-    """The result is the only place where the token is given out."""
     home = change.agent.home
     if bool(signature) != bool(secret_env):
         raise InvalidError("signature and secret_env go together; give both, or neither")
@@ -70,10 +71,24 @@ def active(view: View, work_item: str | None = None) -> list[e.CallbackCreated]:
 
 
 def cancel(change: Change, wanted: str) -> str:
-    remedy = f"`holon callback list --agent {change.agent.name}` shows this agent's"
-    name = resolve_id("callback", wanted, change.ledger.callbacks, remedy)
+    name = _find(change, wanted)
     _end(change, change.ledger.callbacks[name], "cancelled")
     return name
+
+
+def url_of(view: View, wanted: str) -> str:
+    """Of a callback that the model made, whose history holds the token, so that the operator can pass it on."""
+    authority.require_operator("see a callback's URL")
+    spec = view.ledger.callbacks[_find(view, wanted)].spec
+    for entry in takewhile(lambda entry: entry.seq > spec.seq, Journal(view.agent.journal).newest_first()):
+        if isinstance(entry, e.Remembered) and entry.value.get("waiting_intent_id") == spec.id:
+            return str(entry.value["callback_url"])
+    raise HolonError(f"the URL of {spec.id} was printed when it was made, and is not stored; make another callback")
+
+
+def _find(view: View, wanted: str) -> str:
+    remedy = f"`holon callback list --agent {view.agent.name}` shows this agent's"
+    return resolve_id("callback", wanted, view.ledger.callbacks, remedy)
 
 
 def revoke_with(change: Change, work_item: str) -> None:

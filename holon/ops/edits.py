@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from holon.core.entries import Seen, SetupSeen
+from holon.core.entries import Message, Seen, SetupSeen
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.records import Record, build, plain, to_values
@@ -105,28 +105,36 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
     if old is None:  # if it can run, that starts a turn
         tell(f"WorkItem {name} was added: {one_line(item.objective)}", quiet=True)
     newly_answered = item.answer.strip() and item.answer != (old.answer if old else "")
-    if item.asks and newly_answered:
+    if old and _brings_back_a_question(change, name, old, item):
+        if newly_answered and not any(said.text == item.answer for said in _answers(change, name, item.question)):
+            messages.post(change, "operator", item.answer, work_item=name, question=item.question)
+        change.update(
+            change.items, name, **{key: getattr(old, key) for key in ("plan_status", "question", "answer", "wait")}
+        )
+    elif item.asks and newly_answered:
         questions.deliver_answer(change, name, item.answer)
     elif _question_is_settled(old, item):
         questions.close(change, name)
-    elif old:
-        _undo_staleness(change, name, old, item)
+    elif old and _brings_back_a_wait(change, name, old, item):
+        change.update(change.items, name, wait=None if old.asks else old.wait)
     if old and (changes := _changes(old, change.items.records[name], ignoring=_asking_keys(old, item))):
         tell(f"WorkItem {name} was edited:\n{_account(changes)}", keys=list(changes))
 
 
-def _undo_staleness(change: Change, name: str, old: WorkItem, item: WorkItem) -> None:
-    """A save from an old buffer brings back a question that was answered, or a wait that is over."""
-    if (effort := change.ledger.started.get(name)) is None:
-        return
-    said = [
-        *change.ledger.instructions.get(name, ()),
-        *(message for message in change.ledger.pending if message.work_item == name),
-    ]
-    if item.asks and not old.asks and item.question and any(message.question == item.question for message in said):
-        change.update(change.items, name, plan_status=old.plan_status, answer=old.answer, wait=old.wait)
-    elif not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits:
-        change.update(change.items, name, wait=None if old.asks else old.wait)
+def _answers(change: Change, name: str, question: str) -> list[Message]:
+    said = [*change.ledger.instructions.get(name, ()), *change.ledger.pending]
+    return [message for message in said if question and (message.work_item, message.question) == (name, question)]
+
+
+def _brings_back_a_question(change: Change, name: str, old: WorkItem, item: WorkItem) -> bool:
+    """As a save from a stale buffer does."""
+    is_the_open_one = old.asks and old.question == item.question
+    return item.asks and not is_the_open_one and bool(_answers(change, name, item.question))
+
+
+def _brings_back_a_wait(change: Change, name: str, old: WorkItem, item: WorkItem) -> bool:
+    effort = change.ledger.started.get(name)
+    return effort is not None and not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits
 
 
 def _question_is_settled(old: WorkItem | None, item: WorkItem) -> bool:

@@ -89,15 +89,23 @@ def conclude_checks(change: Change) -> None:
         elif standing.exit_status == 1:
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
         else:
-            last = change.ledger.outcomes.get(name)
             detail = f"its check {standing}" + (printed.strip() and f": {one_line(printed.strip().splitlines()[-1])}")
-            again = last is not None and last.detail == detail
-            change.record(e.FiringEnded(timer=name, outcome="failed", detail=detail, again=again))
+            _fail(change, name, detail)
+
+
+def _fail(change: Change, name: str, detail: str) -> None:
+    last = change.ledger.outcomes.get(name)
+    change.record(
+        e.FiringEnded(timer=name, outcome="failed", detail=detail, again=last is not None and last.detail == detail)
+    )
 
 
 def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
+    if trouble := timers.model_trouble(change, timer):
+        _fail(change, name, trouble)
+        return
     is_apart = timer.model or timer.context == "fresh"
-    job = e.Job(new_id("job"), model=timer.model, fresh=timer.context == "fresh") if is_apart else None
+    job = e.Job(new_id("job"), timer=name, model=timer.model, fresh=timer.context == "fresh") if is_apart else None
     work_item = timer.work_item
     if timer.objective:
         earlier = change.ledger.timer_items.get(name, "")

@@ -69,6 +69,8 @@ def _of_dependencies(view: View) -> Iterator[Problem]:
 
 def _of_timers(view: View) -> Iterator[Problem]:
     for name, timer in view.timers.records.items():
+        if timer.is_open and (trouble := timers.model_trouble(view, timer)):
+            yield documents.problem_at(view.timers.path(name), "model", trouble)
         if timer.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
             message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
             yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from holon.core import entries as e
 from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
 from holon.core.items import in_order
@@ -198,17 +197,13 @@ def agent_status(view: View) -> Values:
         "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
         "callbacks": [callback(view, spec.id) for spec in callbacks.active(view)],
         "kept_worktrees": [str(path) for path in worktrees.leftovers(view)],
-        "pending_messages": len(_waking(view)),
+        "pending_messages": len(turns.unread(view)),
         "next_wake_at": plain(agenda.due_at(view)),
         "last_active_at": plain(ledger.active_at),
         "tokens_today": ledger.spent_on(view.now).tokens,
         "cost_today": round(ledger.spent_on(view.now).cost, 6),
         "problems": problems(view),
     }
-
-
-def _waking(view: View) -> list[e.Message]:
-    return [message for message in view.ledger.pending if not message.quiet]
 
 
 def _running_tasks(view: View) -> list[str]:
@@ -232,7 +227,7 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
     dropped = [entry for entry in scan(view.agent.inbox) if entry.name != view.agent.bell.name]
     due = agenda.due_at(view)
     ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
-    if turn or dropped or ended or _waking(view) or turns.runnable(view) or (due and due <= view.now):
+    if turn or dropped or ended or turns.unread(view) or turns.runnable(view) or (due and due <= view.now):
         return "ready", "it has work, and starts at its next wake"
     if on_you:
         return "waiting_on_you", on_you[0]["text"]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from holon.core.entries import TimerArmed
 from holon.core.errors import InvalidError
+from holon.core.models import BUILT_IN
 from holon.core.timers import Firings, Timer, firings_key, upcoming
 from holon.core.times import to_the_second
 from holon.home import clock
@@ -19,6 +20,8 @@ CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeat
 def create(change: Change, timer: Timer) -> str:
     if timer.objective or timer.check or timer.model:
         authority.require_operator("give a timer an objective, a check or a model")
+    if trouble := model_trouble(change, timer):
+        raise InvalidError(trouble)
     if timer.work_item:
         timer = replace(timer, work_item=change.items.find_open(timer.work_item))
     first = next(upcoming(timer, Firings(change.now, change.now), zone_for(timer)), None)
@@ -29,6 +32,15 @@ def create(change: Change, timer: Timer) -> str:
     name = change.create(change.timers, timer.purpose, timer, spell_out=("status",))
     arm(change, name)
     return name
+
+
+def model_trouble(view: View, timer: Timer) -> str | None:
+    provider, known = timer.model.partition("/")[0], BUILT_IN | view.settings.home.providers
+    return (
+        f"model: there is no provider {provider!r}; use one of {', '.join(known)}"
+        if provider and provider not in known
+        else None
+    )
 
 
 def cancel(change: Change, wanted: str) -> str:

@@ -1,5 +1,6 @@
 """Beginning and ending a turn."""
 
+from collections import Counter
 from typing import Literal
 
 from holon.core import entries as e
@@ -9,7 +10,7 @@ from holon.home.store import Change, View
 from holon.ops import callbacks, messages, questions, tasks
 
 MOST_STALLED_TURNS = 3
-EVIDENCE_AT_ONCE = 40_000  # characters; the rest of a flood waits for the next step
+AT_ONCE = 40_000  # characters; the rest of a flood waits for the next step
 FRAME_CHARACTERS = 150
 
 
@@ -21,9 +22,19 @@ def runnable(view: View) -> list[str]:
     return [name for name, readiness in backlog_of(view).items() if readiness.status == "runnable"]
 
 
+def unread(view: View) -> list[e.Message]:
+    """The messages that are a cause for a turn."""
+    return [message for message in view.ledger.pending if not (message.quiet or _is_held(view, message))]
+
+
+def _is_held(view: View, message: e.Message) -> bool:
+    """A callback must be able to release its item, so it waits while the item's file cannot be read."""
+    return message.origin == "callback" and message.work_item in view.items.unreadable
+
+
 def begin(change: Change) -> bool:
     """Start a turn if there is a cause for one."""
-    waking = [message for message in change.ledger.pending if not message.quiet]
+    waking = unread(change)
     ready = runnable(change)
     if ready and not (waking and waking[0].job and not waking[0].work_item):
         if not any(message.work_item == ready[0] for message in waking):
@@ -36,15 +47,16 @@ def begin(change: Change) -> bool:
     return change.ledger.turn is not None
 
 
-def deliverable(view: View, room: int = EVIDENCE_AT_ONCE) -> list[e.Message]:
+def deliverable(view: View, room: int = AT_ONCE) -> list[e.Message]:
     """What the open turn may be given now. A job's messages wait for a turn of that job."""
-    chosen, evidence, job = [], 0, view.ledger.job
+    chosen, job = [], view.ledger.job
     admitted = [job] if job and job.is_apart else [job, None]
+    used: Counter[tuple[str, bool]] = Counter()  # by kind, so that a flood of evidence does not hold up the operator
     for message in view.ledger.pending:
-        is_evidence = message.trust == "evidence"
-        if message.job in admitted and not (is_evidence and evidence > min(room, EVIDENCE_AT_ONCE)):
+        kind = (message.trust, message.quiet)
+        if message.job in admitted and used[kind] <= min(room, AT_ONCE) and not _is_held(view, message):
             chosen.append(message)
-            evidence += is_evidence * (len(message.text) + FRAME_CHARACTERS)
+            used[kind] += len(message.text) + FRAME_CHARACTERS
     return chosen
 
 

@@ -24,13 +24,17 @@ def park_if_spent(change: Change, turn: Turn, settings: Settings) -> bool:
     key = "steps_per_turn" if turn.steps >= settings.limit("steps_per_turn") else spend.limit_reached(settings, spent)
     if key is None:
         return False
-    reason = f"it has reached limits.{key} = {settings.amount(key):,}"
+    work_item = ledger.current if key.endswith("item") else ""
+    reason = f"{work_item or 'it'} has reached limits.{key} = {settings.amount(key):,}"
     if key.endswith("day"):
         midnight = datetime.combine(today + timedelta(days=1), time(), change.now.tzinfo)
         parking.park(change, reason, "it goes on at midnight UTC, or when you raise the limit", midnight)
     else:
         parking.park(
-            change, reason, f"`holon agent start {change.agent.name}` grants as much again; or raise the limit"
+            change,
+            reason,
+            f"`holon agent start {change.agent.name}` grants as much again; or raise the limit",
+            work_item=work_item,
         )
     return True
 

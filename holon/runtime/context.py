@@ -17,6 +17,7 @@ from holon.runtime import framing
 PROMPTS = Path(__file__).with_name("prompts")
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
+REPEATED = 5  # of the messages that it has read before
 
 
 def system_prompt(view: View) -> str:
@@ -60,7 +61,7 @@ def _still_needed(view: View, turn: Turn) -> list[Message]:
     visible = {name for entry in view.ledger.history if isinstance(entry, Delivered) for name in entry.messages}
     pinned = {message.id for message in view.ledger.instructions.get(view.ledger.current, ())}
     missing = [message for message in turn.messages if message.id not in visible and message.id not in pinned]
-    return [message for message in missing if message.origin == "operator" or not turn.steps][-5:]
+    return [message for message in missing if message.origin == "operator" or not turn.step][-REPEATED:]
 
 
 def _current_item(view: View, room: int) -> str:

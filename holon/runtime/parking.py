@@ -16,10 +16,25 @@ MOST_FAILURES_IF_TOLD_WHEN = 8
 LONGEST_RETRY_AFTER = 86400
 
 
-def park(change: Change, reason: str, remedy: str = "", until: datetime | None = None, *, again: bool = False) -> None:
+def park(
+    change: Change,
+    reason: str,
+    remedy: str = "",
+    until: datetime | None = None,
+    *,
+    work_item: str = "",
+    again: bool = False,
+) -> None:
     turns.note_outcome(change, "failed", reason)
     change.record(
-        Parked(reason=reason, remedy=remedy, settings=_settings_digest(change.agent), until=until, again=again)
+        Parked(
+            reason=reason,
+            remedy=remedy,
+            settings=_settings_digest(change.agent),
+            until=until,
+            work_item=work_item,
+            again=again,
+        )
     )
 
 
@@ -42,7 +57,8 @@ def unpark_if_due(change: Change) -> None:
     parked = change.ledger.parked
     if parked is None or change.ledger.stopped:
         return
-    if parked.settings != _settings_digest(change.agent):
+    item_has_ended = parked.work_item and parked.work_item not in change.ledger.seen["work_item"]
+    if item_has_ended or parked.settings != _settings_digest(change.agent):
         change.record(Started())
     elif parked.until and parked.until <= change.now:
         change.record(Started(on_trial=True))

@@ -122,7 +122,10 @@ def _step(run: Run) -> None:
     try:
         settings = config.read_settings(run.agent)
         if (job := run.turn.job) and job.model:
-            settings = replace(settings, agent=replace(settings.agent, model=job.model, command=[]))
+            timer = run.store.timers.records.get(job.timer)  # its model may have been mended since it fired
+            settings = replace(
+                settings, agent=replace(settings.agent, model=(timer and timer.model) or job.model, command=[])
+            )
         if settings.agent.command:
             from holon.runtime.command_engine import step
         else:

@@ -10,8 +10,8 @@ from holon.tools.base import Tool
 
 
 class CreateCallback(Tool, frozen=True, kw_only=True):
-    """Get a secret URL that wakes you when POSTed to. Hand it to the sender by command, then WaitFor(external). It is
-    hidden in WorkItems and briefs, and ends with the current item."""
+    """Get a secret URL that wakes you when POSTed to; it ends with the current item. Hand it over by command, or have
+    the operator run `holon callback url ID`, since questions hide it. Then WaitFor(external)."""
 
     summary: str
     delivery_mode: Annotated[DeliveryMode, "wake_only drops the body"] = "enqueue_message"
