@@ -39,6 +39,7 @@ COMMANDS = {
     "schema": "check",
     "template": "template",
     "doctor": "doctor",
+    "gc": "gc",
     "completion": "completion",
     "debug": "debug",
 }

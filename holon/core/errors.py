@@ -1,5 +1,6 @@
 """Errors that a person or a model can act on. Each message is one line: the cause, then the remedy."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -20,6 +21,10 @@ class InvalidError(HolonError):
         self.line = line
 
 
+class StorageError(OSError):
+    """The runtime could not keep its own records. That is no news for a model: the step is made again later."""
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
@@ -34,4 +39,5 @@ def not_found(kind: str, name: str, known: Iterable[str], remedy: str) -> NotFou
 def explain(error: HolonError | OSError) -> str:
     if isinstance(error, HolonError) or not error.strerror:
         return str(error)
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    remedy = "; make room, perhaps with `holon gc`" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+    return f"{error.filename}: " * bool(error.filename) + error.strerror + remedy

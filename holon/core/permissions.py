@@ -4,8 +4,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import Literal
 
 from holon.core.records import Record
+
+SandboxKind = Literal["bubblewrap"]
 
 _SEPARATORS = ";&|()\n`"
 _LEADING_WORDS = {"sudo", "env", "command", "exec", "nohup", "time", "nice", "timeout", "xargs"}
@@ -16,6 +19,9 @@ class Permissions(Record, frozen=True, kw_only=True):
     tools: list[str] | None = None  # patterns; None for all
     deny: list[str] = []
     ask: list[str] = []
+    sandbox: SandboxKind | None = None
+    network: bool = False  # in the sandbox
+    readable: list[str] = []  # likewise
 
     def allows_tool(self, name: str) -> bool:
         return self.tools is None or any(fnmatchcase(name, pattern) for pattern in self.tools)

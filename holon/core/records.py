@@ -66,7 +66,8 @@ def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) 
                 table = table.get(parent) if isinstance(table, dict) else None
             if not (isinstance(table, dict) and last in table):  # something is missing, perhaps by our own doing
                 table, last = remaining, parents[0] if parents else ""
-            if last in table or not errors:
+            is_our_doing = any(earlier.key.startswith(f"{error.key}.") for earlier in errors)
+            if (last in table and not is_our_doing) or not errors:
                 errors.append(error)
             if last not in table:
                 return errors

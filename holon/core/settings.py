@@ -4,16 +4,18 @@ import re
 from datetime import timedelta
 from typing import Any, Literal
 
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
 from holon.core.names import is_name
-from holon.core.permissions import Permissions
+from holon.core.permissions import Permissions, SandboxKind
 from holon.core.records import Record, fields_of
 
 FORMAT = 1
 DEFAULT_LISTEN = "127.0.0.1:7878"
+
+_SANDBOX_KEYS = ("sandbox", "network", "readable")
 
 Api = Literal["anthropic", "openai-chat", "openai-responses"]
 
@@ -71,13 +73,19 @@ class Limits(Record, frozen=True, kw_only=True):
     max_children: int | None = None
     max_spawn_depth: int | None = None
     task_output_bytes: int | None = None
+    keep_days: int | None = None
+    keep_bytes: int | None = None
     pending_messages: int | None = None
     callbacks_per_second: int | None = None
 
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
             if (value := getattr(self, key)) is not None and not key.startswith("cost"):
-                _at_least({"task_output_bytes": 1024, "max_children": 0}.get(key, 1), value, f"limits.{key}")
+                _at_least(
+                    {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}.get(key, 1),
+                    value,
+                    f"limits.{key}",
+                )
 
 
 DEFAULT_LIMITS: dict[str, float] = {
@@ -95,6 +103,8 @@ DEFAULT_LIMITS: dict[str, float] = {
     "max_children": 4,
     "max_spawn_depth": 2,
     "task_output_bytes": 8 * 2**20,
+    "keep_days": 14,
+    "keep_bytes": 256 * 2**20,
     "pending_messages": 1000,
     "callbacks_per_second": 100,
 }
@@ -148,6 +158,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     host: str = ""
     parent: str = ""
     permissions: Permissions = Permissions()
+    sandbox: SandboxKind | None = None  # another place for permissions.sandbox
     exec_prefix: list[str] = []
     exec_workdir: str = ""
     auto_commit: bool | None = None
@@ -172,14 +183,30 @@ class AgentConfig(Record, frozen=True, kw_only=True):
         if self.mcp and self.command:
             raise InvalidError("mcp serves the built-in loop, and command replaces that; keep one", "mcp")
         check_servers(self.mcp)
+        if self.sandbox:
+            force_setattr(self, "permissions", replace(self.permissions, sandbox=self.sandbox))
+        self.check_sandbox()
         for name, value in self.env.items():
             if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
                 raise InvalidError(f'env: {name!r} cannot be set in an environment; use NAME = "text"', "env")
 
+    def check_sandbox(self) -> None:
+        if not self.permissions.sandbox:
+            return
+        for key, is_set, why in (
+            ("command", self.command, "a program acts through `holon`, which is not in the sandbox"),
+            ("exec_prefix", self.exec_prefix, "the sandbox does not reach to where the commands run"),
+            ("workspace_mode", self.workspace_mode == "worktree", "git would run the agent's hooks outside it"),
+        ):
+            if is_set:
+                raise InvalidError(f"sandbox and {key} do not go together, since {why}; keep one", key)
+
 
 def under_parent(child: AgentConfig, parent: AgentConfig) -> AgentConfig:
     """Whatever its template says, a child reaches and spends no more than its parent."""
-    inherited = ("permissions", "pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
+    own_sandbox = {} if parent.permissions.sandbox else {key: getattr(child.permissions, key) for key in _SANDBOX_KEYS}
+    child = replace(child, permissions=replace(parent.permissions, **own_sandbox))
+    inherited = ("pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
     engine = {} if child.command else {"model": parent.model, "mcp": parent.mcp}
     return replace(child, env=child.env | parent.env, **{key: getattr(parent, key) for key in inherited}, **engine)
 

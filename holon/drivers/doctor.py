@@ -12,7 +12,7 @@ from holon.drivers.units import Units
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
 from holon.home.store import Store
-from holon.ops import hooks, problems, reports
+from holon.ops import hooks, problems, reports, workspaces
 
 
 class Finding(NamedTuple):
@@ -77,7 +77,7 @@ def model_findings(home: Home) -> Iterator[Finding]:
 
 def _file_findings(home: Home) -> Iterator[Finding]:
     agents = home.all_agents()
-    for path in (home.secrets, home.run, *(agent.state for agent in agents)):
+    for path in (home.path, home.secrets, home.run, *(agent.state for agent in agents)):
         if path.exists() and path.stat().st_mode & 0o077:
             yield Finding(
                 "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
@@ -124,6 +124,9 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
             yield Finding("problem", topic, f"parked: {view.ledger.parked}")
         elif not found:
             yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
+            if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
+                sandbox.try_out()
+                yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
     except (HolonError, OSError) as error:

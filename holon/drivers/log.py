@@ -55,6 +55,7 @@ def report(agent: str, entry: e.Entry) -> None:
 def detach(home: Home) -> None:
     """Let go of the terminal and of any pipe that a caller is reading, and write to the home's log."""
     durable.make_folder(home.run, 0o700)
+    rotate(home)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     log = _open(home)
     os.dup2(log, 1)

@@ -54,7 +54,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_stop)
         if not self.listeners.on_demand:
-            _warm_up()
+            warm_up()
         on_ready()
         while not self.stopping and not self._has_handed_over():
             self.service.notify("WATCHDOG=1")
@@ -169,7 +169,7 @@ class Supervisor:
         )
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     """Import once what each forked wake would otherwise import again."""
     import gc
     from importlib import import_module

@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 
 from holon.core.errors import HolonError, InvalidError
+from holon.core.keys import keys_in
 from holon.core.models import Model, choose_model
 from holon.core.records import R, Record
 from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings, under_parent
@@ -40,7 +41,12 @@ def read_home_config(home: Home) -> HomeConfig:
 def read_agent_config(folder: Path) -> AgentConfig:
     """From an agent's directory, or a template's."""
     configs = list(_ancestry(folder).values())
-    return reduce(lambda parent, child: under_parent(child, parent), reversed(configs))
+    try:
+        merged = reduce(lambda parent, child: under_parent(child, parent), reversed(configs))
+        merged.check_sandbox()
+    except InvalidError as error:
+        raise UnreadableError(documents.problem_at(folder / "agent.toml", error.key, f"its parent's {error}")) from None
+    return merged
 
 
 def lineage(agent: Agent) -> list[Agent]:
@@ -98,6 +104,16 @@ def read_secrets(home: Home) -> dict[str, str]:
         return {}
     except InvalidError as error:
         raise UnreadableError(Problem(home.secrets, error.line or 1, str(error))) from None
+
+
+def provider_keys(home: Home) -> list[str]:
+    """As far as the files can be read."""
+    settings, secrets = HomeConfig(), {}
+    with suppress(HolonError):
+        settings = read_home_config(home)
+    with suppress(HolonError):
+        secrets = read_secrets(home)
+    return keys_in(settings, os.environ, secrets)
 
 
 def parse_secrets(text: str) -> dict[str, str]:

@@ -5,9 +5,12 @@ import os
 import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from holon.core.errors import InvalidError
+from holon.core.errors import InvalidError, StorageError
+
+LEAST_ROOM = 256 * 1024
 
 
 def sync_folder(folder: Path) -> None:
@@ -19,10 +22,21 @@ def sync_folder(folder: Path) -> None:
 
 
 def make_folder(folder: Path, mode: int = 0o777) -> None:
+    """Nothing is put into a folder before it is synced, so only an empty one can be a killed maker's."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode, exist_ok=True)
-        sync_folder(folder.parent)
+    with os.scandir(folder) as entries:
+        if next(entries, None) is None:
+            sync_folder(folder / "..")
+
+
+def require_room(folder: Path) -> None:
+    """Before work that costs money, and whose result could not be stored."""
+    status = os.statvfs(folder)
+    free = status.f_bfree if os.geteuid() == 0 else status.f_bavail
+    if status.f_blocks and free * status.f_frsize < LEAST_ROOM:
+        raise StorageError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
 
 
 def read_regular(path: Path, limit: int) -> bytes:
@@ -42,14 +56,30 @@ def write(path: Path, data: bytes, mode: int | None = None) -> None:
     """Replace or create a file, through a symlink if it is one, and keep its permissions."""
     target = Path(os.path.realpath(path))
     make_folder(target.parent)
-    os.replace(_stage(target, data, mode), target)
-    sync_folder(target.parent)
+    replace(target, data, mode)
+
+
+def replace(path: Path, data: bytes, mode: int | None = None) -> None:
+    """The same in a folder that exists, and in place of a symlink."""
+    os.replace(_stage(path, data, mode), path)
+    sync_folder(path.parent)
 
 
 def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
     if path.parent.is_dir():
         sync_folder(path.parent)
+
+
+def discard(path: Path) -> None:
+    """Remove a file or a tree that nobody needs, so that no reader finds half of it."""
+    from shutil import rmtree
+
+    doomed = path.with_name(".discarded")
+    rmtree(doomed, ignore_errors=True)
+    with suppress(OSError):
+        path.rename(doomed).unlink()
+    rmtree(doomed, ignore_errors=True)
 
 
 def write_cache(path: Path, data: bytes) -> None:

@@ -23,9 +23,9 @@ def empty(agent: Agent) -> None:
     """Move everything into state/, whatever it is: a file left behind would have systemd wake us for ever."""
     agent.bell.unlink(missing_ok=True)
     entries = [entry for entry in scan(agent.inbox) if entry.name != agent.bell.name]
-    if not entries:
+    if not (entries or scan(arrivals(agent))):  # a killed wake may have moved those, and not synced
         return
-    time.sleep(max(_unsettled_for(Path(entry.path)) for entry in entries))
+    time.sleep(max((_unsettled_for(Path(entry.path)) for entry in entries), default=0))
     durable.make_folder(arrivals(agent))
     for entry in entries:
         with suppress(FileNotFoundError):
@@ -33,7 +33,8 @@ def empty(agent: Agent) -> None:
             name = f"{written:020}-{storable(entry.name)[:40]}-{os.urandom(4).hex()}"
             os.rename(entry.path, arrivals(agent) / name)
     durable.sync_folder(arrivals(agent))
-    durable.sync_folder(agent.inbox)
+    with suppress(FileNotFoundError):
+        durable.sync_folder(agent.inbox)
 
 
 def is_being_written(path: Path) -> bool:

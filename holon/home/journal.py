@@ -28,6 +28,7 @@ class Journal:
     def __init__(self, folder: Path, position: Position | None = None) -> None:
         self.folder = folder
         self.position = position or Position()
+        self._is_synced = False  # as far as the cursor
 
     @classmethod
     def before(cls, folder: Path, seq: int) -> "Journal":
@@ -48,6 +49,7 @@ class Journal:
             if segment >= self.position.segment:
                 offset = self.position.offset if segment == self.position.segment else 0
                 entries, end = self._read_segment(segment, offset)
+                self._is_synced &= not entries
                 self.position = Position(segment, end)
                 yield from entries
 
@@ -63,6 +65,9 @@ class Journal:
         if not self.position.segment or self.position.offset >= SEGMENT_BYTES:
             self._start_segment(entries[0].seq)
         segment, offset = self.position
+        if not offset:  # whoever made the way to it may have been killed, or a person
+            for folder in (self.folder, *self.folder.parents[:3]):
+                durable.sync_folder(folder)
         descriptor = os.open(self.folder / segment, os.O_WRONLY | os.O_APPEND)
         try:
             written = 0
@@ -75,13 +80,14 @@ class Journal:
             raise OSError(error.errno, error.strerror, str(self.folder / segment)) from None
         finally:
             os.close(descriptor)
-        self.position = Position(segment, offset + len(data))
+        self.position, self._is_synced = Position(segment, offset + len(data)), sync
 
     def sync(self) -> None:
         """Make durable what a killed writer may have left in the page cache, before acting on it."""
-        if self.position.segment:
+        if self.position.segment and not self._is_synced:
             with open(self.folder / self.position.segment, "rb") as file:
                 os.fsync(file.fileno())
+        self._is_synced = True
 
     def _start_segment(self, seq: int) -> None:
         self.sync()

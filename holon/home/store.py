@@ -6,7 +6,7 @@ tracked files. Whoever takes the write lock next first finishes what a crash lef
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
-from holon.core.errors import HolonError, InvalidError
+from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.items import WorkItem
 from holon.core.ledger import Callback, Effort, Ledger, Measure, Task, Turn
 from holon.core.names import new_id
@@ -24,7 +24,7 @@ from holon.core.timers import Firings, Timer
 from holon.core.tokens import hidden
 from holon.home import clock, config, documents, durable, locks
 from holon.home.journal import Journal, Position
-from holon.home.layout import Agent, tilde
+from holon.home.layout import Agent, Home, tilde
 from holon.home.shelves import D, ItemShelf, Shelf
 
 SNAPSHOT_EVERY = 50  # entries
@@ -46,7 +46,24 @@ def make_state_folder(agent: Agent) -> None:
     """It ignores itself, whatever repository the agent comes to be in."""
     if not (agent.state / ".gitignore").exists():
         durable.make_folder(agent.state, 0o700)
-        (agent.state / ".gitignore").write_text("*\n")
+        keep_private(agent.home)
+        durable.write(agent.state / ".gitignore", b"*\n")
+
+
+def keep_private(home: Home) -> None:
+    """A home that was made by hand or by `git clone` is open to other users. It may be a shared folder itself."""
+    for path in (home.agents, home.secrets):
+        with suppress(OSError):
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
+
+
+@contextmanager
+def _storing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(error.errno, error.strerror, error.filename) from None
 
 
 class Store:
@@ -78,42 +95,57 @@ class Store:
         """Commit what the block records, or nothing if it raises."""
         if not self.agent.path.is_dir():
             raise HolonError(f"agent {self.agent.name!r} has been deleted")
-        make_state_folder(self.agent)
-        with locks.short_lock(self.agent.write_lock):
-            self._catch_up()
-            if self.ledger.unapplied:
-                self.journal.sync()
-                self.items.refresh()
-                self.timers.refresh()
-                self._apply()
+        with ExitStack() as lock:
+            with _storing():
+                make_state_folder(self.agent)
+                lock.enter_context(locks.short_lock(self.agent.write_lock))
+                self._recover()
             change = Change(self)
             try:
                 yield change
-                if change.entries:
+                with _storing():
                     self._commit(change.entries)
             except BaseException:
                 if change.entries:  # the ledger has run ahead of the journal
                     self._forget()
                     self._catch_up()
                 raise
+            # The change is committed, and must not be reported as failed. The next one tries the rest again.
+            with suppress(OSError):
+                self._apply()
+                self._save_snapshot()
         for entry in change.entries:
             self.on_commit(entry)
-        for action in change.afterwards:
-            action()
+        for action in () if self.ledger.unapplied else change.afterwards:
+            with suppress(OSError):
+                action()
+
+    def _recover(self) -> None:
+        self._catch_up()
+        if self.ledger.unapplied:
+            self.journal.sync()
+            self.items.refresh()
+            self.timers.refresh()
+            self._apply()
 
     def _commit(self, entries: list[e.Entry]) -> None:
+        if not entries:
+            self.journal.sync()  # "done already" is an acknowledgement too
+            return
         if self.rings:  # first, so that no crash leaves news unannounced; whoever it wakes waits for our lock
             self.agent.ring()
         self.journal.append(entries)
-        if self.ledger.unapplied:
-            self._apply()
+
+    def _save_snapshot(self) -> None:
         if self.ledger.seq - self._snapshot_seq >= SNAPSHOT_EVERY:
-            snapshot = _Snapshot(_SHAPE, self.journal.position, self.ledger)
-            with suppress(OSError):  # the change is committed, and must not be reported as failed
-                durable.write_cache(self.agent.cache / "ledger.json", msgspec.json.encode(snapshot))
             self._snapshot_seq = self.ledger.seq
+            self.journal.sync()  # it must not know more than the journal, after a loss of power
+            snapshot = _Snapshot(_SHAPE, self.journal.position, self.ledger)
+            durable.write_cache(self.agent.cache / "ledger.json", msgspec.json.encode(snapshot))
 
     def _apply(self) -> None:
+        if not self.ledger.unapplied:
+            return
         for effect in self.ledger.unapplied:
             self._carry_out(effect)
         applied = e.Applied(seq=self.ledger.seq + 1, at=clock.now())
@@ -187,6 +219,10 @@ class View:
         except HolonError:
             return Settings()
 
+    @cached_property
+    def keys(self) -> list[str]:
+        return config.provider_keys(self.agent.home)
+
 
 class Change(View):
     """Each entry shows in the ledger and on the shelves as soon as it is recorded."""
@@ -194,7 +230,7 @@ class Change(View):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.entries: list[e.Entry] = []
-        self.afterwards: list[Callable[[], object]] = []  # run after the lock is released, and lost in a crash
+        self.afterwards: list[Callable[[], object]] = []  # run after the lock is released; a wake makes up for a loss
 
     def record(self, entry: e.Entry) -> None:
         if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that cannot be had would block all others

@@ -1,6 +1,7 @@
 """TOML: read it, and change it without disturbing what a person wrote."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from holon.core.errors import InvalidError
@@ -78,3 +79,23 @@ def _quote(text: str, own_line: bool) -> str:
     if own_line and "\n" in text:
         return '"""\n' + "\n".join(map(escaped, text.split("\n"))) + '"""'
     return f'"{escaped(text)}"'
+
+
+def put(text: str, path: list[str], value: Any) -> str:
+    """Set a key that may lie in nested tables."""
+    import tomlkit
+
+    wanted, document = parse(text), tomlkit.parse(text.removesuffix("\n") + "\n" if text else "")
+    for table in (wanted, document):
+        for part in path[:-1]:
+            table = table.setdefault(part, {} if type(table) is dict else tomlkit.table(is_super_table=True))
+            if not isinstance(table, dict):
+                raise InvalidError(f"{part} holds a value, not keys; set it whole")
+        table[path[-1]] = value
+    with suppress(InvalidError):
+        if parse(updated := tomlkit.dumps(document)) == wanted:
+            return updated
+    # Beside dotted keys, tomlkit opens a table that swallows the lines after it.
+    line = tomlkit.inline_table()
+    line["value"] = value
+    return f"{tomlkit.key(path).as_string()} = {line.item('value').as_string()}\n{text}"

@@ -11,7 +11,7 @@ from holon.core.records import Values, to_values
 from holon.core.settings import FORMAT, AgentConfig
 from holon.home import config, documents, durable, locks, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
-from holon.home.store import make_state_folder
+from holon.home.store import keep_private, make_state_folder
 from holon.ops import authority, repository, workspaces
 
 _FIRST_CONFIG = f"""\
@@ -26,6 +26,8 @@ def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
     """Create what is missing."""
     durable.make_folder(home.path, 0o700)
     with locks.home_lock(home, "setup"):
+        durable.make_folder(home.agents, 0o700)
+        keep_private(home)
         if not home.config.exists():
             durable.write(home.config, _FIRST_CONFIG.encode())
         if not home.ignore_rules.exists():

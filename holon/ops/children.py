@@ -30,6 +30,8 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str) ->
         raise HolonError(f"{most} children are running (limits.max_children); wait for one to end")
     if config.read_agent_config(templates.find(parent.home, template)).command and not settings.agent.command:
         raise HolonError(f"template {template!r} runs a program, outside your limits; choose one that uses a model")
+    if workspace_mode == "worktree" and settings.agent.permissions.sandbox:
+        raise HolonError("a sandboxed agent's children cannot have worktrees; use the shared workspace")
     name = new_id(objective)
     spec = TaskStarted(
         id=name,

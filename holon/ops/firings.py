@@ -11,7 +11,7 @@ from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change
 from holon.ops import authority, items, messages, tasks, timers, workspaces
-from holon.tasks import output
+from holon.tasks import environment, output
 from holon.tasks.control import Keeper
 
 LATE = timedelta(seconds=90)  # more than cron's minute
@@ -60,15 +60,23 @@ def _begin(change: Change, name: str, remark: str) -> None:
 
 
 def _start_check(change: Change, name: str, timer: Timer) -> None:
+    argv, workspace = tasks.in_a_shell(timer.check), workspaces.of_agent(change)
+    try:
+        if sandbox := workspaces.sandbox(change, workspace):
+            argv = sandbox.command(argv, change.agent.path)
+        environment.for_task(change.agent, change.settings.agent)
+    except HolonError as error:
+        _fail(change, name, f"its check cannot start: {error}")
+        return
     spec = e.TaskStarted(
         id=new_id("check"),
         role="check",
         summary=name,
-        argv=tasks.in_a_shell(timer.check),
+        argv=argv,
         workdir=str(change.agent.path),
         output_bytes=change.settings.limit("task_output_bytes"),
         timeout_ms=CHECK_TIMEOUT_MS,
-        env={"HOLON_WORKSPACE": str(workspaces.of_agent(change))},
+        env={"HOLON_WORKSPACE": str(workspace)},
     )
     tasks.start(change, spec)
 
@@ -86,7 +94,7 @@ def conclude_checks(change: Change) -> None:
             _begin(change, name, "")
         elif standing.status == "completed":
             _wake(change, name, timer, f"\nIts check printed:\n{printed}" if printed else "")
-        elif standing.exit_status == 1:
+        elif standing.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
         else:
             detail = f"its check {standing}" + (printed.strip() and f": {one_line(printed.strip().splitlines()[-1])}")

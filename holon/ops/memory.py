@@ -12,9 +12,10 @@ from holon.core.narration import narrate
 from holon.core.records import Values
 from holon.core.text import clip
 from holon.core.times import to_the_second
-from holon.home import config
 from holon.home.journal import Journal
 from holon.home.layout import Agent
+from holon.home.store import View
+from holon.ops import workspaces
 
 PASSAGE_CHARACTERS = 800
 NOTE_WEIGHT = 1.5  # what was written down on purpose comes before what was merely said
@@ -25,7 +26,7 @@ class Passage(NamedTuple):
     place: Values
 
 
-def search(agent: Agent, query: str, limit: int) -> list[Values]:
+def search(view: View, query: str, limit: int) -> list[Values]:
     """Passages with more of the rarer words come first, and among equals the newer."""
     words = {_stem(word) for word in re.findall(r"\w+", query.casefold())}
     if not words:
@@ -33,7 +34,7 @@ def search(agent: Agent, query: str, limit: int) -> list[Values]:
     pattern = re.compile("|".join(rf"(?<![a-z0-9]){re.escape(word)}" for word in sorted(words, key=len, reverse=True)))
     matches: dict[str, tuple[Passage, set[str]]] = {}
     total = 0
-    for passage in (*_notes(agent), *_journal(agent)):
+    for passage in (*_notes(view), *_journal(view.agent)):
         total += 1
         if found := set(pattern.findall(passage.text.casefold())):
             matches.setdefault(passage.text, (passage, found))
@@ -51,9 +52,10 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=\w{4})(ing|ed|es|s)$", "", word)
 
 
-def _notes(agent: Agent) -> Iterator[Passage]:
+def _notes(view: View) -> Iterator[Passage]:
+    agent, read = view.agent, workspaces.guidance_reader(view)
     for path in sorted([*agent.memory.rglob("*.md"), *agent.briefs.glob("*.md")]):
-        yield from (Passage(text, {"path": str(path)}) for text in _cut(config.read_guidance(path)))
+        yield from (Passage(text, {"path": str(path)}) for text in _cut(read(path)))
 
 
 def _journal(agent: Agent) -> Iterator[Passage]:

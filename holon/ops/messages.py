@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from holon.core.entries import Job, Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
+from holon.core.keys import without
 from holon.home.store import Change
 
 LARGEST = 2**20
@@ -26,7 +27,7 @@ def post(
     message = Message(
         id=f"m-{os.urandom(6).hex()}",
         origin=origin,
-        text=text,
+        text=without(change.keys, text),
         source=source,
         work_item=work_item,
         question=question,

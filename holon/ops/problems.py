@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterator
 
-from holon.core.errors import closest
+from holon.core.errors import HolonError, closest
 from holon.core.items import cycle_through
 from holon.core.names import is_name
 from holon.home import config, documents, skills
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import timers
+from holon.ops import timers, workspaces
 
 
 def of_agent(view: View) -> list[Problem]:
     return [
         *_of_settings(view.agent),
+        *_of_sandbox(view),
         *view.items.problems,
         *_of_dependencies(view),
         *view.timers.problems,
@@ -48,6 +49,14 @@ def _of_settings(agent: Agent) -> list[Problem]:
         *_of_file(lambda: config.read_home_config(agent.home)),
         *_of_file(lambda: config.read_agent_config(agent.path)),
     ]
+
+
+def _of_sandbox(view: View) -> Iterator[Problem]:
+    try:
+        if view.settings.agent.permissions.sandbox:
+            workspaces.sandbox(view, workspaces.of_agent(view))
+    except HolonError as error:
+        yield documents.problem_at(view.agent.config, "sandbox", str(error))
 
 
 def _of_dependencies(view: View) -> Iterator[Problem]:

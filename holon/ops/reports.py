@@ -227,7 +227,15 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
     dropped = [entry for entry in scan(view.agent.inbox) if entry.name != view.agent.bell.name]
     due = agenda.due_at(view)
     ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
-    if turn or dropped or ended or turns.unread(view) or turns.runnable(view) or (due and due <= view.now):
+    if (
+        turn
+        or ledger.unapplied
+        or dropped
+        or ended
+        or turns.unread(view)
+        or turns.runnable(view)
+        or (due and due <= view.now)
+    ):
         return "ready", "it has work, and starts at its next wake"
     if on_you:
         return "waiting_on_you", on_you[0]["text"]

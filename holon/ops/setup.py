@@ -28,23 +28,14 @@ def get(place: Home | Agent, key: str) -> Any:
 
 def put(place: Home | Agent, values: Values) -> None:
     """Set dotted keys, keeping the rest of the file as it is. Nothing is written unless the result is valid."""
-    import tomlkit
-
     authority.require_operator("change settings")
     kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
 
     def edit(data: bytes) -> bytes:
-        toml_text.parse(decode(data))
-        document = tomlkit.parse(decode(data).removesuffix("\n") + "\n" if data else "")
+        text = decode(data)
         for key, value in values.items():
-            *parents, last = _parts(key) or [""]
-            table: Any = document
-            for part in parents:
-                table = table.setdefault(part, tomlkit.table(is_super_table=True))
-                if not isinstance(table, dict):
-                    raise InvalidError(f"{part} holds a value, not keys; set it whole")
-            table[last] = value
-        build(kind, toml_text.parse(text := tomlkit.dumps(document)))
+            text = toml_text.put(text, _parts(key) or [""], value)
+        build(kind, toml_text.parse(text))
         return text.encode()
 
     edit(place.config.read_bytes() if place.config.exists() else b"")

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
@@ -42,7 +43,9 @@ def run(
         raise HolonError(f"not run: the operator's {rule} forbids it; do not seek another way, but ask")
     needs_approval = first_match(command, permissions.ask) is not None
     directory = workspaces.directory(change, "" if settings.exec_prefix else workdir)
-    if settings.exec_prefix:
+    if sandbox := workspaces.sandbox(change):
+        argv = sandbox.command(argv, directory)
+    elif settings.exec_prefix:
         there = os.path.join(settings.exec_workdir or directory, workdir)
         route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
         argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command]
@@ -81,7 +84,7 @@ def launch(change: Change, spec: e.TaskStarted) -> None:
         variables = environment.for_hook(change.agent, change.settings.agent)
     else:
         variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
-    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables))
+    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables, change.keys))
 
 
 def launch_unclaimed(change: Change) -> None:
@@ -95,7 +98,8 @@ def launch_unclaimed(change: Change) -> None:
         ):
             continue  # it is to have no keeper, or was started in this very change
         if not keeper.is_claimed() and keeper.folder.is_dir():
-            launch(change, task.spec)
+            with suppress(HolonError):  # broken settings hold it back, and mending them is a cause for a wake
+                launch(change, task.spec)
         elif task.stopping:
             keeper.stop()
 

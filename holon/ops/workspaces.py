@@ -1,11 +1,13 @@
 """Where an agent's commands run."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from holon.core.errors import HolonError
 from holon.home import config
 from holon.home.layout import Agent, tilde
+from holon.home.sandbox import Sandbox
 from holon.home.store import Store, View
 from holon.ops import worktrees
 
@@ -37,6 +39,17 @@ def location(view: View) -> Path:
     if view.ledger.current and view.settings.agent.workspace_mode == "worktree":
         return worktrees.counterpart(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
     return project(view)
+
+
+def sandbox(view: View, workspace: Path | None = None) -> Sandbox | None:
+    """Around the current work. Raises if agent.toml is broken, rather than let anything run outside."""
+    permissions = config.read_agent_config(view.agent.path).permissions
+    return Sandbox(view.agent, permissions, workspace or location(view)) if permissions.sandbox else None
+
+
+def guidance_reader(view: View) -> Callable[[Path], str]:
+    """For Markdown files that the agent can write, and so can turn into links."""
+    return fence.read_guidance if (fence := sandbox(view)) else config.read_guidance
 
 
 def prepare(store: Store) -> None:

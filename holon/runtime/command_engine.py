@@ -5,6 +5,7 @@ import os
 import msgspec
 
 from holon.core.entries import Delivered, Resumed, TaskStarted
+from holon.core.keys import without
 from holon.core.names import new_id
 from holon.core.settings import Settings
 from holon.core.text import clip, one_line
@@ -73,7 +74,7 @@ def _conclude(change: Change, keeper: Keeper, standing: Standing) -> None:
     if standing.status == "completed":
         with open(keeper.folder / "stdout", "rb") as stdout:
             reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
-        turns.end(change, clip(reply.rstrip(), LONGEST_REPLY))
+        turns.end(change, clip(without(change.keys, reply.rstrip()), LONGEST_REPLY))
         change.afterwards.append(keeper.discard)
         return
     if standing.status != "failed" or standing.exit_status in KILLED:

@@ -29,7 +29,7 @@ def system_prompt(view: View) -> str:
     if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
         parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
     path = workspaces.location(view) / "AGENTS.md"
-    if path.resolve() != agent.role.resolve() and (guidance := config.read_guidance(path)):
+    if path.resolve() != agent.role.resolve() and (guidance := workspaces.guidance_reader(view)(path)):
         parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")
     return "\n".join(parts)
 

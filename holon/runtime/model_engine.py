@@ -1,8 +1,9 @@
 """The built-in loop. A step does one thing and journals it, so a turn goes on from any step after a crash."""
 
 from holon.core.entries import Reply, ToolCall, ToolResult
+from holon.core.keys import without
 from holon.core.settings import Settings
-from holon.home import config, inbox, live
+from holon.home import config, durable, inbox, live
 from holon.ops import turns
 from holon.providers import client
 from holon.providers.base import ModelError
@@ -28,8 +29,9 @@ def step(run: Run, settings: Settings) -> None:
 def _act(run: Run, call: ToolCall) -> None:
     circumstances = Call(run.store, run.turn.key_of(call), run.changing, run.signals.sleep)
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
-    result = framing.fitted_result(run.agent, f"result-{run.turn.step}-{call.id}.txt", result, run.turn.result_room)
     with run.changing() as change:
+        name = f"result-{run.turn.step}-{call.id}.txt"
+        result = framing.fitted_result(run.agent, name, without(change.keys, result), run.turn.result_room)
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
 
@@ -37,6 +39,7 @@ def _ask(run: Run, settings: Settings) -> None:
     models = config.read_models(run.agent, settings)
     tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
+    durable.require_room(run.agent.state)
     with run.changing() as change:
         if budget.park_if_spent(change, run.turn, settings):
             return

@@ -8,11 +8,11 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from holon.core.entries import Committed, Entry, Paused, Resumed
-from holon.core.errors import HolonError
-from holon.home import config, inbox, locks, rest
+from holon.core.errors import HolonError, explain
+from holon.home import clock, config, durable, inbox, locks, rest
 from holon.home.layout import Agent
-from holon.home.store import Change, Store, make_state_folder
-from holon.ops import agenda, children, repository, turns, workspaces, worktrees
+from holon.home.store import Change, Store, keep_private, make_state_folder
+from holon.ops import agenda, children, repository, retention, turns, workspaces, worktrees
 from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
@@ -27,6 +27,7 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     """If another process has the agent, that one does the work. `rest` tells drivers when the next wake is due."""
     os.environ.pop(CALLER, None)  # whoever asked for the wake, the runner is the runtime
     config.check_format(agent.home)
+    keep_private(agent.home)
     store, signals = Store(agent, rings=False), Signals()
     store.on_commit = on_commit
     if agent.path.is_dir():
@@ -44,11 +45,11 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
 def _work(store: Store, signals: Signals) -> None:
     rest.clear(store.agent)  # so that if we die, every driver sees that a wake is needed
     awake_since = store.view().now
-    store.journal.sync()
     is_tidy = False
     while not signals.leaving:
         fingerprint = rest.fingerprint(store.agent, store.ledger.children)
         inbox.empty(store.agent)
+        durable.require_room(store.agent.state)
         if not config.runs_here(store.view().settings):
             rest.write(store.agent, rest.Rest(fingerprint, None, [], store.ledger.children))
             return
@@ -78,7 +79,9 @@ def _work(store: Store, signals: Signals) -> None:
 
 
 def _tidy_up(store: Store) -> None:
-    """What needs git, which is never run under the write lock."""
+    """Housekeeping. git is never run under the write lock."""
+    with suppress(HolonError, OSError):
+        retention.collect_if_due(store, clock.now())
     if store.agent.worktrees.exists():
         for path in worktrees.leftovers(store.view()):
             worktrees.remove_if_clean(path)
@@ -138,3 +141,6 @@ def _step(run: Run) -> None:
     except HolonError as error:  # no model, no key, or settings that cannot be read
         with run.changing() as change:
             parking.park(change, str(error))
+    except OSError as error:
+        with run.changing() as change:
+            parking.retry_later(change, explain(error))

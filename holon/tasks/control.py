@@ -13,9 +13,9 @@ from pathlib import Path
 import msgspec
 
 from holon.core.entries import TaskStarted, TaskStatus
-from holon.core.errors import HolonError
+from holon.core.errors import StorageError
 from holon.core.text import one_line
-from holon.home import locks
+from holon.home import durable, locks
 from holon.home.layout import Agent
 
 KEEPER = Path(__file__).with_name("keeper.py")
@@ -49,14 +49,14 @@ class Keeper:
     def spec(self) -> TaskStarted:
         return msgspec.json.decode((self.folder / "spec.json").read_bytes(), type=TaskStarted)
 
-    def launch(self, environment: dict[str, str]) -> None:
+    def launch(self, environment: dict[str, str], keys: list[str]) -> None:
         """Return once the command has started. Launching twice is safe: only one keeper wins the claim."""
         import subprocess
 
         self.agent.inbox.mkdir(exist_ok=True)  # for the bell
         keeper = subprocess.run(
             [sys.executable, "-I", "-S", KEEPER, self.folder, self.agent.bell],
-            stdin=subprocess.DEVNULL,
+            input="\n".join(keys).encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             env=environment,
@@ -64,7 +64,7 @@ class Keeper:
         )
         if keeper.stdout and not self.is_claimed():
             cause = one_line(keeper.stdout.decode(errors="replace").strip().splitlines()[-1])
-            raise HolonError(f"task {self.folder.name} could not start ({cause}); it is tried again at the next wake")
+            raise StorageError(f"task {self.folder.name} could not start ({cause}); it is tried again at the next wake")
 
     def is_claimed(self) -> bool:
         return (self.folder / "claim").exists()
@@ -91,9 +91,7 @@ class Keeper:
 
     def discard(self) -> None:
         """Remove the folder of an engine or a check, once the journal has what matters of it."""
-        from shutil import rmtree
-
-        rmtree(self.folder, ignore_errors=True)
+        durable.discard(self.folder)
 
     def offer_input(self) -> None:
         locks.signal_holder(self.folder / "lock", signal.SIGUSR1)

@@ -1,7 +1,7 @@
 """The keeper: a detached process that owns one command, its output and its exit status.
 
 It is run as `python -I -S keeper.py FOLDER BELL`, and imports little, because one lives as long as each task.
-It creates the file BELL when the command has ended. In FOLDER:
+Its stdin lists keys to blot out of the output. It creates the file BELL when the command has ended. In FOLDER:
 
     spec.json    what to run: the journal's `task_started` entry
     lock         held by the keeper for as long as it lives
@@ -60,6 +60,23 @@ class Output:
         self.descriptor = os.open(f"output.{self.size}", os.O_WRONLY | os.O_CREAT, 0o600)
 
 
+class Censor:
+    """A key may be split between two reads, so an end that could begin one is held back."""
+
+    def __init__(self, keys: list[bytes]) -> None:
+        self.keys = keys
+        self.held = b""
+
+    def filter(self, data: bytes) -> bytes:
+        data = self.held + data
+        for key in self.keys:
+            data = data.replace(key, b"*" * len(key))
+        begun = (size for key in self.keys for size in range(1, len(key)) if data.endswith(key[:size]))
+        cut = len(data) - max(begun, default=0)
+        self.held = data[cut:]
+        return data[:cut]
+
+
 class Input:
     def __init__(self, whole: str | None) -> None:
         self.descriptor = -1
@@ -95,6 +112,7 @@ class Keeper:
         with open("spec.json", "rb") as file:
             self.spec = json.load(file)
         self.output = Output(self.spec["output_bytes"])
+        self.censor = Censor(sys.stdin.buffer.read().splitlines())
         self.input = Input(self.spec.get("stdin"))
         self.reading = -1
         self.group = 0
@@ -171,7 +189,7 @@ class Keeper:
 
     def _read(self) -> None:
         if data := os.read(self.reading, 65536):
-            self.output.write(data)
+            self.output.write(self.censor.filter(data))
         else:
             os.close(self.reading)
             self.reading = -1
@@ -225,6 +243,7 @@ class Keeper:
 
     def report(self, status: str, remark: str) -> None:
         ending = {"status": status, "exit_status": self.exit_status, "remark": remark, "ended_at": time.time()}
+        self.output.write(self.censor.held)
         self.output.close()
         while True:
             try:

@@ -1,10 +1,11 @@
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
 from holon.core.entries import Remembered, TrackedFileWritten
-from holon.core.errors import HolonError, InvalidError
+from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.records import Values
 from holon.core.tokens import hidden
 from holon.home import durable
@@ -26,8 +27,8 @@ class ReadFile(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         workspaces.prepare(call.store)
-        path = _permitted(call.store.view(), self.path, writing=False)
-        data = _read(path)
+        path = _permitted(view := call.store.view(), self.path, writing=False)
+        data = _read(view, path)
         if b"\0" in data:
             raise HolonError(f"{path} is not a text file; look at it with ExecCommand")
         lines = data.splitlines(keepends=True)
@@ -82,7 +83,7 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
 
     def intend(view: View) -> Values:
         path = _permitted(view, written, writing=True)
-        old = _read(path) if path.exists() else None
+        old = _read(view, path) if path.exists() else None
         new = make(old)
         if _is_tracked(view.agent, path) and hidden(text := new.decode(errors="replace")) != text:
             raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
@@ -93,9 +94,9 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
     path = Path(intent["path"])
     if not intent.get("written"):
         with call.changing() as change:
-            present = _read(path) if path.exists() else None
+            present = _read(change, path) if path.exists() else None
             if _digest(present) == intent["before"]:
-                durable.write(path, make(present))
+                _write(change, path, make(present))
             elif _digest(present) != intent["after"]:
                 raise HolonError(f"something else changed {path} during this call; read it again")
             if _is_tracked(change.agent, path):
@@ -116,11 +117,21 @@ def _digest(data: bytes | None) -> str:
     return "" if data is None else sha256(data).hexdigest()[:32]
 
 
-def _read(path: Path) -> bytes:
+def _read(view: View, path: Path) -> bytes:
     try:
-        return durable.read_regular(path, LARGEST)
+        with sandbox.pinned(path) if (sandbox := workspaces.sandbox(view)) else nullcontext(path) as handle:
+            return durable.read_regular(handle, LARGEST)
     except InvalidError:
         raise HolonError(f"{path} is not a regular file of up to 16 MiB; use ExecCommand for it") from None
+
+
+def _write(view: View, path: Path, data: bytes) -> None:
+    try:
+        (workspaces.sandbox(view) or durable).write(path, data)
+    except OSError as error:
+        if path.is_file() and _read(view, path) == data:  # only the last sync failed, so it is not "not done"
+            raise StorageError(error.errno, error.strerror, str(path)) from None
+        raise
 
 
 def _permitted(view: View, written: str, *, writing: bool) -> Path:
@@ -128,6 +139,8 @@ def _permitted(view: View, written: str, *, writing: bool) -> Path:
     if not written or "\0" in written:
         raise InvalidError("path is empty or holds a NUL; give a file's path")
     path = Path(os.path.realpath(workspaces.location(view) / os.path.expanduser(written)))
+    if sandbox := workspaces.sandbox(view):
+        sandbox.admit(path, writing=writing)
     home = view.agent.home
     fenced = [home.secrets, home.run, home.hooks, *([home.config] if writing else [])]
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()

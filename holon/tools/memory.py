@@ -11,4 +11,4 @@ class MemorySearch(Tool, frozen=True, kw_only=True):
     query: str
 
     def run(self, call: Call) -> Values:
-        return {"passages": memory.search(call.store.agent, self.query, PASSAGES)}
+        return {"passages": memory.search(call.store.view(), self.query, PASSAGES)}

@@ -26,12 +26,16 @@ TOOLS: dict[str, type[Tool]] = {
 def call_tool(name: str, arguments: Values, call: Call) -> Values:
     """The tool's result, or `{"error": …}`."""
     try:
-        if name not in TOOLS:
-            raise not_found("tool", name, TOOLS, "use one of " + ", ".join(TOOLS))
-        check_permitted(name, call)
-        return build(TOOLS[name], arguments).run(call)
+        return run_tool(name, arguments, call)
     except (HolonError, OSError) as error:
         return {"error": explain(error)}
+
+
+def run_tool(name: str, arguments: Values, call: Call) -> Values:
+    if name not in TOOLS:
+        raise not_found("tool", name, TOOLS, "use one of " + ", ".join(TOOLS))
+    check_permitted(name, call)
+    return build(TOOLS[name], arguments).run(call)
 
 
 def check_permitted(name: str, call: Call) -> None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from holon.core.errors import HolonError
+from holon.core.errors import HolonError, StorageError, explain
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.settings import AgentConfig
@@ -22,12 +22,15 @@ def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], N
 
 
 def call_tool(name: str, arguments: Values, call: Call) -> Values:
-    if SEPARATOR not in name:
-        return registry.call_tool(name, arguments, call)
-    from holon.tools.mcp import calls
-
+    """A model that was told of a StorageError would do again what may have been done, so that is raised."""
     try:
+        if SEPARATOR not in name:
+            return registry.run_tool(name, arguments, call)
+        from holon.tools.mcp import calls
+
         registry.check_permitted(name, call)
-    except HolonError as error:
-        return {"error": str(error)}
-    return calls.call_tool(name, arguments, call)
+        return calls.run_tool(name, arguments, call)
+    except StorageError:
+        raise
+    except (HolonError, OSError) as error:
+        return {"error": explain(error)}

@@ -5,15 +5,14 @@ import shutil
 import sys
 from pathlib import Path
 
-import pytest
+from support import services
 
 BIN = Path(sys.prefix) / "npm" / "node_modules" / ".bin"
 NODE = shutil.which("node")  # looked for before a test empties the environment
 
 
 def require(program):
-    if not (NODE and (BIN / program).exists()):
-        pytest.skip(f"{program} is not installed; install Node.js, and run .ci/npm-tools")
+    services.require(NODE and (BIN / program).exists(), f"{program}: install Node.js, and run .ci/npm-tools")
 
 
 def put_on_path(holon, program):

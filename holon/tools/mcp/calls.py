@@ -4,7 +4,8 @@ import json
 import os
 from typing import Any
 
-from holon.core.errors import HolonError, explain, not_found
+from holon.core.errors import HolonError, not_found
+from holon.core.keys import without
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.text import clip
@@ -18,17 +19,9 @@ from holon.tools.mcp.connection import RefusedError, ServerError, UndeliveredErr
 UNKNOWN = "The outcome is unknown, and the call was not repeated; see whether it took effect before you make it again"
 
 
-def call_tool(name: str, arguments: Values, call: Call) -> Values:
-    """The tool's result, or `{"error": …}`."""
+def run_tool(name: str, arguments: Values, call: Call) -> Values:
     if call.key in call.store.ledger.remembered:
         return {"error": f"this call was cut off by a crash or a stop. {UNKNOWN}", "outcome": "unknown"}
-    try:
-        return _call(name, arguments, call)
-    except (HolonError, OSError) as error:
-        return {"error": explain(error)}
-
-
-def _call(name: str, arguments: Values, call: Call) -> Values:
     settings = config.read_agent_config(call.store.agent.path)
     server, _, tool = name.partition(SEPARATOR)
     if server not in settings.mcp:
@@ -56,7 +49,8 @@ def _call(name: str, arguments: Values, call: Call) -> Values:
         return {"error": f"not run: MCP server {server} {error}"}
     except ServerError as error:
         return {"error": f"MCP server {server} {error}. {UNKNOWN}", "outcome": "unknown"}
-    return _bounded(call.store.agent, "error" if result.get("isError") else "content", _text_of(result))
+    text = without(config.provider_keys(call.store.agent.home), _text_of(result))
+    return _bounded(call.store.agent, "error" if result.get("isError") else "content", text)
 
 
 def _text_of(result: Values) -> str:

@@ -1,0 +1,33 @@
+"""Provider keys, which are blotted out of whatever comes in before it is stored or shown to a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+from holon.core.models import BUILT_IN
+from holon.core.settings import HomeConfig
+
+T = TypeVar("T")
+
+SHORTEST = 12  # anything shorter is a placeholder for a local server, and may be a common word
+
+
+def keys_in(settings: HomeConfig, *sources: Mapping[str, str]) -> list[str]:
+    providers = [*BUILT_IN.values(), *settings.providers.values()]
+    names = {name or "" for provider in providers for name in (provider.api_key_env, *provider.headers_env.values())}
+    values = {source.get(name, "").strip() for source in sources for name in names}
+    return sorted((value for value in values if len(value) >= SHORTEST and value.isascii()), key=len, reverse=True)
+
+
+def without(keys: Sequence[str], value: T) -> T:
+    """Text, bytes, or plain values that hold text, with asterisks for each key."""
+    given: Any = value
+    if isinstance(given, str | bytes):
+        for key in keys:
+            found, blot = (key, "*") if isinstance(given, str) else (key.encode(), b"*")
+            given = given.replace(found, blot * len(key))
+        return cast(T, given)
+    if isinstance(given, list):
+        return cast(T, [without(keys, element) for element in given])
+    if isinstance(given, dict):
+        return cast(T, {name: without(keys, element) for name, element in given.items()})
+    return value

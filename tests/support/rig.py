@@ -1,0 +1,174 @@
+"""A home on tmpfs whose commands run in forks of the test, which is quick enough to crash them by the thousand."""
+
+import asyncio
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from holon.api.app import application
+from holon.cli.main import main
+from holon.home import clock, durable, inbox
+from holon.home.layout import Home
+from holon.home.locks import holder
+from holon.ops.agenda import resting
+from holon.runtime import parking
+from holon.tasks import control
+from support import faults
+from support.shell import is_alive, until
+
+MOST_TICKS = 20
+
+
+class Rig:
+    """`plan` holds (role, number, fault). A fault that starts with "power" is a kill, and then a loss of power."""
+
+    def __init__(self, model, plan=()):
+        self.folder = Path(tempfile.mkdtemp(dir="/dev/shm"))
+        self.root = self.folder / "root"
+        self.home = Home(self.root / "home")
+        self.agent = self.home.agent("main")
+        self.ahead = timedelta()
+        self.plan = []
+        self.strikes_seen = 0
+        self.printed = ""
+        self.home.path.mkdir(parents=True)
+        (self.folder / "shadow").mkdir()
+        self.disk = faults.Disk(self.folder / "shadow")
+        self.save(self.home.config, f'model = "local/scripted"\n[providers.local]\nbase_url = "{model.url}"\n')
+        self.add_to_plan(*plan)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._end_processes()
+        shutil.rmtree(self.folder)
+
+    def add_to_plan(self, *plan):
+        self.plan += plan
+        kills = [(role, number, fault.replace("power", "kill").partition(",")[0]) for role, number, fault in self.plan]
+        (self.folder / "plan").write_text(json.dumps(kills))
+
+    def save(self, path, text, mode=0o644):
+        """As a careful editor does."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staged = path.with_name(".saving")
+        staged.write_text(text)
+        staged.chmod(mode)
+        staged.rename(path)
+        for synced in (path, *path.parents):
+            if synced.is_relative_to(self.root):
+                self.disk.note(synced)
+
+    def holon(self, *arguments):
+        """Whether it succeeded."""
+
+        def command():
+            sys.argv = ["holon", "--home", str(self.home.path), *arguments]
+            main()
+
+        return self._in_a_fork(command)
+
+    def post(self, url, body, key):
+        """Whether it was answered with 202."""
+
+        async def receive():
+            return {"type": "http.request", "body": body.encode()}
+
+        async def send(message):
+            print(message, flush=True)
+            os._exit(message["status"] != 202)
+
+        headers = [(b"idempotency-key", key.encode())]
+        scope = {"type": "http", "method": "POST", "path": urlsplit(url).path, "headers": headers, "server": None}
+        return self._in_a_fork(lambda: asyncio.run(application(self.home)(scope, receive, send)))
+
+    def settle(self):
+        """Tick until a tick goes through and leaves nothing to do."""
+        for _ in range(MOST_TICKS):
+            if self.holon("tick") and self._is_at_rest():
+                return
+        raise AssertionError(f"the agent does not come to rest: {self.printed}")
+
+    def await_keepers(self):
+        until(lambda: not any(map(holder, self.agent.tasks.glob("*/lock"))), "the keepers to end")
+        self._lose_power_if_struck()
+
+    @property
+    def strikes(self):
+        return [f"{fault}: {write}" for _, fault, write in faults.records(self.folder / "strikes")]
+
+    def writes(self, role):
+        return faults.records(self.folder / f"writes-{role}")
+
+    def journal(self, kind=None):
+        """The entries of whole changes."""
+        lines = [
+            line for path in sorted(self.agent.journal.glob("*.jsonl")) for line in path.read_bytes().split(b"\n")[:-1]
+        ]
+        entries = [json.loads(line) for line in lines]
+        while entries and entries[-1].get("more"):
+            entries.pop()
+        return [entry for entry in entries if kind in (None, entry["type"])]
+
+    def messages(self, origin):
+        return [entry["text"] for entry in self.journal("message") if entry["origin"] == origin]
+
+    def _is_at_rest(self):
+        note = resting(self.agent)
+        return not self.agent.path.exists() or (note and not (note.due_at and note.due_at <= clock.now() + self.ahead))
+
+    def _in_a_fork(self, work):
+        log = self.folder / "printed"
+        if (pid := os.fork()) == 0:
+            status = 1
+            try:
+                sys.stdout = sys.stderr = open(log, "w", buffering=1)  # noqa: SIM115
+                os.dup2(sys.stderr.fileno(), 2)
+                self._rig_this_process()
+                work()
+            except SystemExit as ending:
+                status = ending.code or 0
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(status)
+        status = os.waitpid(pid, 0)[1]
+        self.printed = log.read_text()
+        assert "Traceback" not in self.printed, self.printed
+        self._lose_power_if_struck()
+        return status == 0
+
+    def _rig_this_process(self):
+        real_now = clock.now
+        clock.now = lambda: real_now() + self.ahead
+        inbox.SETTLE_SECONDS = 0
+        parking.QUICK_RETRIES = (0.001, 0.001, 0.001)
+        control.KEEPER = Path(faults.__file__)
+        injector = faults.Injector(self.folder, "holon")
+        injector.install()
+        injector.wrap(durable, "_exchange", lambda staged, target: target)
+
+    def _lose_power_if_struck(self):
+        while self.strikes_seen < len(self.strikes):
+            fault = self.plan[self.strikes_seen][2]
+            self.strikes_seen += 1
+            if fault.startswith("power"):
+                self._end_processes()
+                self.disk.lose_power(str(self.root), names_survive="names survive" in fault)
+
+    def _end_processes(self):
+        for task in self.agent.tasks.glob("*"):
+            if keeper := holder(task / "lock"):
+                with suppress(ProcessLookupError):
+                    os.kill(keeper, signal.SIGKILL)
+                until(lambda keeper=keeper: not is_alive(keeper))
+            control.Keeper(self.agent, task.name).end_orphans(control.Standing("interrupted"))

@@ -1,0 +1,97 @@
+"""One piece of work that uses every kind of wait, and how it must end whatever befalls it on the way."""
+
+from collections import Counter
+from datetime import timedelta
+
+from support.model import call
+
+
+def play(rig, model):
+    """The operator tries again only what was not acknowledged."""
+    model.otherwise = _agent(rig)
+    rig.save(rig.home.hooks / "on-brief", f"#!/bin/sh\necho hook >> {rig.folder}/starts\n", 0o755)
+    _say(rig, "Go", "prompt")
+    rig.settle()
+    (rig.folder / "go").touch()
+    rig.await_keepers()
+    rig.settle()
+    _say(rig, "Yes", "answer", rig.journal("created")[0]["id"])
+    rig.settle()
+    rig.save(rig.agent.inbox / "reply", "No")
+    rig.settle()
+    rig.ahead += timedelta(hours=2)
+    rig.settle()
+    url = model.requests[-1].latest("callback_url")
+    assert any(rig.post(url, "Green", "first") for _ in range(3)), rig.printed
+    rig.post(url, "Green", "first")
+    rig.settle()
+    for _ in range(3):  # a hook that was cut off runs again
+        rig.await_keepers()
+        rig.settle()
+
+
+def check(rig, model):
+    journal = rig.journal()
+    assert model.faults == []
+    assert [entry["seq"] for entry in journal] == list(range(1, len(journal) + 1))
+    assert rig.messages("operator") == ["Go", "Yes", "No"]
+    assert [len(rig.messages(origin)) for origin in ("task", "timer", "callback", "edit")] == [1, 1, 1, 0]
+    delivered = [name for entry in rig.journal("delivered") for name in entry["messages"]]
+    assert sorted(delivered) == sorted(entry["id"] for entry in rig.journal("message"))
+
+    starts = Counter((rig.folder / "starts").read_text().split())
+    tasks = [entry["id"] for entry in rig.journal("task_started") if "role" not in entry]
+    endings = {entry["id"]: entry["status"] for entry in rig.journal("task_ended")}
+    keeper_was_hit = any(role == "keeper" or fault.startswith("power") for role, _, fault in rig.plan)
+    assert len(tasks) == 2
+    for word, task in zip(("quick", "slow"), tasks, strict=True):
+        assert starts[word] == 1 if endings[task] == "completed" else starts[word] <= 1 and keeper_was_hit
+    assert starts["hook"] >= 1
+
+    assert (rig.agent.workspace / "tally").read_text() == "x+\n"
+    assert [len(rig.journal(kind)) for kind in ("briefed", "callback_created", "timer_fired", "parked")] == [1, 1, 1, 0]
+    [item], [timer], [brief] = (
+        list(folder.glob("[!.]*")) for folder in (rig.agent.work_items, rig.agent.timers, rig.agent.briefs)
+    )
+    assert 'state = "completed"' in item.read_text()
+    assert 'status = "completed"' in timer.read_text()
+    assert brief.read_text() == rig.journal("briefed")[0]["text"]
+
+
+def _say(rig, text, *command):
+    """Only a kill leaves it in doubt. A command that reports an error must have changed nothing."""
+    while not rig.holon(*command, text):
+        if text in rig.messages("operator"):
+            assert not rig.printed, f"journalled although refused: {rig.printed}"
+            return
+        assert not rig.printed or "No space left" in rig.printed or "Input/output error" in rig.printed, rig.printed
+
+
+def _agent(rig):
+    """It goes by the results so far, so a repeated request gets the same reply; a call that failed, it makes again."""
+    starts, go = rig.folder / "starts", rig.folder / "go"
+    slow = f"echo slow >> {starts}; until [ -e {go} ] || [ ! -e {starts} ]; do sleep 0.01; done; echo passed"
+
+    def answer(request):
+        def wait(wake, key=None):
+            return lambda: call("WaitFor", wake=wake, reason=f"step {done}", resource=key and request.latest(key))
+
+        steps = [
+            call("CreateWorkItem", objective="Ship it", plan="Build, ask, wait."),
+            call("WriteFile", path="tally", content="x\n"),
+            call("EditFile", path="tally", old_text="x", new_text="x+"),
+            call("ExecCommand", cmd=f"echo quick >> {starts}", yield_time_ms=60_000),
+            call("ExecCommand", cmd=slow, yield_time_ms=0),
+            wait("task_result", "task_id"),
+            wait("operator_input"),
+            wait("operator_input"),
+            call("CreateTimer", duration_ms=3_600_000, summary="Look again"),
+            wait("timer", "timer_id"),
+            call("CreateCallback", summary="CI"),
+            wait("external"),
+            call("CompleteWorkItem", summary="Shipped."),
+        ]
+        step = steps[done := sum("error" not in result for result in request.results)]
+        return step() if callable(step) else step
+
+    return answer

@@ -1,0 +1,85 @@
+"""The sweep: the whole story, with a fault at each write in turn and another during the recovery.
+
+`make sweep` tries every write; `make test` tries a sample.
+"""
+
+import os
+import random
+
+import pytest
+from support import story
+from support.rig import Rig
+
+from holon.drivers.supervisor import warm_up
+from holon.home.journal import Journal
+from holon.tools import base
+
+STRIDE = int(os.environ.get("SWEEP_STRIDE", 61))
+RECOVERY_WRITES = 12
+
+# The first fault, and the one that strikes the recovery from it.
+FAULTS = {
+    "kill-before": ("kill before", "kill after"),
+    "kill-after": ("kill after", "kill before"),
+    "kill-then-power": ("kill before", "power after"),
+    "power-before": ("power before", "power after"),
+    "power-after": ("power after", "power before"),
+    "power-names-survive": ("power before, names survive", "power after, names survive"),
+    "ENOSPC": ("ENOSPC", "ENOSPC"),
+    "EIO": ("EIO", "EIO"),
+}
+
+
+def run(model, *plan):
+    with Rig(model, plan) as rig:
+        try:
+            story.play(rig, model)
+            story.check(rig, model)
+        except BaseException as error:
+            error.add_note(f"plan: {plan}; strikes: {rig.strikes}")
+            raise
+        model.requests.clear()
+        return rig.strikes, {role: rig.writes(role) for role in ("holon", "keeper")}
+
+
+def points(model, first):
+    """Each write of an undisturbed run. Only a sync changes what a loss of power leaves."""
+    warm_up()
+    return [
+        (role, number, write)
+        for role, writes in run(model)[1].items()
+        for number, write in enumerate(writes, 1)
+        if write.startswith("fsync") or not first.startswith("power") or "survive" in first
+    ]
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_the_story_ends_the_same_whichever_write_fails(model, name, record_property):
+    first, second = FAULTS[name]
+    dice = random.Random(name)
+    chosen = points(model, first)[dice.randrange(STRIDE) :: STRIDE]
+    strikes = [
+        len(run(model, (role, number, first), ("holon", dice.randint(1, RECOVERY_WRITES), second))[0])
+        for role, number, _ in chosen
+    ]
+    print(f"{name}: {len(chosen)} points, {sum(strikes)} faults")
+    assert sum(map(bool, strikes)) > len(chosen) * 0.8  # the count of writes varies a little with timing
+
+
+def sweep_until_caught(model, everywhere, fault, pattern):
+    with pytest.raises((AssertionError, IndexError, StopIteration)):
+        for role, number, write in everywhere:
+            if pattern in write:
+                run(model, (role, number, fault))
+    model.faults.clear()
+
+
+def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
+    append = Journal.append
+    monkeypatch.setattr(Journal, "append", lambda self, entries, sync=False: append(self, entries, sync=False))
+    sweep_until_caught(model, points(model, "power"), "power after", "spec.json")
+
+
+def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
+    monkeypatch.setattr(base.changes, "once", lambda change, key, act: act(change))
+    sweep_until_caught(model, points(model, "kill"), "kill after", "spec.json")
