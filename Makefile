@@ -1,10 +1,17 @@
 PYTHON ?= python3
 PREFIX ?= /usr/local
 
-.PHONY: test test-live lint reference demo install uninstall clean
+.PHONY: test sweep soak test-live lint reference demo install uninstall clean
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
+
+# The long forms of the crash tests; docs/guarantees.md describes them.
+sweep: .venv/installed
+	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rP -n auto tests/test_crashes.py
+
+soak: .venv/installed
+	SOAK_AGENTS=50 SOAK_KILLS=1000 MACHINE_RUNS=200 .venv/bin/python -m pytest -q -rP -n 2 tests/test_soak.py tests/test_machine.py
 
 # Against real servers; docs/models.md says which variables choose them.
 test-live: .venv/installed

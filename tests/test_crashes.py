@@ -5,12 +5,15 @@
 
 import os
 import random
+import threading
+from contextlib import nullcontext
 
 import pytest
 from support import story
 from support.rig import Rig
 
 from holon.drivers.supervisor import warm_up
+from holon.home import locks
 from holon.home.journal import Journal
 from holon.tools import base
 
@@ -54,7 +57,7 @@ def points(model, first):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_the_story_ends_the_same_whichever_write_fails(model, name, record_property):
+def test_the_story_ends_the_same_whichever_write_fails(model, name):
     first, second = FAULTS[name]
     dice = random.Random(name)
     chosen = points(model, first)[dice.randrange(STRIDE) :: STRIDE]
@@ -83,3 +86,30 @@ def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
 def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
     monkeypatch.setattr(base.changes, "once", lambda change, key, act: act(change))
     sweep_until_caught(model, points(model, "kill"), "kill after", "spec.json")
+
+
+def play_against_a_rival(model):
+    """A second wake comes during each request."""
+    with Rig(model) as rig:
+        agent, is_rivalled = story.agent(rig), threading.Lock()
+
+        def answer(request):
+            if is_rivalled.acquire(blocking=False):
+                assert rig.holon("wake")
+                is_rivalled.release()
+            return agent(request)
+
+        story.play(rig, model, answer)
+        story.check(rig, model)
+        assert len(model.requests) == len(rig.journal("reply"))
+
+
+def test_the_story_ends_the_same_with_two_wakes_at_once(model):
+    play_against_a_rival(model)
+
+
+def test_a_missing_lock_is_caught(model, monkeypatch):
+    monkeypatch.setattr(locks, "lifetime_lock", lambda path: nullcontext(True))
+    with pytest.raises(AssertionError):
+        play_against_a_rival(model)
+    model.faults.clear()

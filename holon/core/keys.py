@@ -21,13 +21,12 @@ def keys_in(settings: HomeConfig, *sources: Mapping[str, str]) -> list[str]:
 def without(keys: Sequence[str], value: T) -> T:
     """Text, bytes, or plain values that hold text, with asterisks for each key."""
     given: Any = value
-    if isinstance(given, str | bytes):
-        for key in keys:
-            found, blot = (key, "*") if isinstance(given, str) else (key.encode(), b"*")
-            given = given.replace(found, blot * len(key))
-        return cast(T, given)
-    if isinstance(given, list):
-        return cast(T, [without(keys, element) for element in given])
-    if isinstance(given, dict):
-        return cast(T, {name: without(keys, element) for name, element in given.items()})
-    return value
+    match value:
+        case str() | bytes():
+            for key in keys if isinstance(value, str) else map(str.encode, keys):
+                given = given.replace(key, ("*" if isinstance(key, str) else b"*") * len(key))
+        case list():
+            given = [without(keys, element) for element in value]
+        case dict():
+            given = {name: without(keys, element) for name, element in value.items()}
+    return cast(T, given)

@@ -47,7 +47,7 @@ class Sandbox:
         for alias, real in self.aliases.items():
             if alias != real and real in self.rules and self._rule_for(alias) == "hide":
                 words += ["--symlink", str(real), os.path.abspath(alias)]
-        for path in (*(path for path, rule in self.rules.items() if rule == "hide" == self._rule_for(path)), "/"):
+        for path in (*(path for path, rule in self.rules.items() if rule == "hide"), Path("/")):
             words += ["--remount-ro", str(path)]
         for name in ("HOME", "TMPDIR"):
             words += ["--setenv", name, str(SCRATCH)]

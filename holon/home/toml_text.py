@@ -96,6 +96,6 @@ def put(text: str, path: list[str], value: Any) -> str:
         if parse(updated := tomlkit.dumps(document)) == wanted:
             return updated
     # Beside dotted keys, tomlkit opens a table that swallows the lines after it.
-    line = tomlkit.inline_table()
-    line["value"] = value
-    return f"{tomlkit.key(path).as_string()} = {line.item('value').as_string()}\n{text}"
+    holder = tomlkit.inline_table()
+    holder["value"] = value
+    return f"{tomlkit.key(path).as_string()} = {tomlkit.item(holder['value']).as_string()}\n{text}"

@@ -23,6 +23,7 @@ from holon.runtime import parking
 from holon.tasks import control
 from support import faults
 from support.shell import is_alive, until
+from support.worker import WIDE_WINDOW
 
 MOST_TICKS = 20
 
@@ -42,7 +43,9 @@ class Rig:
         self.home.path.mkdir(parents=True)
         (self.folder / "shadow").mkdir()
         self.disk = faults.Disk(self.folder / "shadow")
-        self.save(self.home.config, f'model = "local/scripted"\n[providers.local]\nbase_url = "{model.url}"\n')
+        self.save(
+            self.home.config, f'model = "local/scripted"\n[providers.local]\nbase_url = "{model.url}"\n{WIDE_WINDOW}'
+        )
         self.add_to_plan(*plan)
 
     def __enter__(self):
@@ -56,6 +59,13 @@ class Rig:
         self.plan += plan
         kills = [(role, number, fault.replace("power", "kill").partition(",")[0]) for role, number, fault in self.plan]
         (self.folder / "plan").write_text(json.dumps(kills))
+
+    def strike_in(self, writes, fault):
+        """In place of any fault that is still to come."""
+        struck = faults.records(self.folder / "strikes")
+        del self.plan[len(struck) :]
+        made = len(self.writes("holon")) - (struck[-1][0]["holon"] if struck else 0)
+        self.add_to_plan(("holon", made + writes, fault))
 
     def save(self, path, text, mode=0o644):
         """As a careful editor does."""

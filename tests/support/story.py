@@ -6,9 +6,9 @@ from datetime import timedelta
 from support.model import call
 
 
-def play(rig, model):
+def play(rig, model, answer=None):
     """The operator tries again only what was not acknowledged."""
-    model.otherwise = _agent(rig)
+    model.otherwise = answer or agent(rig)
     rig.save(rig.home.hooks / "on-brief", f"#!/bin/sh\necho hook >> {rig.folder}/starts\n", 0o755)
     _say(rig, "Go", "prompt")
     rig.settle()
@@ -67,7 +67,7 @@ def _say(rig, text, *command):
         assert not rig.printed or "No space left" in rig.printed or "Input/output error" in rig.printed, rig.printed
 
 
-def _agent(rig):
+def agent(rig):
     """It goes by the results so far, so a repeated request gets the same reply; a call that failed, it makes again."""
     starts, go = rig.folder / "starts", rig.folder / "go"
     slow = f"echo slow >> {starts}; until [ -e {go} ] || [ ! -e {starts} ]; do sleep 0.01; done; echo passed"

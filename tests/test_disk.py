@@ -1,0 +1,151 @@
+"""Retention, a disk that is really full, and the stored format."""
+
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from support.model import call, say
+from support.services import require
+from support.shell import until
+
+from holon.drivers import log
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+
+
+def finished_task(holon, command="seq 20000"):
+    return holon.tool("ExecCommand", cmd=command, yield_time_ms=60_000)["task_id"]
+
+
+def kept(holon):
+    return {task["id"] for task in holon.json("task", "list")}
+
+
+def test_gc_removes_what_is_old_and_spares_open_work(holon, model, latch):
+    model.otherwise = say("Noted.")
+    old = finished_task(holon)
+    running = holon("task", "run", "Running", "--cmd", latch.command)
+    item = holon.tool("CreateWorkItem", objective="Open")["work_item_id"]
+    of_open_item = finished_task(holon)
+    assert holon.json("gc") == []
+
+    holon.use_model(model, top="limits.keep_days = 0")
+    assert [row["id"] for row in holon.json("gc", "--dry-run")] == [old]
+    assert kept(holon) == {old, running, of_open_item}
+    journal = holon.journal()
+    holon("gc")
+    assert (kept(holon), holon.journal()) == ({running, of_open_item}, journal)
+    holon("work-item", "complete", item)
+    holon("gc")
+    assert kept(holon) == {running}
+
+
+def test_the_oldest_go_first_when_there_is_too_much(holon):
+    tasks = [finished_task(holon) for _ in range(3)]
+    holon.configure("limits.keep_bytes = 300_000")
+    holon("gc")
+    assert kept(holon) == set(tasks[1:])
+
+
+def test_a_wake_applies_the_retention_unasked_and_keeps_an_unread_payload(holon, model):
+    holon.use_model(model, top="limits.keep_days = 0")
+    finished_task(holon)
+    holon("agent", "stop")
+    holon.write("agents/main/inbox/picture", "\0")
+    holon("tick")
+    holon("gc")
+    assert (kept(holon), len(list(holon.agent().glob("state/attachments/*")))) == (set(), 1)
+
+
+def test_a_broken_config_does_not_bring_the_default_retention_into_force(holon):
+    task = finished_task(holon)
+    holon.configure("limits.keep_days = 0\nlimits.keep_bytes = lots")
+    assert "config.toml:3:" in holon.run("gc", status=1).stderr
+    assert kept(holon) == {task}
+
+
+def test_the_log_is_rotated(holon):
+    holon("agent", "create", "main")
+    holon.write("run/daemon.log", "x" * (log.LARGEST + 1))
+    holon("gc")
+    assert [path.stat().st_size for path in sorted(holon.home.glob("run/daemon.log*"))] == [0, log.LARGEST + 1]
+
+
+@pytest.fixture
+def small_disk(holon):
+    holon.home.mkdir(exist_ok=True)
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "none", holon.home]
+    require(os.geteuid() == 0 and subprocess.run(mount).returncode == 0, "root, to mount a tmpfs")
+    yield
+    holon.close()
+    subprocess.run(["umount", "--lazy", holon.home], check=True)
+
+
+def test_a_full_disk_loses_nothing_and_work_goes_on_once_there_is_room(holon, small_disk, model, latch):
+    model.script(call("ExecCommand", cmd=f"{latch.command}; exit 7", yield_time_ms=0))
+    model.script(lambda request: call("WaitFor", wake="task_result", reason="R", resource=request.latest("task_id")))
+    model.otherwise = call("CompleteWorkItem", summary="Done.")
+    item = holon("work-item", "create", "Build")
+    holon("tick")
+    url = holon("callback", "create", "--mode", "enqueue_message")
+    holon.start_daemon()
+    holon.rest()
+    before = holon.files()
+    with suppress(OSError), open(holon.home / "ballast", "wb", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+
+    long = "word " * 2000
+    for command in (("prompt", long), ("work-item", "create", long), ("config", "set", "model", "a/" + "b" * 9000)):
+        refusal = holon.run(*command, status=1)
+        assert (refusal.stdout, "No space left on device; make room" in refusal.stderr) == ("", True)
+    assert holon.sh(f"curl -s -o /dev/null -w '%{{http_code}}' -d '{long}' {url}") in ("500", "503", "507")
+    latch.release()
+    until(lambda: list(holon.agent().glob("state/tasks/*/exit.new")), "the keeper to find the disk full")
+    assert holon.json("agent", "status")["work_items"][0]["id"] == item
+    after = holon.files()
+    assert [path for path, data in before.items() if data and "cache" not in str(path) and after[path] != data] in (
+        [],
+        [holon.home / "run/daemon.log"],
+    )
+
+    (holon.home / "ballast").unlink()
+    until(lambda: holon.journal("briefed"), "the daemon to go on by itself")
+    assert ("exit status 7" in holon.messages("task")[0], len(latch.pids)) == (True, 1)
+    assert holon.messages("operator") + holon.messages("callback") == []
+
+
+def test_a_home_in_format_1_opens_whole_and_goes_on(holon, model):
+    """The folder is a home as the first release stored it. It is never made again."""
+    shutil.copytree(FORMAT_1, holon.home, dirs_exist_ok=True)
+    holon.use_model(model)
+    assert holon("check") == ""
+    assert {item["objective"]: item["readiness"] for item in holon.json("work-item", "list")} == {
+        "Count the files": "finished",
+        "Choose a colour": "waiting_on_you",
+        "Await the review": "waiting",
+        "Written by hand": "waiting",
+    }
+    assert [(timer["summary"], timer["fire_count"]) for timer in holon.json("timer", "list")] == [("New century", 1)]
+    [task], [callback] = holon.json("task", "list"), holon.json("callback", "list")
+    assert (task["status"], holon("task", "output", task["id"]), callback["status"]) == ("completed", "42", "active")
+    assert "There are 42." in holon("transcript", "--agent", "main")
+
+    model.otherwise = call("CompleteWorkItem", summary="Blue it is.")
+    holon("answer", "choose-a-colour", "Blue")
+    holon("tick")
+    assert "There are 42." in str(model.requests[0].body)
+    assert [item["state"] for item in holon.json("work-item", "list")].count("completed") == 3
+    assert holon.messages("operator")[-2:] == ["Not yet read", "Blue"]
+
+
+@pytest.mark.parametrize("command", ["status", "tick", "prompt Hi", "gc", "daemon start", "init --git", "check"])
+def test_a_newer_format_is_refused_untouched(holon, command):
+    shutil.copytree(FORMAT_1, holon.home, dirs_exist_ok=True)
+    holon.write("config.toml", "format = 2\nnews = true\n")
+    before = holon.files()
+    assert "upgrade Holon" in holon.run(*command.split(), status=1).stderr
+    assert holon.files() == before
