@@ -25,6 +25,7 @@ COMMANDS = {
     "callback": "callback",
     "tail": "history",
     "transcript": "history",
+    "tui": "tui",
     "usage": "usage",
     "daemon": "daemon",
     "systemd": "systemd",

@@ -1,0 +1,76 @@
+"""What the keys do to a home. Each of these may block, and returns what to tell the operator."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.home.layout import Agent, Home
+from holon.home.store import Store
+from holon.ops import agents, approvals, control, prompts, questions
+from holon.ops.changes import changing
+from holon.ops.editing import Draft
+from holon.tasks.environment import HOLON
+
+
+def prompt(agent: Agent, text: str) -> str:
+    with changing(Store(agent), by_anyone=True) as change:
+        message = prompts.prompt(change, text)
+    return f"That answers {message.work_item}." if message.question else ""
+
+
+def answer(agent: Agent, name: str, text: str) -> str:
+    with changing(Store(agent)) as change:
+        questions.answer(change, name, text)
+    return f"Answered {name}."
+
+
+def settle(agent: Agent, name: str, approve: bool, reason: str) -> str:
+    with changing(Store(agent)) as change:
+        approvals.settle(change, name, approve=approve, reason=reason)
+    return f"{'Approved' if approve else 'Denied'} {name}."
+
+
+def abort(agent: Agent) -> str:
+    with changing(Store(agent)) as change:
+        aborted = control.abort(change)
+    return f"Aborted {agent.name}'s turn." if aborted else f"{agent.name} is not in a turn."
+
+
+def create(home: Home, name: str, template: str, workspace: str) -> str:
+    agents.create(home, name, template, Path(workspace) if workspace else None)
+    return f"Created {name}."
+
+
+def start_daemon(home: Home) -> str:
+    """Through the command, because the daemon starts by forking, and this process has threads and a screen."""
+    command = [*HOLON, "--home", str(home.path), "daemon", "start"]
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", start_new_session=True
+    )
+    if done.returncode:
+        raise HolonError(done.stderr.strip().removeprefix("holon: ") or "the daemon did not start; try `holon doctor`")
+    return done.stderr.strip()
+
+
+def draft(agent: Agent, name: str, *, is_timer: bool) -> Draft:
+    store = Store(agent)
+    return Draft(store, store.timers, name) if is_timer else Draft(store, store.items, name)
+
+
+def run_editor(path: Path) -> int:
+    """On the main thread, while the screen is given up."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the editor's for now
+    try:
+        return subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", path]).returncode
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def save(draft: Draft) -> str:
+    warnings = [str(warning._replace(path=draft.original)) for warning in draft.problems()]
+    changed = draft.save()
+    draft.discard()
+    return "\n".join([f"Saved {draft.name}." if changed else "No change.", *warnings])

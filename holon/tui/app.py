@@ -1,0 +1,346 @@
+"""The keys, and the two loops that keep the screen current."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from rich.theme import Theme as RichTheme
+from textual import work
+from textual.app import App, SuspendNotSupported
+from textual.binding import Binding
+from textual.theme import Theme
+from textual.widgets import OptionList, Tabs
+
+from holon.core.errors import HolonError, explain
+from holon.core.records import Values
+from holon.home import templates
+from holon.home.documents import UnreadableError
+from holon.home.layout import DEFAULT_AGENT, Agent
+from holon.ops.editing import Draft
+from holon.tui import acting, dialogs, reading, views
+from holon.tui.board import TABS, Board
+from holon.tui.lanes import Lane
+from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row, safe
+from holon.tui.widgets import Composer
+
+CONVERSATION_EVERY, OVERVIEW_EVERY = 0.1, 0.5  # seconds
+
+_THEME = Theme(
+    "holon",
+    primary=ACCENT,
+    accent=ACCENT,
+    success=GOOD,
+    warning=NOTICE,
+    error=BAD,
+    foreground="#c8d0f0",
+    background="#1a1b26",
+    surface="#222436",
+    panel="#2f334d",
+)
+_MARKDOWN = {"code": "#7dcfff", "item.bullet": FAINT, "item.number": FAINT, "block_quote": FAINT, "link_url": ACCENT}
+
+
+class HolonApp(App[None]):
+    TITLE = "holon"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = [
+        Binding("f1", "help", "Keys", priority=True),
+        Binding("ctrl+g", "choose_agent", "Agents", priority=True),
+        Binding("ctrl+t", "next_tab", "Tab", priority=True),
+        Binding("ctrl+r", "respond", "Respond", priority=True),
+        Binding("ctrl+f", "fold", "Unfold", priority=True),
+        Binding("ctrl+o", "edit", "Edit", priority=True),
+        Binding("ctrl+x", "abort", "Abort", priority=True),
+        Binding("ctrl+c", "quit", "Leave", priority=True),
+        Binding("ctrl+n", "create_agent", show=False, priority=True),
+        Binding("ctrl+s", "start_daemon", show=False, priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("escape", "tab('chat')", show=False, priority=True),
+        *(Binding(f"f{key}", f"tab('{tab}')", show=False, priority=True) for key, tab in enumerate(TABS, 2)),
+    ]
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__()
+        self.agent = agent
+        self.board = Board()
+        self.overview: reading.Overview | None = None
+        # Apart, so that a reply streams in while a report or a change waits for a lock.
+        self.writer, self._surveyor, self._listener = Lane(), Lane(), Lane()
+        self._follower = reading.Follower(agent)
+        self._stale = asyncio.Event()
+        self._unsent: dict[str, str] = {}
+        self.register_theme(_THEME)
+        self.theme = _THEME.name
+        self.console.push_theme(RichTheme({f"markdown.{name}": style for name, style in _MARKDOWN.items()}))
+
+    def get_default_screen(self) -> Board:
+        return self.board
+
+    def on_ready(self) -> None:
+        self._follow()
+        self._survey()
+
+    def on_unmount(self) -> None:
+        self.writer.do(self._follower.leave)
+        for lane in (self.writer, self._surveyor, self._listener):
+            lane.close()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While a dialog is open, the keys are its own."""
+        return self.screen is self.board or action in ("quit", "focus_next", "focus_previous")
+
+    @property
+    def status(self) -> Values:
+        unmade = {"id": self.agent.name, "state": "idle", "detail": ""}
+        agents = self.overview.agents if self.overview else []
+        found = (agent for agent in agents if agent["id"] == self.agent.name)
+        return next(found, unmade | {"waiting_on_you": [], "work_items": [], "problems": []})
+
+    # Reading
+
+    @work
+    async def _follow(self) -> None:
+        conversation, followed, complaint = self.board.conversation, None, ""
+        while True:
+            follower, began = self._follower, time.monotonic()
+            try:
+                news, streaming = await self._listener.do(follower.read)
+            except (HolonError, OSError) as error:
+                complaint = self._complain(error, unless=complaint)
+                news, streaming = [], ""
+            if follower is self._follower:
+                is_first, followed = follower is not followed, follower
+                if is_first:
+                    await conversation.clear()
+                    if not news:
+                        conversation.hint(f"Tell {follower.agent.name} what to do. It goes on when you leave.")
+                if news:
+                    if not follower.shown:
+                        is_cut = len(news) == reading.HISTORY
+                        conversation.hint("`holon transcript` has what came before." if is_cut else "")
+                    follower.shown = news[-1]["id"]
+                    await conversation.add(news, follower.left_at if is_first else None)
+                conversation.stream(streaming)
+                await asyncio.sleep(max(CONVERSATION_EVERY, min(time.monotonic() - began, 1)))
+
+    @work
+    async def _survey(self) -> None:
+        complaint = ""
+        while True:
+            self._stale.clear()
+            began = time.monotonic()
+            try:
+                await self._look()
+                complaint = ""
+            except (HolonError, OSError) as error:
+                complaint = self._complain(error, unless=complaint)
+            pause = max(OVERVIEW_EVERY, min(4 * (time.monotonic() - began), 5))  # a large home is read less often
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stale.wait(), pause)
+
+    async def _look(self) -> None:
+        agent, tab = self.agent, self.board.tab
+        overview = await self._surveyor.do(partial(reading.overview, agent))
+        if agent is not self.agent:
+            return
+        self.overview = overview
+        names = [status["id"] for status in overview.agents]
+        if agent.name not in (*names, DEFAULT_AGENT):
+            self._tell(f"{agent.name} has been deleted.")
+            self._switch(next(iter(names), DEFAULT_AGENT))
+            return
+        self.board.show(overview, self.status)
+        if browser := self.board.browsers.get(tab):
+            records = await self._surveyor.do(partial(reading.listing, agent, tab, browser.rows.chosen))
+            if agent is self.agent:
+                browser.show(records)
+
+    def _complain(self, error: HolonError | OSError, unless: str = "") -> str:
+        if (text := explain(error)) != unless:
+            self.notify(safe(text), severity="error", timeout=12, markup=False)
+        return text
+
+    def _tell(self, text: str) -> None:
+        self.notify(safe(text), timeout=3, markup=False)
+
+    # Looking around
+
+    def action_help(self) -> None:
+        self.push_screen(dialogs.Help())
+
+    def action_tab(self, tab: str) -> None:
+        self.board.turn_to(tab)
+        self._stale.set()
+
+    def action_next_tab(self) -> None:
+        self.action_tab(TABS[(TABS.index(self.board.tab) + 1) % len(TABS)])
+
+    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tabs.active != self.board.tab:
+            self.action_tab(event.tabs.active)
+
+    def action_page(self, direction: int) -> None:
+        scroller = self.board.scroller
+        scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False)
+
+    def action_fold(self) -> None:
+        self.board.conversation.fold_all()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_list is self.board.browsers["tasks"].rows:
+            self._stale.set()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if event.option_list is self.board.agents and event.option_id:
+            self._switch(event.option_id)
+
+    @work
+    async def action_choose_agent(self) -> None:
+        agents = (self.overview and self.overview.agents) or [self.status]
+        rows = {agent["id"]: views.agent_choice(agent) for agent in agents}
+        if name := await self.push_screen_wait(dialogs.Choose("Agents (Ctrl+N makes one)", rows, self.agent.name)):
+            self._switch(name)
+
+    def _switch(self, name: str) -> None:
+        if name == self.agent.name:
+            return
+        composer = self.board.composer
+        self._unsent[self.agent.name], composer.text = composer.text, self._unsent.pop(name, "")
+        composer.move_cursor(composer.document.end)
+        self._listener.do(self._follower.leave)
+        self.agent = Agent(self.agent.home, name)
+        self._follower = reading.Follower(self.agent)
+        for browser in self.board.browsers.values():
+            browser.show([])
+        if self.overview:  # at once, so that the screen never names one agent while a prompt goes to another
+            self.board.show(self.overview._replace(no_engine=""), self.status)
+        self._stale.set()
+
+    # Acting
+
+    async def _act(self, job: Callable[[], str]) -> bool:
+        """Whether it was done."""
+        return await self._report(self.writer.do(job))
+
+    async def _report(self, outcome: asyncio.Future[str]) -> bool:
+        try:
+            if told := await outcome:
+                self._tell(told)
+        except (HolonError, OSError) as error:
+            self._complain(error)
+            return False
+        self._stale.set()
+        return True
+
+    def on_composer_sent(self, event: Composer.Sent) -> None:
+        self._send(self.agent.name, event.text, self.writer.do(partial(acting.prompt, self.agent, event.text)))
+        self.action_tab("chat")
+        self.board.conversation.anchor()
+
+    @work
+    async def _send(self, name: str, text: str, outcome: asyncio.Future[str]) -> None:
+        if not await self._report(outcome):
+            self._give_back(name, text)
+
+    def _give_back(self, name: str, text: str) -> None:
+        """What could not be sent is not lost."""
+        if name == self.agent.name:
+            self.board.composer.insert(text, (0, 0))
+        else:
+            self._unsent[name] = text + self._unsent.get(name, "")
+
+    @work
+    async def action_respond(self) -> None:
+        agents = sorted(self.overview.agents if self.overview else [], key=lambda agent: agent is not self.status)
+        waits = {f"{agent['id']}/{each['id']}": each for agent in agents for each in agent["waiting_on_you"]}
+        rows = {
+            key: row(line(key.partition("/")[0], "bold"), "  ", views.waiting_row(each)) for key, each in waits.items()
+        }
+        if not waits:
+            self._tell("Nothing waits on you.")
+        elif key := await self._one_of(dialogs.Choose("Waiting on you", rows), list(rows)):
+            self._switch(key.partition("/")[0])
+            await self._respond(self.agent, waits[key])
+
+    async def _one_of(self, dialog: dialogs.Choose, keys: list[str]) -> str | None:
+        return keys[0] if len(keys) == 1 else await self.push_screen_wait(dialog)
+
+    async def _respond(self, agent: Agent, waiting: Values) -> None:
+        name, text = waiting["id"], waiting["text"]
+        title = f"{agent.name} · {name}"
+        if waiting["kind"] == "approval":
+            if verdict := await self.push_screen_wait(dialogs.Approval(title, text)):
+                await self._act(partial(acting.settle, agent, name, *verdict))
+        elif waiting["kind"] == "question":
+            answer = await self.push_screen_wait(dialogs.Answer(title, text))
+            if answer and not await self._act(partial(acting.answer, agent, name, answer)):
+                self._give_back(agent.name, answer)
+        elif await self.push_screen_wait(dialogs.Confirm(title, f"{text}\n\nOpen the WorkItem in your editor?")):
+            await self._edit(name, is_timer=False)
+
+    @work
+    async def action_abort(self) -> None:
+        agent = self.agent
+        text = "The command that it is waiting for ends too, and so does any wait that belongs to no WorkItem."
+        if await self.push_screen_wait(dialogs.Confirm(f"Abort {agent.name}'s turn?", text)):
+            await self._act(partial(acting.abort, agent))
+
+    @work
+    async def action_create_agent(self) -> None:
+        home, given = self.agent.home, None
+        try:
+            known = list(await self._listener.do(partial(templates.available, home)))
+        except (HolonError, OSError) as error:
+            self._complain(error)
+            return
+        while given := await self.push_screen_wait(dialogs.NewAgent(known, given)):
+            if await self._act(partial(acting.create, home, *given)):
+                self._switch(given[0])
+                return
+
+    @work
+    async def action_start_daemon(self) -> None:
+        if self.overview and self.overview.driver:
+            self._tell(f"The agents are woken by {self.overview.driver}.")
+        else:
+            await self._act(partial(acting.start_daemon, self.agent.home))
+
+    @work
+    async def action_edit(self) -> None:
+        tab, item = self.board.tab, views.current_item(self.status)
+        name = self.board.browsers[tab].rows.chosen if tab in ("work", "timers", "briefs") else item and item["id"]
+        if name:
+            await self._edit(str(name), is_timer=tab == "timers")
+        else:
+            self._tell("There is nothing here to edit.")
+
+    async def _edit(self, name: str, *, is_timer: bool) -> None:
+        try:
+            draft = await self.writer.do(partial(acting.draft, self.agent, name, is_timer=is_timer))
+            while problems := await self._edit_once(draft):
+                if not await self.push_screen_wait(dialogs.Confirm("Edit it again?", problems)):
+                    raise HolonError(f"nothing was saved; your text is in {draft.path}")
+        except (HolonError, OSError) as error:
+            self._complain(error)
+        else:
+            await self._act(partial(acting.save, draft))
+
+    async def _edit_once(self, draft: Draft) -> str:
+        """What keeps the draft from being saved, if anything."""
+        try:
+            with self.suspend():
+                status = acting.run_editor(draft.path)
+        except SuspendNotSupported:
+            await self.writer.do(draft.discard)
+            raise HolonError("this terminal cannot be lent to an editor; use `holon work-item edit`") from None
+        if status:
+            raise HolonError(f"the editor exited with status {status}, so nothing was saved; see {draft.path}")
+        try:
+            await self.writer.do(draft.problems)
+        except UnreadableError as error:
+            return "\n".join(map(str, error.problems))
+        return ""

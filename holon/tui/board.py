@@ -1,0 +1,113 @@
+"""The main screen's layout, and how an overview is laid on it."""
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.screen import Screen
+from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
+
+from holon.core.records import Values
+from holon.tui import views
+from holon.tui.conversation import Conversation
+from holon.tui.reading import Overview
+from holon.tui.text import BAD, FAINT, GOOD, NOTICE, line, row
+from holon.tui.widgets import Browser, Composer, Rows
+
+TABS = ("chat", "work", "tasks", "timers", "briefs")
+_COUNTED = {"work": "work_items", "tasks": "tasks", "timers": "timers"}
+
+
+class Board(Screen[None]):
+    AUTO_FOCUS = "Composer"
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "medium"), (130, "wide")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tab = "chat"
+        self.agents = Rows("agents")
+        self.conversation = Conversation()
+        self.composer = Composer()
+        self.browsers = {
+            "work": Browser(views.item_row, views.item_page, "No WorkItems yet.", tails=False),
+            "tasks": Browser(views.task_row, views.task_page, "No tasks yet.", tails=True),
+            "timers": Browser(views.timer_row, views.timer_page, "No timers yet.", tails=False),
+            "briefs": Browser(views.brief_row, views.brief_page, "No briefs yet.", tails=False),
+        }
+        self._labels = {name: Tab(name.title(), id=name) for name in TABS}
+        self.tabs = Tabs(*self._labels.values())
+        self.tabs.can_focus = self.agents.can_focus = False
+        self._parts = {name: Static(id=name) for name in ("headline", "driver", "glance", "item", "notices")}
+        self._pages = ContentSwitcher(initial="chat-page")
+
+    def compose(self) -> ComposeResult:
+        with Horizontal(id="top"):
+            yield self._parts["headline"]
+            yield self._parts["driver"]
+        with Horizontal():
+            yield self.agents
+            with Vertical():
+                yield self.tabs
+                with self._pages:
+                    with Horizontal(id="chat-page"):
+                        yield self.conversation
+                        yield VerticalScroll(self._parts["glance"], id="side", can_focus=False)
+                    for name, browser in self.browsers.items():
+                        yield Vertical(browser, id=f"{name}-page")
+                yield self._parts["item"]
+                yield self._parts["notices"]
+                yield self.composer
+        yield Footer(compact=True)
+
+    @property
+    def scroller(self) -> VerticalScroll:
+        return self.conversation if self.tab == "chat" else self.browsers[self.tab].scroller
+
+    def turn_to(self, tab: str) -> None:
+        self.tab = self.tabs.active = tab
+        self._pages.current = f"{tab}-page"
+        self.set_focus(self.composer if tab == "chat" else self.browsers[tab].rows)
+
+    def show(self, overview: Overview, status: Values) -> None:
+        name, item = status["id"], views.current_item(status)
+        self.agents.show({agent["id"]: views.agent_row(agent) for agent in overview.agents or [status]}, name)
+        self._put("headline", views.headline(status))
+        self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
+        self._put("item", _progress(item) if item else Text())
+        notices = _notices(overview, status)
+        self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
+        self._parts["glance"].update(views.glance(status))
+        for tab, key in _COUNTED.items():
+            label = f"{tab.title()} {len(status.get(key, ())) or ''}".strip()
+            if self._labels[tab].label_text != label:
+                self._labels[tab].label = label
+        questions = [waiting for waiting in status["waiting_on_you"] if waiting["kind"] == "question"]
+        verb = "Answer" if len(questions) == 1 else "Message"
+        self.composer.placeholder = f"{verb} {name} · Enter sends · Ctrl+J new line"
+
+    def _put(self, name: str, text: Text) -> None:
+        part = self._parts[name]
+        part.set_class(not text, "blank")
+        if part.content != text:
+            part.update(text)
+
+
+def _progress(item: Values) -> Text:
+    step = next((step["text"] for step in item["todo_list"] if step.get("state") == "in_progress"), "")
+    now = f"waits for {item['reason']}" if item["wait"] and item["readiness"] == "waiting" else step
+    return row(views.item_row(item), "  ", line(now, FAINT))
+
+
+def _notices(overview: Overview, status: Values) -> list[Text]:
+    found = []
+    if waiting := status["waiting_on_you"]:
+        more = f"(1 of {len(waiting)}) " if len(waiting) > 1 else ""
+        found.append(row((f"◆ Ctrl+R {more}", f"bold {NOTICE}"), views.waiting_row(waiting[0])))
+    if others := [agent["id"] for agent in overview.agents if agent["waiting_on_you"] and agent is not status]:
+        found.append(row(("◆ Ctrl+R ", f"bold {NOTICE}"), line(f"Waiting on you: {', '.join(others)}")))
+    held = status["detail"] if status["state"] in ("parked", "broken", "stopped", "elsewhere") else ""
+    if trouble := held or overview.no_engine or next(iter(status["problems"]), ""):
+        found.append(line(f"✗ {trouble}", BAD))
+    if not overview.driver:
+        found.append(Text("Nothing is running to wake the agents. Ctrl+S starts the daemon.", NOTICE))
+    return found

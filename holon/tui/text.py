@@ -1,0 +1,74 @@
+"""Other people's text, made fit for the screen. Widgets are given `Text` or `Prose`, so nothing is read as markup."""
+
+from datetime import datetime
+
+from markdown_it import MarkdownIt
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import Heading, Markdown
+from rich.text import Text
+
+from holon.core.text import clip, one_line, printable, storable
+from holon.core.times import roughly
+from holon.core.tokens import hidden
+from holon.home import clock
+
+LONGEST = 40_000  # characters of one text; laying out more would stall the screen
+
+ACCENT, GOOD, NOTICE, BAD, FAINT = "#7aa2f7", "#9ece6a", "#e0af68", "#f7768e", "#8089b3"
+
+# With HTML on, `Vec<T>` would lose its `<T>`.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+
+
+def safe(text: str) -> str:
+    return hidden(printable(storable(text)))
+
+
+def spelled(text: str) -> str:
+    """For what a person is to judge: control characters are spelled out, where `safe` would drop them."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in hidden(text))
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(clip(safe(text), LONGEST), style)
+
+
+def line(text: str, style: str = "") -> Text:
+    return Text(one_line(safe(text), 300), style)
+
+
+def row(*parts: str | Text | tuple[str, str]) -> Text:
+    return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
+
+
+def lines(*parts: Text | None) -> Text:
+    return Text("\n").join(part for part in parts if part is not None)
+
+
+def when(instant: str) -> str:
+    distance = datetime.fromisoformat(instant) - clock.now()
+    return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
+
+
+def time_of(instant: str) -> str:
+    local = datetime.fromisoformat(instant).astimezone()
+    return f"{local:%H:%M}" if local.date() == clock.now().astimezone().date() else f"{local:%Y-%m-%d %H:%M}"
+
+
+class _Heading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Text(self.text.plain, f"bold {ACCENT}")
+
+
+class Prose(Markdown):
+    """Markdown in one widget, where Textual's own takes one for each block. A link shows where it leads."""
+
+    elements = Markdown.elements | {"heading_open": _Heading}
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", code_theme="github-dark", hyperlinks=False)
+        self.markup = clip(safe(text), LONGEST)
+        self.parsed = _PARSER.parse(self.markup)
+        for token in self.parsed:
+            for child in token.children or ():
+                child.content = safe(child.content)  # again, since `&#x202e;` has only now become a character

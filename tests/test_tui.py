@@ -1,0 +1,346 @@
+"""The TUI, under Textual's pilot and in a real tmux."""
+
+import asyncio
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import asynccontextmanager
+from functools import wraps
+
+import pytest
+from support import wire
+from support.model import Gate, Raw, call, say
+from support.services import require
+from support.shell import PATIENCE, until
+
+from holon.core import entries as e
+from holon.home import locks
+from holon.home.journal import Journal
+from holon.home.layout import Home
+from holon.home.store import Store
+from holon.tui.app import HolonApp
+
+ASK = '[permissions]\nask = ["touch merged*"]\n'
+TOKEN = "hcb_" + "0123abcd" * 5
+
+
+def piloted(test):
+    @wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+class User:
+    def __init__(self, pilot):
+        self.app, self.press, self.click = pilot.app, pilot.press, pilot.click
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (result := condition()):
+            assert self.app.is_running and time.monotonic() < deadline, self.screen
+            await asyncio.sleep(0.02)
+        return result
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen for text in texts))
+
+    async def enters(self, text):
+        await self.press(*text, "enter")
+
+
+@asynccontextmanager
+async def opened(holon, size=(80, 24), agent="main"):
+    app = HolonApp(Home(holon.home).agent(agent))
+    async with app.run_test(size=size, notifications=True) as pilot:
+        user = User(pilot)
+        await user.until(lambda: app.overview)
+        yield user
+    app.writer.finish()
+
+
+def test_without_a_terminal_it_says_so(holon):
+    done = holon.run("tui", status=1)
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1) and "needs a terminal" in done.stderr
+
+
+@piloted
+async def test_looking_makes_no_home(holon):
+    async with opened(holon) as user:
+        await user.sees("Tell main what to do", "Nothing is running", "Keys", "Leave")
+        for key, text in {"f3": "No WorkItems", "ctrl+t": "No tasks", "f5": "No timers", "f6": "No briefs"}.items():
+            await user.press(key)
+            await user.sees(text)
+        await user.press("f1")
+        await user.sees("Send the prompt", "Leave; the agents go on")
+    assert not holon.home.exists()
+
+
+@piloted
+async def test_a_prompt_of_two_lines_gets_a_reply_that_streams_in(holon, model):
+    go_on = threading.Event()
+
+    def reply():
+        yield wire.chat_chunk({"role": "assistant", "content": "A **bold** start"})
+        go_on.wait(PATIENCE)
+        yield from (wire.chat_chunk({"content": ", and an end."}), wire.chat_chunk({}, "stop"), "[DONE]")
+
+    model.script(call("ExecCommand", cmd="echo $((6 * 7))nd"), Raw(reply()))
+    async with opened(holon) as user:
+        await user.press("a", "ctrl+j", "b", "enter", "ctrl+s")
+        await user.sees("A bold start", "▸ ExecCommand", "working", "the daemon, pid")
+        assert holon.messages("operator") == ["a\nb"]
+        assert "42nd" not in user.screen and "Nothing is running" not in user.screen
+        go_on.set()
+        await user.sees("A bold start, and an end.", "idle")
+        assert user.screen.count("A bold start") == 1
+        await user.press("shift+tab", "enter")
+        await user.sees("42nd")
+
+
+@piloted
+async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
+    steps = [{"text": "Find it", "state": "completed"}, {"text": "Mend it", "state": "in_progress"}]
+    model.script(
+        call("CreateWorkItem", objective="Fix the build", plan="Bisect *first*", todo_list=steps),
+        call("ExecCommand", cmd=f"echo $((1 + 1))early; {latch.command}; echo $((2 + 1))late", yield_time_ms=0),
+        lambda request: call(
+            "WaitFor", wake="task_result", resource=holon.journal("task_started")[0]["id"], reason="CI"
+        ),
+        call("CompleteWorkItem", summary="Pinned the compiler"),
+    )
+    holon("timer", "create", "--every", "50m", "--summary", "Water the plants")
+    holon.start_daemon()
+    holon("prompt", "Go")
+    async with opened(holon) as user:
+        await user.press("f3")
+        await user.sees("✓ Find it", "● Mend it", "Bisect first", "Waits for")
+        await user.press("f5")
+        first = await user.until(lambda: re.search(r"in 49m\d+s Water the plants", user.screen))
+        await user.until(lambda: first[0] not in user.screen)
+        await user.press("f4")
+        await user.sees("2early")
+        latch.release()
+        await user.sees("3late", "exit status 0")
+        await user.press("f6")
+        await user.sees("✓ Fix the build", "Pinned the compiler")
+
+
+@piloted
+async def test_another_agents_question_is_answered(holon):
+    holon("agent", "create", "scout")
+    holon.write("agents/scout/work-items/q.toml", 'objective = "J"\nplan_status = "needs_input"\nquestion = "Which?"')
+    async with opened(holon) as user:
+        await user.sees("Waiting on you: scout")
+        await user.press("ctrl+r")
+        await user.sees("Which?", "Your answer")
+        await user.enters("Red")
+        await user.sees("answering: Which?")
+    assert holon.item("q", "scout")["answer"] == "Red"
+
+
+def ask_to_run(holon, model, command):
+    holon.write("agents/main/agent.toml", ASK)
+    model.script(call("ExecCommand", cmd=command))
+    holon("prompt", "--wait", "Go", status=3)
+
+
+@piloted
+async def test_only_a_typed_yes_approves(holon, model):
+    ask_to_run(holon, model, "touch merged #\x1b[2K\r\u202eok" + "\n" * 30 + ": the end")
+    async with opened(holon) as user:
+        await user.press("ctrl+r")
+        await user.sees(r"touch merged #\x1b[2K\r\u202eok", "Type yes")
+        await user.press("enter", "space", "y", "enter", "tab", "enter")
+        await user.sees("Type yes alone")
+        await user.enters("es")
+        await user.sees("Read to its end")
+        assert not holon.journal("approved")
+        await user.press("pagedown", "pagedown", "pagedown")
+        await user.sees(": the end")
+        await user.press("enter")
+        await user.until((holon.agent() / "workspace" / "merged").exists)
+
+
+@piloted
+async def test_a_denial_carries_its_reason(holon, model):
+    ask_to_run(holon, model, "touch merged")
+    async with opened(holon) as user:
+        await user.press("ctrl+r")
+        await user.sees("Type yes")
+        await user.enters("no, wait")
+        await user.sees("Denied")
+    assert holon.messages("operator")[-1].endswith(" wait") and not holon.journal("approved")
+
+
+@piloted
+async def test_agents_are_created_switched_and_survived(holon):
+    async with opened(holon, (140, 30)) as user:
+        await user.press("h", "i", "ctrl+n")
+        await user.sees("New agent")
+        await user.enters("a/")
+        await user.sees("'a/'", "New agent")
+        await user.enters("ab")
+        await user.sees("Message ab")
+        await user.press("ctrl+g")
+        await user.sees("Enter chooses", "main")
+        await user.press("down", "enter")
+        await user.until(lambda: user.app.agent.name == "main")
+        assert user.app.board.composer.text == "hi"
+        await user.click("#agents", offset=(3, 1))
+        await user.sees("Message ab")
+        holon("agent", "delete", "ab")
+        await user.sees("ab has been deleted")
+
+
+@piloted
+async def test_a_turn_is_aborted(holon, model):
+    model.script(gate := Gate(say("Too late")))
+    holon.start_daemon()
+    async with opened(holon) as user:
+        await user.enters("Go")
+        await user.until(gate.reached.is_set)
+        await user.press("ctrl+x")
+        await user.sees("Abort main's turn?")
+        await user.press("y")
+        await user.sees("turn: aborted")
+    gate.opened.set()
+
+
+@piloted
+async def test_foreign_text_is_only_text(holon, model):
+    text = f"[/x][b]B[/b]\x1b[31m\x1b]0;t\x07 Vec<T> &#x202e; {TOKEN}"
+    model.script(say(text) + call("CreateWorkItem", objective=text, plan=text, todo_list=[text]))
+    model.script(call("WaitFor", wake="operator_input", reason=text))
+    holon("run", text, status=3)
+    holon.tool("ExecCommand", cmd=f"printf %s {shlex.quote(text)}")
+    holon("timer", "create", "--every", "1h", "--summary", text)
+    async with opened(holon, (140, 50)) as user:
+        for key, sign in {"ctrl+f": "result", "f3": "Plan", "f4": "exit status", "f5": "Schedule"}.items():
+            await user.press(key)
+            await user.sees(sign, "[/x][b]B[/b] Vec<T>", "[token hidden]")
+            assert not re.search("[\x1b\x07\u202e]|hcb_", user.screen)
+
+
+@piloted
+async def test_a_held_lock_does_not_hold_the_screen(holon):
+    holon("prompt", "First")
+    async with opened(holon) as user:
+        with locks.short_lock(user.app.agent.write_lock):
+            await user.enters("Hi")
+            await user.press("f1")
+            await user.sees("Send the prompt")
+            await user.press("ctrl+c")
+    assert holon.messages("operator") == ["First", "Hi"]
+
+
+@piloted
+async def test_a_damaged_journal_is_reported_and_the_prompt_kept(holon):
+    holon("prompt", "First")
+    with next(holon.agent().glob("state/journal/*.jsonl")).open("a") as journal:
+        journal.write('{"type": "nonsense"}\n')
+    async with opened(holon) as user:
+        await user.sees("broken")
+        await user.enters("Hi")
+        await user.until(lambda: user.app.board.composer.text == "Hi")
+
+
+def fill_journal(holon, entries):
+    holon("init")
+    store = Store(Home(holon.home).agent("main"))
+    for batch in range(0, entries, 1000):
+        with store.change() as change:
+            for number in range(batch, batch + 1000, 4):
+                change.record(e.Message(id=f"m{number}", origin="operator", text=f"Question {number}"))
+                change.record(e.Withdrawn(messages=[f"m{number}"]))
+                change.record(e.TurnStarted())
+                change.record(e.TurnEnded(reply=f"Answer **{number}**. " + "And so on. " * 30))
+
+
+@piloted
+async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
+    fill_journal(holon, 100_000)
+    counts, read_segment = [], Journal._read_segment
+
+    def counting(*arguments):
+        entries, end = read_segment(*arguments)
+        counts.append(len(entries))
+        return entries, end
+
+    monkeypatch.setattr(Journal, "_read_segment", counting)
+    async with opened(holon) as user:
+        await user.sees("Answer 99996")
+        holon("prompt", "One more")
+        await user.sees("One more")
+    assert 0 < sum(counts) < 30_000  # the last segment, once for the history and once for the feed
+
+
+class Tmux:
+    def __init__(self, holon, folder):
+        self.holon, self.socket = holon, f"{folder}/socket"
+
+    def __call__(self, *arguments):
+        command = ["tmux", "-u", "-f", "/dev/null", "-S", self.socket, *arguments]
+        return subprocess.run(command, env=self.holon.env, capture_output=True, text=True, check=True).stdout
+
+    def keys(self, *keys):
+        self("send-keys", *keys)
+
+    def sees(self, *texts):
+        until(lambda: all(text in self("capture-pane", "-p") for text in texts), texts)
+
+
+@pytest.fixture
+def tmux(holon):
+    require(shutil.which("tmux", path=holon.env["PATH"]), "tmux")
+    with tempfile.TemporaryDirectory(prefix="holon-", dir="/tmp") as folder:  # short, for the socket
+        tmux = Tmux(holon, folder)
+        tmux("new-session", "-d", "-x", "80", "-y", "24", "exec sh")
+        yield tmux
+        tmux("kill-server")
+
+
+def test_the_agent_goes_on_after_ctrl_c(holon, model, tmux):
+    model.script(gate := Gate(say("Done in your absence")))
+    tmux.keys("holon tui; echo left with $?", "Enter")
+    tmux.sees("Nothing is running")
+    tmux.keys("C-s", "One", "C-j")
+    tmux("set-buffer", "Two\nThree")
+    tmux("paste-buffer", "-p")
+    tmux.sees("Three")
+    tmux.keys("Enter")
+    until(gate.reached.is_set)
+    tmux.sees("working", "you ")
+    tmux.keys("C-c")
+    tmux.sees("left with 0")
+    gate.opened.set()
+    holon.rest()
+    tmux.keys("holon tui", "Enter")
+    tmux.sees("while you were away", "Done in your absence")
+    assert holon.messages("operator") == ["One\nTwo\nThree"]
+
+
+def test_an_item_is_edited_until_it_is_valid(holon, tmux):
+    name = holon("work-item", "create", "Paint it red")
+    editor = holon.cwd / "editor"
+    editor.write_text('echo "Your edit?"; read script; sed -i "$script" "$1"')
+    tmux.keys(f"EDITOR='sh {editor}' holon tui", "Enter")
+    tmux.sees("Paint it red")
+    tmux.keys("C-o")
+    tmux.sees("Your edit?")
+    tmux.keys('s/red"/blue/', "Enter")
+    tmux.sees("Edit it again?")
+    tmux.keys("y")
+    until(lambda: tmux("capture-pane", "-p").count("Your edit?") == 2)
+    tmux.keys('s/blue/blue"/', "Enter")
+    tmux.sees("Saved")
+    assert holon.item(name)["objective"] == "Paint it blue"
