@@ -40,28 +40,32 @@ _THEME = Theme(
     panel="#2f334d",
 )
 _MARKDOWN = {"code": "#7dcfff", "item.bullet": FAINT, "item.number": FAINT, "block_quote": FAINT, "link_url": ACCENT}
+_ACTIONS = {
+    "f1": "help",
+    "ctrl+g": "choose_agent",
+    "ctrl+n": "create_agent",
+    "ctrl+t": "next_tab",
+    "ctrl+r": "respond",
+    "ctrl+f": "fold",
+    "ctrl+o": "edit",
+    "ctrl+x": "abort",
+    "ctrl+s": "start_daemon",
+    "ctrl+c": "quit",
+    "pageup": "page(-1)",
+    "pagedown": "page(1)",
+    "up": "step(-1)",
+    "down": "step(1)",
+    "escape": "latest",
+    **{f"f{number}": f"tab('{tab}')" for number, tab in enumerate(TABS, 2)},
+}
 
 
 class HolonApp(App[None]):
     TITLE = "holon"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
-    BINDINGS = [
-        Binding("f1", "help", "Keys", priority=True),
-        Binding("ctrl+g", "choose_agent", "Agents", priority=True),
-        Binding("ctrl+t", "next_tab", "Tab", priority=True),
-        Binding("ctrl+r", "respond", "Respond", priority=True),
-        Binding("ctrl+f", "fold", "Unfold", priority=True),
-        Binding("ctrl+o", "edit", "Edit", priority=True),
-        Binding("ctrl+x", "abort", "Abort", priority=True),
-        Binding("ctrl+c", "quit", "Leave", priority=True),
-        Binding("ctrl+n", "create_agent", show=False, priority=True),
-        Binding("ctrl+s", "start_daemon", show=False, priority=True),
-        Binding("pageup", "page(-1)", show=False, priority=True),
-        Binding("pagedown", "page(1)", show=False, priority=True),
-        Binding("escape", "tab('chat')", show=False, priority=True),
-        *(Binding(f"f{key}", f"tab('{tab}')", show=False, priority=True) for key, tab in enumerate(TABS, 2)),
-    ]
+    ALLOW_SELECT = False  # Ctrl+C leaves, so what Textual selected could not be copied
+    BINDINGS = [Binding(key, action, priority=True) for key, action in _ACTIONS.items()]
 
     def __init__(self, agent: Agent) -> None:
         super().__init__()
@@ -75,6 +79,7 @@ class HolonApp(App[None]):
         self._unsent: dict[str, str] = {}
         self.register_theme(_THEME)
         self.theme = _THEME.name
+        self.animation_level = "none"
         self.console.push_theme(RichTheme({f"markdown.{name}": style for name, style in _MARKDOWN.items()}))
 
     def get_default_screen(self) -> Board:
@@ -85,12 +90,13 @@ class HolonApp(App[None]):
         self._survey()
 
     def on_unmount(self) -> None:
-        self.writer.do(self._follower.leave)
         for lane in (self.writer, self._surveyor, self._listener):
             lane.close()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While a dialog is open, the keys are its own."""
+        """While a dialog is open, the keys are its own. In the chat, the arrows are the prompt's."""
+        if action == "step" and self.board.tab == "chat":
+            return False
         return self.screen is self.board or action in ("quit", "focus_next", "focus_previous")
 
     @property
@@ -104,28 +110,17 @@ class HolonApp(App[None]):
 
     @work
     async def _follow(self) -> None:
-        conversation, followed, complaint = self.board.conversation, None, ""
+        complaint = ""
         while True:
-            follower, began = self._follower, time.monotonic()
+            follower = self._follower
             try:
-                news, streaming = await self._listener.do(follower.read)
+                news = await self._listener.do(follower.read)
+                if follower is self._follower:
+                    await self.board.conversation.show(news, follower.agent.name)
             except (HolonError, OSError) as error:
                 complaint = self._complain(error, unless=complaint)
-                news, streaming = [], ""
-            if follower is self._follower:
-                is_first, followed = follower is not followed, follower
-                if is_first:
-                    await conversation.clear()
-                    if not news:
-                        conversation.hint(f"Tell {follower.agent.name} what to do. It goes on when you leave.")
-                if news:
-                    if not follower.shown:
-                        is_cut = len(news) == reading.HISTORY
-                        conversation.hint("`holon transcript` has what came before." if is_cut else "")
-                    follower.shown = news[-1]["id"]
-                    await conversation.add(news, follower.left_at if is_first else None)
-                conversation.stream(streaming)
-                await asyncio.sleep(max(CONVERSATION_EVERY, min(time.monotonic() - began, 1)))
+            # The whole of a streaming reply is laid out each time, so a long one is drawn less often.
+            await asyncio.sleep(CONVERSATION_EVERY * (1 + len(self.board.conversation.streaming) / 3000))
 
     @work
     async def _survey(self) -> None:
@@ -176,6 +171,10 @@ class HolonApp(App[None]):
         self.board.turn_to(tab)
         self._stale.set()
 
+    def action_latest(self) -> None:
+        self.action_tab("chat")
+        self.board.conversation.anchor()
+
     def action_next_tab(self) -> None:
         self.action_tab(TABS[(TABS.index(self.board.tab) + 1) % len(TABS)])
 
@@ -185,7 +184,25 @@ class HolonApp(App[None]):
 
     def action_page(self, direction: int) -> None:
         scroller = self.board.scroller
-        scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False)
+        if scroller is self.board.conversation and direction < 0 and scroller.scroll_y <= 0:
+            self._page_in()
+        else:
+            scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False)
+
+    @work
+    async def _page_in(self) -> None:
+        agent, conversation = self.agent, self.board.conversation
+        if before := conversation.since:
+            try:
+                page = await self._listener.do(partial(reading.earlier, agent, before))
+            except (HolonError, OSError) as error:
+                self._complain(error)
+            else:
+                if agent is self.agent and before == conversation.since:
+                    await conversation.show_earlier(*page)
+
+    def action_step(self, direction: int) -> None:
+        self.board.browsers[self.board.tab].rows.step(direction)
 
     def action_fold(self) -> None:
         self.board.conversation.fold_all()
@@ -211,7 +228,7 @@ class HolonApp(App[None]):
         composer = self.board.composer
         self._unsent[self.agent.name], composer.text = composer.text, self._unsent.pop(name, "")
         composer.move_cursor(composer.document.end)
-        self._listener.do(self._follower.leave)
+        self.board.conversation.clear()
         self.agent = Agent(self.agent.home, name)
         self._follower = reading.Follower(self.agent)
         for browser in self.board.browsers.values():
@@ -238,8 +255,7 @@ class HolonApp(App[None]):
 
     def on_composer_sent(self, event: Composer.Sent) -> None:
         self._send(self.agent.name, event.text, self.writer.do(partial(acting.prompt, self.agent, event.text)))
-        self.action_tab("chat")
-        self.board.conversation.anchor()
+        self.action_latest()
 
     @work
     async def _send(self, name: str, text: str, outcome: asyncio.Future[str]) -> None:

@@ -5,17 +5,18 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import Screen
-from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
+from textual.widgets import ContentSwitcher, Static, Tab, Tabs
 
 from holon.core.records import Values
 from holon.tui import views
 from holon.tui.conversation import Conversation
 from holon.tui.reading import Overview
-from holon.tui.text import BAD, FAINT, GOOD, NOTICE, line, row
+from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row
 from holon.tui.widgets import Browser, Composer, Rows
 
 TABS = ("chat", "work", "tasks", "timers", "briefs")
 _COUNTED = {"work": "work_items", "tasks": "tasks", "timers": "timers"}
+_KEYS = ("F1 Keys", "^G Agents", "^T Tab", "^R Respond", "^F Unfold", "^O Edit", "^X Abort", "^C Leave")
 
 
 class Board(Screen[None]):
@@ -38,16 +39,17 @@ class Board(Screen[None]):
         self.tabs = Tabs(*self._labels.values())
         self.tabs.can_focus = self.agents.can_focus = False
         self._parts = {name: Static(id=name) for name in ("headline", "driver", "glance", "item", "notices")}
+        self._notices: list[Text] | None = None
         self._pages = ContentSwitcher(initial="chat-page")
 
     def compose(self) -> ComposeResult:
-        with Horizontal(id="top"):
-            yield self._parts["headline"]
-            yield self._parts["driver"]
+        yield self._parts["headline"]
         with Horizontal():
             yield self.agents
             with Vertical():
-                yield self.tabs
+                with Horizontal(id="bar"):
+                    yield self.tabs
+                    yield self._parts["driver"]
                 with self._pages:
                     with Horizontal(id="chat-page"):
                         yield self.conversation
@@ -57,7 +59,7 @@ class Board(Screen[None]):
                 yield self._parts["item"]
                 yield self._parts["notices"]
                 yield self.composer
-        yield Footer(compact=True)
+        yield Static(_key_line(), id="keys")
 
     @property
     def scroller(self) -> VerticalScroll:
@@ -66,7 +68,7 @@ class Board(Screen[None]):
     def turn_to(self, tab: str) -> None:
         self.tab = self.tabs.active = tab
         self._pages.current = f"{tab}-page"
-        self.set_focus(self.composer if tab == "chat" else self.browsers[tab].rows)
+        self.set_focus(self.composer)
 
     def show(self, overview: Overview, status: Values) -> None:
         name, item = status["id"], views.current_item(status)
@@ -74,9 +76,11 @@ class Board(Screen[None]):
         self._put("headline", views.headline(status))
         self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
         self._put("item", _progress(item) if item else Text())
-        notices = _notices(overview, status)
-        self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
-        self._parts["glance"].update(views.glance(status))
+        if (notices := _notices(overview, status)) != self._notices:
+            self._notices = notices
+            self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
+        if self.has_class("wide"):
+            self._parts["glance"].update(views.glance(status))
         for tab, key in _COUNTED.items():
             label = f"{tab.title()} {len(status.get(key, ())) or ''}".strip()
             if self._labels[tab].label_text != label:
@@ -90,6 +94,11 @@ class Board(Screen[None]):
         part.set_class(not text, "blank")
         if part.content != text:
             part.update(text)
+
+
+def _key_line() -> Text:
+    """Textual's Footer would change its order whenever the focus moves."""
+    return Text("  ").join(Text.assemble((key, f"bold {ACCENT}"), " ", word) for key, word in map(str.split, _KEYS))
 
 
 def _progress(item: Values) -> Text:

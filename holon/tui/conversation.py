@@ -1,155 +1,84 @@
-"""The journal's events as a conversation."""
+"""The conversation: the journal's end, which grows, and earlier pages when they are asked for."""
 
-import json
-from collections.abc import Iterator
-
-from rich.console import Group
-from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
 from holon.core.records import Values
-from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of
+from holon.tui.blocks import Fold, Narrator
+from holon.tui.reading import News
+from holon.tui.text import FAINT, NOTICE, Prose, plain
 
 MOST_BLOCKS = 300
-_TELLING_ARGUMENTS = ("cmd", "path", "objective", "reason", "summary", "query", "initial_message", "task_id")
-_COLOURS = {"question": NOTICE, "fallback": NOTICE, "parked": BAD, "problem": BAD, "hook": BAD}
-
-
-class Fold(Static, can_focus=True):
-    """A tool call with its result, or a message that the operator did not write: one line until it is opened."""
-
-    BINDINGS = [Binding("enter,space", "fold", "Unfold", show=False)]
-
-    def __init__(self, title: str, gist: str, body: str, is_open: bool) -> None:
-        super().__init__()
-        self.title, self.gist, self.body = title, gist, body
-        self.result: Values | None = None
-        self.show(is_open)
-
-    def show(self, is_open: bool) -> None:
-        self.is_open = is_open
-        result = self.result or {}
-        failed = result.get("error") or result.get("exit_status")
-        sign = "▾ " if is_open else "▸ "
-        head = row(
-            (sign, FAINT), line(self.title, BAD if failed else ACCENT), " ✗ " if failed else " ", line(self.gist, FAINT)
-        )
-        if is_open:
-            outcome = lines(Text("result", GOOD), plain(_fields(result))) if result else None
-            self.update(Group(head, Padding(lines(plain(self.body, FAINT), outcome), (0, 0, 0, 2))))
-        else:
-            self.update(Group(head))
-
-    def action_fold(self) -> None:
-        self.show(not self.is_open)
-
-    def on_click(self) -> None:
-        self.action_fold()
-
-
-def _fields(values: Values) -> str:
-    shown = {
-        key: value.rstrip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        for key, value in values.items()
-        if value not in (None, "")
-    }
-    return "\n".join(f"{key}:\n{text}" if "\n" in text else f"{key}: {text}" for key, text in shown.items())
 
 
 class Conversation(VerticalScroll, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
-        self.unfolded = False
+        self.since = 0  # the newest event that is too old to be shown
+        self.streaming = ""
+        self._unfolded = False
+        self._left_at: int | None = None
+        self._narrator = Narrator()
+        self._shown: list[tuple[int, Widget]] = []  # each block, after its event's id
         self._hint = Static(classes="hint")
-        self._stream = Static(classes="reply streaming")
-        self._calls: dict[str, Fold] = {}
-        self._streamed = self._said = ""
+        self._stream = Static(classes="reply")
 
     def compose(self) -> ComposeResult:
         yield self._hint
         yield self._stream
 
-    async def clear(self) -> None:
-        await self.remove_children(self.children[1:-1])
-        self._calls, self._said = {}, ""
-        self.hint("")
-        self.stream("")
+    def clear(self) -> None:
+        self.remove_children(block for _, block in self._shown)
+        self.since, self._shown, self._narrator = 0, [], Narrator()
+        self._hint.display = self._stream.display = False
         self.anchor()
 
-    def hint(self, text: str) -> None:
-        self._hint.update(plain(text, FAINT))
-        self._hint.display = bool(text)
+    async def show(self, news: News, agent: str) -> None:
+        if news.opening:
+            self.clear()
+            self.since, self._left_at = news.opening
+        self._stream.display = bool(news.streaming)
+        if news.streaming != self.streaming:
+            self.streaming = news.streaming
+            self._stream.update(Prose(news.streaming))
+        if news.events or news.opening:
+            made = self._make(news.events, self._narrator, self.since if news.opening else None)
+            self._shown += made
+            mounted = self.mount_all([block for _, block in made], before=self._stream)
+            if self.is_vertical_scroll_end and (surplus := self._shown[:-MOST_BLOCKS]):  # never under a reader's eyes
+                self.since, self._shown = surplus[-1][0], self._shown[-MOST_BLOCKS:]
+                self.remove_children(block for _, block in surplus)
+            self._hint.display = bool(self.since or not self._shown)
+            welcome = f"Tell {agent} what to do. It goes on when you leave."
+            self._hint.update(plain("PgUp shows what came before." if self.since else welcome, FAINT))
+            await mounted
 
-    def stream(self, text: str) -> None:
-        self._stream.display = bool(text)
-        if text != self._streamed:
-            self._streamed = text
-            self._stream.update(Prose(text))
-
-    async def add(self, news: list[Values], left_at: int | None = None) -> None:
-        """What came after the event `left_at` is set off by a rule."""
-        blocks: list[Widget] = []
-        for event in news:
-            made = list(self._blocks(event))
-            if made and left_at is not None and event["id"] > left_at:
-                blocks.append(Static(Rule(Text("while you were away", NOTICE), style=FAINT), classes="away"))
-                left_at = None
-            blocks += made
-        await self.mount_all(blocks, before=self._stream)
-        if surplus := self.children[1:-1][:-MOST_BLOCKS]:
-            await self.remove_children(surplus)
-            self.hint("`holon transcript` has what came before.")
+    async def show_earlier(self, events: list[Values], since: int) -> None:
+        made = self._make(events, Narrator(), since)
+        self.since, self._shown = since, made + self._shown
+        below = self.max_scroll_y - self.scroll_y + self.size.height - 2
+        self._hint.display = bool(since)
+        await self.mount_all([block for _, block in made], after=self._hint)
+        self.call_after_refresh(lambda: self.scroll_to(y=self.max_scroll_y - below, animate=False))
 
     def fold_all(self) -> None:
-        self.unfolded = not self.unfolded
+        self._unfolded = not self._unfolded
         for fold in self.query(Fold):
-            fold.show(self.unfolded)
+            fold.show(self._unfolded)
 
-    def _blocks(self, event: Values) -> Iterator[Widget]:
-        data, label, text = event["data"], event["label"], event["text"]
-        match event["type"]:
-            case "message" if label == "operator":
-                head = Text.assemble(("you ", f"bold {ACCENT}"), (time_of(event["at"]), FAINT))
-                question = line(f"answering: {data['question']}", FAINT) if "question" in data else None
-                yield Static(lines(head, question, plain(data["text"])), classes="operator")
-            case "message":
-                yield Fold(f"{label} {time_of(event['at'])}", text, text, self.unfolded).add_class("news")
-            case "reply":
-                yield from self._reply(data)
-            case "tool_result":
-                if (fold := self._calls.pop(data["call"], None)) is None:
-                    yield (fold := Fold(data["name"], "", "", self.unfolded))
-                fold.result = data["result"]
-                fold.show(fold.is_open)
-            case "turn_ended" if not data.get("aborted"):
-                if data.get("reply", "") not in ("", self._said):  # a script's reply is only here
-                    yield Static(Prose(data["reply"]), classes="reply")
-                self._said = ""
-            case "briefed":
-                yield Static(Prose(data["text"]), classes=f"brief {data['outcome']}")
-            case "task_started" if label == "question":
-                yield Static(plain(f"◆ {spelled(text)}", NOTICE), classes="note")
-            case "turn_started" | "task_started" | "created" | "changed" | "agent_waits" if label != "question":
-                pass  # the calls and the tabs say as much
-            case _:
-                opening = "◆" if label == "question" else f"· {label}:"
-                yield Static(plain(f"{opening} {text}", _COLOURS.get(label, FAINT)), classes="note")
-
-    def _reply(self, data: Values) -> Iterator[Widget]:
-        if data.get("text", "").strip():
-            self._said = data["text"]
-            yield Static(Prose(data["text"]), classes="reply")
-        for call in data.get("calls", ()):
-            arguments = call.get("arguments", {})
-            gist = next((str(arguments[key]) for key in _TELLING_ARGUMENTS if key in arguments), ", ".join(arguments))
-            fold = Fold(call["name"], spelled(gist), spelled(_fields(arguments)), self.unfolded)
-            self._calls[call["id"]] = fold
-            yield fold
-        if data.get("cut_off"):
-            yield Static(Text("· cut off by the output limit", NOTICE), classes="note")
+    def _make(self, events: list[Values], narrator: Narrator, since: int | None) -> list[tuple[int, Widget]]:
+        """On the page that holds the last visit's end, a rule sets off what has come since."""
+        made = [(event["id"], block) for event in events for block in narrator.blocks(event)]
+        for _, block in made:
+            if self._unfolded and isinstance(block, Fold):
+                block.show(True)
+        if since is not None and self._left_at is not None and since <= self._left_at:
+            left_at, self._left_at = self._left_at, None
+            if missed := [index for index, (event, _) in enumerate(made) if event > left_at]:
+                rule = Static(Rule(Text("while you were away", NOTICE), style=FAINT), classes="away")
+                made.insert(missed[0], (made[missed[0]][0], rule))
+        return made

@@ -1,6 +1,7 @@
 """What the screen shows, read from the home. All of this runs in a lane."""
 
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 from holon.core.errors import HolonError, explain
@@ -12,7 +13,8 @@ from holon.home.store import Store
 from holon.ops import events, reports
 from holon.tasks import output
 
-HISTORY = 200  # events
+PAGE = 60  # events
+MOST_ROWS = 200
 OUTPUT_BYTES = 16_000
 
 
@@ -32,7 +34,15 @@ def overview(agent: Agent) -> Overview:
 
 
 def listing(agent: Agent, tab: str, chosen: str | None) -> list[Values]:
-    """A tab's records, the live ones first. Of tasks, only the chosen one comes with its output."""
+    """A tab's records. Of tasks, only the chosen one comes with its output."""
+    records = _live_first(agent, tab)[:MOST_ROWS]
+    if tab == "tasks":
+        for task in [task for task in records if task["id"] == chosen] or records[:1]:
+            task["output"] = _end_of_output(agent, task)
+    return records
+
+
+def _live_first(agent: Agent, tab: str) -> list[Values]:
     if tab == "work":
         items = reports.work_items(Store(agent).view())
         return sorted(items, key=lambda item: (item["state"] != "open", not item["current"]))
@@ -41,10 +51,7 @@ def listing(agent: Agent, tab: str, chosen: str | None) -> list[Values]:
         return sorted(timers, key=lambda timer: (timer["status"] != "active", timer["next_fire_at"] or ""))
     if tab == "briefs":
         return sorted(reports.briefs(agent), key=lambda brief: -agent.brief(brief["id"]).stat().st_mtime)
-    tasks = sorted(reports.all_tasks(agent)[::-1], key=lambda task: task["ended_at"] is not None)
-    for task in [task for task in tasks if task["id"] == chosen] or tasks[:1]:
-        task["output"] = _end_of_output(agent, task)
-    return tasks
+    return sorted(reports.all_tasks(agent), key=lambda task: task["ended_at"] is None)[::-1]
 
 
 def _end_of_output(agent: Agent, task: Values) -> str:
@@ -55,28 +62,49 @@ def _end_of_output(agent: Agent, task: Values) -> str:
     return text
 
 
+def earlier(agent: Agent, before: int) -> tuple[list[Values], int]:
+    """A page of events that ends with the id `before`, and the id that it comes after."""
+    since = max(before - 2 * PAGE, 0)  # ids count the journal's bookkeeping too
+    return list(takewhile(lambda event: event["id"] <= before, events.Feed(agent, since).read())), since
+
+
+class Opening(NamedTuple):
+    since: int  # the id that the first page comes after
+    left_at: int | None  # the last event that an earlier visit showed
+
+
+class News(NamedTuple):
+    events: list[Values]
+    streaming: str
+    opening: Opening | None = None  # given when the events replace whatever is shown
+
+
 class Follower:
     """One agent's conversation. It takes no lock, and reads only the journal's tail."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self.left_at: int | None = None  # the last event that an earlier visit showed
-        self.shown = 0
         self._feed: events.Feed | None = None
+        self._streamed = ""
         self._bookmark = agent.cache / "tui-seen"
 
-    def read(self) -> tuple[list[Values], str]:
-        """The new events, and the reply that is streaming in."""
-        if self._feed:
-            news = list(self._feed.read())
+    def read(self) -> News:
+        if self._feed and self._feed.journal.is_intact():  # else the agent may have been deleted and made anew
+            news = News(list(self._feed.read()), live.read(self.agent))
         else:
-            with suppress(OSError, ValueError):
-                self.left_at = int(self._bookmark.read_text())
-            news = events.latest(self.agent, HISTORY)
-            self._feed = events.Feed(self.agent, news[-1]["id"] if news else 0)
-        return news, live.read(self.agent)
+            latest = events.latest(self.agent, PAGE)
+            self._feed = events.Feed(self.agent, latest[-1]["id"] if latest else 0)
+            since = latest[0]["id"] - 1 if len(latest) == PAGE else 0
+            news = News(latest, live.read(self.agent), Opening(since, self._left_at()))
+        streamed, self._streamed = self._streamed, news.streaming
+        if not news.events:  # a reply that has just ended stays until the next look, which finds it in the journal
+            return news._replace(streaming=news.streaming or streamed)
+        with suppress(OSError):  # now, since a terminal that is closed gives no time to do it on leaving
+            durable.write_cache(self._bookmark, str(news.events[-1]["id"]).encode())
+        return news
 
-    def leave(self) -> None:
-        if self.shown and self.agent.state.is_dir():
-            with suppress(OSError):
-                durable.write_cache(self._bookmark, str(self.shown).encode())
+    def _left_at(self) -> int | None:
+        try:
+            return int(self._bookmark.read_text())
+        except (OSError, ValueError):
+            return None

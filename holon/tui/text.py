@@ -4,7 +4,8 @@ from datetime import datetime
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import Heading, Markdown
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.syntax import Syntax
 from rich.text import Text
 
 from holon.core.text import clip, one_line, printable, storable
@@ -60,10 +61,15 @@ class _Heading(Heading):
         yield Text(self.text.plain, f"bold {ACCENT}")
 
 
+class _Code(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield Syntax(self.text.plain.rstrip(), self.lexer_name, theme=self.theme, word_wrap=True, padding=(0, 1))
+
+
 class Prose(Markdown):
     """Markdown in one widget, where Textual's own takes one for each block. A link shows where it leads."""
 
-    elements = Markdown.elements | {"heading_open": _Heading}
+    elements = Markdown.elements | {"heading_open": _Heading, "fence": _Code, "code_block": _Code}
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="github-dark", hyperlinks=False)
@@ -72,3 +78,5 @@ class Prose(Markdown):
         for token in self.parsed:
             for child in token.children or ():
                 child.content = safe(child.content)  # again, since `&#x202e;` has only now become a character
+                if child.type == "softbreak":  # a script's lines of output must not run together
+                    child.type = "hardbreak"

@@ -49,6 +49,10 @@ class Rows(OptionList):
     def chosen(self) -> str | None:
         return self.highlighted_option.id if self.highlighted_option else None
 
+    def step(self, direction: int) -> None:
+        if self.highlighted is not None:
+            self.highlighted = (self.highlighted + direction) % self.option_count
+
     def show(self, rows: dict[str, Text], choose: str | None = None) -> None:
         choose = choose or self.chosen
         if list(rows) != list(self._rows):
@@ -74,6 +78,7 @@ class Browser(Vertical):
         self._on_page: str | None = None
         self._body = Static()
         self.rows = Rows()
+        self.rows.can_focus = False  # the prompt keeps the keyboard, and the arrows are passed on
         self.scroller = VerticalScroll(self._body, can_focus=False)
 
     def compose(self) -> ComposeResult:
