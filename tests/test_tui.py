@@ -1,6 +1,7 @@
 """The TUI, under Textual's pilot and in a real tmux."""
 
 import asyncio
+import json
 import re
 import shlex
 import shutil
@@ -48,7 +49,7 @@ class User:
         deadline = time.monotonic() + PATIENCE
         while not (result := condition()):
             assert self.app.is_running and time.monotonic() < deadline, self.screen
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.05)
         return result
 
     async def sees(self, *texts):
@@ -68,6 +69,10 @@ async def opened(holon, size=(80, 24), agent="main"):
     app.writer.finish()
 
 
+def test_other_commands_do_not_import_textual(holon):
+    assert "textual" not in holon.run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+
+
 def test_without_a_terminal_it_says_so(holon):
     done = holon.run("tui", status=1)
     assert (done.stdout, done.stderr.count("\n")) == ("", 1) and "needs a terminal" in done.stderr
@@ -80,6 +85,8 @@ async def test_looking_makes_no_home(holon):
         for key, text in {"f3": "No WorkItems", "ctrl+t": "No tasks", "f5": "No timers", "f6": "No briefs"}.items():
             await user.press(key)
             await user.sees(text)
+        await user.press("h", "i")
+        assert user.app.board.composer.text == "hi"
         await user.press("f1")
         await user.sees("Send the prompt", "Leave; the agents go on")
     assert not holon.home.exists()
@@ -118,15 +125,18 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         ),
         call("CompleteWorkItem", summary="Pinned the compiler"),
     )
-    holon("timer", "create", "--every", "50m", "--summary", "Water the plants")
+    holon.write("agents/main/timers/a.toml", 'every = "50m"\nsummary = "Water the plants"')
+    holon.write("agents/main/timers/b.toml", 'every = "9h"\nsummary = "Feed the cat"')
     holon.start_daemon()
     holon("prompt", "Go")
     async with opened(holon) as user:
         await user.press("f3")
         await user.sees("✓ Find it", "● Mend it", "Bisect first", "Waits for")
         await user.press("f5")
-        first = await user.until(lambda: re.search(r"in 49m\d+s Water the plants", user.screen))
+        first = await user.until(lambda: re.search(r"in 4\dm\d+s Water the plants", user.screen))
         await user.until(lambda: first[0] not in user.screen)
+        await user.press("down")
+        await user.sees("every 9h")
         await user.press("f4")
         await user.sees("2early")
         latch.release()
@@ -137,7 +147,7 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
 
 @piloted
 async def test_another_agents_question_is_answered(holon):
-    holon("agent", "create", "scout")
+    holon.write("agents/main/AGENTS.md", "")
     holon.write("agents/scout/work-items/q.toml", 'objective = "J"\nplan_status = "needs_input"\nquestion = "Which?"')
     async with opened(holon) as user:
         await user.sees("Waiting on you: scout")
@@ -189,14 +199,15 @@ async def test_agents_are_created_switched_and_survived(holon):
         await user.sees("New agent")
         await user.enters("a/")
         await user.sees("'a/'", "New agent")
-        await user.enters("ab")
+        await user.press("a", "b", "tab", "tab", "~", "enter")
         await user.sees("Message ab")
+        assert str(holon.home.parent) in (holon.agent("ab") / "agent.toml").read_text()
         await user.press("ctrl+g")
         await user.sees("Enter chooses", "main")
         await user.press("down", "enter")
         await user.until(lambda: user.app.agent.name == "main")
         assert user.app.board.composer.text == "hi"
-        await user.click("#agents", offset=(3, 1))
+        await user.click("#agents", offset=(3, 0))
         await user.sees("Message ab")
         holon("agent", "delete", "ab")
         await user.sees("ab has been deleted")
@@ -223,12 +234,20 @@ async def test_foreign_text_is_only_text(holon, model):
     model.script(call("WaitFor", wake="operator_input", reason=text))
     holon("run", text, status=3)
     holon.tool("ExecCommand", cmd=f"printf %s {shlex.quote(text)}")
-    holon("timer", "create", "--every", "1h", "--summary", text)
+    holon.write("agents/main/timers/t.toml", f'every = "1h"\nsummary = {json.dumps(text)}')
     async with opened(holon, (140, 50)) as user:
         for key, sign in {"ctrl+f": "result", "f3": "Plan", "f4": "exit status", "f5": "Schedule"}.items():
             await user.press(key)
             await user.sees(sign, "[/x][b]B[/b] Vec<T>", "[token hidden]")
             assert not re.search("[\x1b\x07\u202e]|hcb_", user.screen)
+
+
+@piloted
+async def test_a_scripts_lines_stay_apart(holon):
+    holon.use_script("echo one; echo two")
+    holon("prompt", "--wait", "Go")
+    async with opened(holon) as user:
+        await user.until(lambda: re.search(r"one *\n *two", user.screen))
 
 
 @piloted
@@ -246,12 +265,15 @@ async def test_a_held_lock_does_not_hold_the_screen(holon):
 @piloted
 async def test_a_damaged_journal_is_reported_and_the_prompt_kept(holon):
     holon("prompt", "First")
-    with next(holon.agent().glob("state/journal/*.jsonl")).open("a") as journal:
-        journal.write('{"type": "nonsense"}\n')
+    segment = next(holon.agent().glob("state/journal/*.jsonl"))
+    whole = segment.read_text()
+    segment.write_text(whole + '{"type": "nonsense"}\n')
     async with opened(holon) as user:
         await user.sees("broken")
         await user.enters("Hi")
         await user.until(lambda: user.app.board.composer.text == "Hi")
+        segment.write_text(whole)
+        await user.sees("ready", "First")
 
 
 def fill_journal(holon, entries):
@@ -281,7 +303,12 @@ async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
         await user.sees("Answer 99996")
         holon("prompt", "One more")
         await user.sees("One more")
-    assert 0 < sum(counts) < 30_000  # the last segment, once for the history and once for the feed
+        assert 0 < sum(counts) < 30_000  # the last segment, once for the history and once for the feed
+        assert len(user.app.board.conversation.children) < 100
+        user.app.board.conversation.scroll_home(animate=False)
+        await user.sees("PgUp shows what came before", "Question 99920")
+        await user.press("pageup")
+        await user.sees("Question 99916")
 
 
 class Tmux:

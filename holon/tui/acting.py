@@ -39,7 +39,7 @@ def abort(agent: Agent) -> str:
 
 
 def create(home: Home, name: str, template: str, workspace: str) -> str:
-    agents.create(home, name, template, Path(workspace) if workspace else None)
+    agents.create(home, name, template, Path(os.path.expanduser(workspace)) if workspace else None)
     return f"Created {name}."
 
 

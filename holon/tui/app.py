@@ -73,7 +73,8 @@ class HolonApp(App[None]):
         self.board = Board()
         self.overview: reading.Overview | None = None
         # Apart, so that a reply streams in while a report or a change waits for a lock.
-        self.writer, self._surveyor, self._listener = Lane(), Lane(), Lane()
+        self.writer, self._survey_lane, self._follow_lane = Lane(), Lane(), Lane()
+        self._surveyor = reading.Surveyor()
         self._follower = reading.Follower(agent)
         self._stale = asyncio.Event()
         self._unsent: dict[str, str] = {}
@@ -90,7 +91,7 @@ class HolonApp(App[None]):
         self._survey()
 
     def on_unmount(self) -> None:
-        for lane in (self.writer, self._surveyor, self._listener):
+        for lane in (self.writer, self._survey_lane, self._follow_lane):
             lane.close()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -101,10 +102,9 @@ class HolonApp(App[None]):
 
     @property
     def status(self) -> Values:
-        unmade = {"id": self.agent.name, "state": "idle", "detail": ""}
         agents = self.overview.agents if self.overview else []
         found = (agent for agent in agents if agent["id"] == self.agent.name)
-        return next(found, unmade | {"waiting_on_you": [], "work_items": [], "problems": []})
+        return next(found, reading.bare_status(self.agent.name, "idle"))
 
     # Reading
 
@@ -114,7 +114,7 @@ class HolonApp(App[None]):
         while True:
             follower = self._follower
             try:
-                news = await self._listener.do(follower.read)
+                news = await self._follow_lane.do(follower.read)
                 if follower is self._follower:
                     await self.board.conversation.show(news, follower.agent.name)
             except (HolonError, OSError) as error:
@@ -139,7 +139,7 @@ class HolonApp(App[None]):
 
     async def _look(self) -> None:
         agent, tab = self.agent, self.board.tab
-        overview = await self._surveyor.do(partial(reading.overview, agent))
+        overview = await self._survey_lane.do(partial(self._surveyor.overview, agent))
         if agent is not self.agent:
             return
         self.overview = overview
@@ -150,12 +150,13 @@ class HolonApp(App[None]):
             return
         self.board.show(overview, self.status)
         if browser := self.board.browsers.get(tab):
-            records = await self._surveyor.do(partial(reading.listing, agent, tab, browser.rows.chosen))
+            records = await self._survey_lane.do(partial(self._surveyor.listing, agent, tab, browser.rows.chosen))
             if agent is self.agent:
                 browser.show(records)
 
     def _complain(self, error: HolonError | OSError, unless: str = "") -> str:
         if (text := explain(error)) != unless:
+            self.clear_notifications()
             self.notify(safe(text), severity="error", timeout=12, markup=False)
         return text
 
@@ -194,7 +195,7 @@ class HolonApp(App[None]):
         agent, conversation = self.agent, self.board.conversation
         if before := conversation.since:
             try:
-                page = await self._listener.do(partial(reading.earlier, agent, before))
+                page = await self._follow_lane.do(partial(reading.earlier, agent, before))
             except (HolonError, OSError) as error:
                 self._complain(error)
             else:
@@ -309,7 +310,7 @@ class HolonApp(App[None]):
     async def action_create_agent(self) -> None:
         home, given = self.agent.home, None
         try:
-            known = list(await self._listener.do(partial(templates.available, home)))
+            known = list(await self._follow_lane.do(partial(templates.available, home)))
         except (HolonError, OSError) as error:
             self._complain(error)
             return

@@ -38,6 +38,7 @@ KEYS = {
 class Dialog(ModalScreen[T | None]):
     BINDINGS = [
         Binding("escape", "dismiss", "Close"),
+        Binding("tab", "app.focus_next", priority=True),  # else letters typed just after it reach the old field
         Binding("pageup", "page(-1)", "Scroll", priority=True),
         Binding("pagedown", "page(1)", "Scroll", priority=True),
     ]

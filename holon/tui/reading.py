@@ -9,7 +9,7 @@ from holon.core.records import Values
 from holon.drivers import choice
 from holon.home import durable, live
 from holon.home.layout import Agent
-from holon.home.store import Store
+from holon.home.store import Store, View
 from holon.ops import events, reports
 from holon.tasks import output
 
@@ -24,34 +24,54 @@ class Overview(NamedTuple):
     no_engine: str  # why the chosen agent cannot take a turn
 
 
-def overview(agent: Agent) -> Overview:
-    no_engine = ""
-    try:
-        reports.engine(agent)
-    except (HolonError, OSError) as error:
-        no_engine = explain(error)
-    return Overview(reports.all_agents(agent.home), choice.current(agent.home), no_engine)
+def bare_status(name: str, state: str, detail: str = "") -> Values:
+    return {"id": name, "state": state, "detail": detail, "waiting_on_you": [], "work_items": [], "problems": []}
 
 
-def listing(agent: Agent, tab: str, chosen: str | None) -> list[Values]:
-    """A tab's records. Of tasks, only the chosen one comes with its output."""
-    records = _live_first(agent, tab)[:MOST_ROWS]
-    if tab == "tasks":
-        for task in [task for task in records if task["id"] == chosen] or records[:1]:
-            task["output"] = _end_of_output(agent, task)
-    return records
+class Surveyor:
+    """All but the conversation. Its stores are kept, to read only what has changed; so use it on one lane."""
 
+    def __init__(self) -> None:
+        self._stores: dict[str, Store] = {}
 
-def _live_first(agent: Agent, tab: str) -> list[Values]:
-    if tab == "work":
-        items = reports.work_items(Store(agent).view())
-        return sorted(items, key=lambda item: (item["state"] != "open", not item["current"]))
-    if tab == "timers":
-        timers = reports.all_timers(Store(agent).view())
-        return sorted(timers, key=lambda timer: (timer["status"] != "active", timer["next_fire_at"] or ""))
-    if tab == "briefs":
-        return sorted(reports.briefs(agent), key=lambda brief: -agent.brief(brief["id"]).stat().st_mtime)
-    return sorted(reports.all_tasks(agent), key=lambda task: task["ended_at"] is None)[::-1]
+    def overview(self, chosen: Agent) -> Overview:
+        no_engine = ""
+        try:
+            reports.engine(chosen)
+        except (HolonError, OSError) as error:
+            no_engine = explain(error)
+        statuses = [self._status(agent) for agent in chosen.home.all_agents()]
+        self._stores = {status["id"]: store for status in statuses if (store := self._stores.get(status["id"]))}
+        return Overview(statuses, choice.current(chosen.home), no_engine)
+
+    def listing(self, agent: Agent, tab: str, chosen: str | None) -> list[Values]:
+        """A tab's records. Of tasks, only the chosen one comes with its output."""
+        records = self._live_first(agent, tab)[:MOST_ROWS]
+        if tab == "tasks":
+            for task in [task for task in records if task["id"] == chosen] or records[:1]:
+                task["output"] = _end_of_output(agent, task)
+        return records
+
+    def _live_first(self, agent: Agent, tab: str) -> list[Values]:
+        if tab == "work":
+            items = reports.work_items(self._view(agent))
+            return sorted(items, key=lambda item: (item["state"] != "open", not item["current"]))
+        if tab == "timers":
+            timers = reports.all_timers(self._view(agent))
+            return sorted(timers, key=lambda timer: (timer["status"] != "active", timer["next_fire_at"] or ""))
+        if tab == "briefs":
+            return sorted(reports.briefs(agent), key=lambda brief: -agent.brief(brief["id"]).stat().st_mtime)
+        return sorted(reports.all_tasks(agent), key=lambda task: task["ended_at"] is None)[::-1]
+
+    def _status(self, agent: Agent) -> Values:
+        try:
+            return reports.agent_status(self._view(agent))
+        except (HolonError, OSError) as error:
+            del self._stores[agent.name]  # mending a journal moves what the store has read
+            return bare_status(agent.name, "broken", explain(error))
+
+    def _view(self, agent: Agent) -> View:
+        return self._stores.setdefault(agent.name, Store(agent)).view()
 
 
 def _end_of_output(agent: Agent, task: Values) -> str:
