@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import threading
@@ -101,11 +103,12 @@ async def test_a_prompt_of_two_lines_gets_a_reply_that_streams_in(holon, model):
         go_on.wait(PATIENCE)
         yield from (wire.chat_chunk({"content": ", and an end."}), wire.chat_chunk({}, "stop"), "[DONE]")
 
-    model.script(call("ExecCommand", cmd="echo $((6 * 7))nd"), Raw(reply()))
+    model.script(call("Guess") + call("ExecCommand", cmd="echo $((6 * 7))nd"), Raw(reply()))
     async with opened(holon) as user:
         await user.press("a", "ctrl+j", "b", "enter", "ctrl+s")
-        await user.sees("A bold start", "▸ ExecCommand", "working", "the daemon, pid")
+        await user.sees("A bold start", "▸ ExecCommand echo", "working", "the daemon, pid")
         assert holon.messages("operator") == ["a\nb"]
+        assert re.search(r"▸ Guess ✗ \w", user.screen)  # why it failed
         assert "42nd" not in user.screen and "Nothing is running" not in user.screen
         go_on.set()
         await user.sees("A bold start, and an end.", "idle")
@@ -331,7 +334,7 @@ def tmux(holon):
     require(shutil.which("tmux", path=holon.env["PATH"]), "tmux")
     with tempfile.TemporaryDirectory(prefix="holon-", dir="/tmp") as folder:  # short, for the socket
         tmux = Tmux(holon, folder)
-        tmux("new-session", "-d", "-x", "80", "-y", "24", "exec sh")
+        tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", holon.cwd, "exec sh")
         yield tmux
         tmux("kill-server")
 
@@ -351,9 +354,25 @@ def test_the_agent_goes_on_after_ctrl_c(holon, model, tmux):
     tmux.sees("left with 0")
     gate.opened.set()
     holon.rest()
-    tmux.keys("holon tui", "Enter")
+    tmux.keys("sh -c 'echo $$ > pid; exec holon tui'; echo ended with $?", "Enter")
     tmux.sees("while you were away", "Done in your absence")
     assert holon.messages("operator") == ["One\nTwo\nThree"]
+    os.kill(int((holon.cwd / "pid").read_text()), signal.SIGTERM)
+    tmux.sees("left with 0", "ended with 143")  # the shell's screen is back
+
+
+def test_escape_sequences_never_reach_the_terminal(holon, tmux):
+    sequence = r"\033]2;retitled\007\033[8m"
+    holon.use_script(f"printf 'from {sequence}the engine'")
+    holon.tool("ExecCommand", cmd=f"printf 'from {sequence}a %s' task")
+    holon("prompt", "--wait", "--external", "from \x1b]2;retitled\x07a stranger")
+    tmux.keys("holon tui", "Enter")
+    tmux.sees("from the engine")
+    tmux.keys("C-f")
+    tmux.sees("from a stranger")
+    tmux.keys("F4")
+    tmux.sees("from a task")
+    assert "retitled" not in tmux("display-message", "-p", "#{pane_title}")
 
 
 def test_an_item_is_edited_until_it_is_valid(holon, tmux):

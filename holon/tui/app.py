@@ -1,6 +1,7 @@
 """The keys, and the two loops that keep the screen current."""
 
 import asyncio
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -35,9 +36,10 @@ _THEME = Theme(
     warning=NOTICE,
     error=BAD,
     foreground="#c8d0f0",
-    background="#1a1b26",
-    surface="#222436",
-    panel="#2f334d",
+    # Nearly grey, since a terminal with 256 colours turns bluer ones into navy and teal.
+    background="#1a1b20",
+    surface="#24252c",
+    panel="#31333d",
 )
 _MARKDOWN = {"code": "#7dcfff", "item.bullet": FAINT, "item.number": FAINT, "block_quote": FAINT, "link_url": ACCENT}
 _ACTIONS = {
@@ -87,6 +89,8 @@ class HolonApp(App[None]):
         return self.board
 
     def on_ready(self) -> None:
+        leave = partial(self.exit, return_code=128 + signal.SIGTERM)  # Textual would die with the terminal still raw
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, leave)
         self._follow()
         self._survey()
 

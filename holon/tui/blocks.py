@@ -34,8 +34,9 @@ class Fold(Static, can_focus=True):
         result = self.result or {}
         failed = result.get("error") or result.get("exit_status")
         sign = "▾ " if is_open else "▸ "
+        gist = "" if is_open else str(result.get("error") or self.gist)
         head = row(
-            (sign, FAINT), line(self.title, BAD if failed else ACCENT), " ✗ " if failed else " ", line(self.gist, FAINT)
+            (sign, FAINT), line(self.title, BAD if failed else ACCENT), " ✗ " if failed else " ", line(gist, FAINT)
         )
         if is_open:
             outcome = lines(Text("result", GOOD), plain(_fields(result))) if result else None

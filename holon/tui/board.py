@@ -75,7 +75,7 @@ class Board(Screen[None]):
         self.agents.show({agent["id"]: views.agent_row(agent) for agent in overview.agents or [status]}, name)
         self._put("headline", views.headline(status))
         self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
-        self._put("item", _progress(item) if item else Text())
+        self._put("item", _progress(item) if item and self.tab == "chat" else Text())
         if (notices := _notices(overview, status)) != self._notices:
             self._notices = notices
             self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))

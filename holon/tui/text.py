@@ -15,7 +15,7 @@ from holon.home import clock
 
 LONGEST = 40_000  # characters of one text; laying out more would stall the screen
 
-ACCENT, GOOD, NOTICE, BAD, FAINT = "#7aa2f7", "#9ece6a", "#e0af68", "#f7768e", "#8089b3"
+ACCENT, GOOD, NOTICE, BAD, FAINT = "#7aa2f7", "#9ece6a", "#e0af68", "#f7768e", "#8d95b8"
 
 # With HTML on, `Vec<T>` would lose its `<T>`.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
