@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PREFIX ?= /usr/local
 
-.PHONY: test sweep soak test-live lint reference demo install uninstall clean
+.PHONY: test sweep soak test-live lint bench reference demo install uninstall clean
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
@@ -22,6 +22,11 @@ lint: .venv/installed
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# It makes its own venvs. ARGS=--help lists the parts and the options.
+BENCH_VENVS ?= .bench
+bench:
+	@$(PYTHON) -m benchmarks --venvs "$(BENCH_VENVS)" $(ARGS)
 
 reference: .venv/installed
 	.venv/bin/python docs/reference.py

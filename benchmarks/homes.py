@@ -1,0 +1,75 @@
+"""Large homes, written as a person or a script would write them."""
+
+import json
+import time
+
+from benchmarks import BenchError
+from benchmarks.holon import Holon
+from benchmarks.program import rfc3339, write
+
+ITEMS = TIMERS = 10  # of each agent
+DAY = 86_400
+
+ITEM = """\
+objective = "Get pull request {number} merged"
+state = "{state}"
+plan_status = "ready"
+done_when = "CI passes and a reviewer has approved"
+plan = "Push the branch, wait for CI, and answer the review."
+todo_list = [{{ text = "Push the branch", state = "completed" }}, "Answer the review"]
+"""
+WAIT = 'wait = { wake = "external", reason = "CI has not reported yet" }\n'
+BRIEF = """\
+# Get pull request {number} merged
+
+- WorkItem: pr-{number}
+- Outcome: completed
+- Ended: {ended}
+
+## What was done
+
+Pushed the branch, mended the two tests that failed in CI, and answered the review.
+
+## Verification
+
+CI passed, and the pull request is merged.
+"""
+
+
+def agent_names(count: int) -> list[str]:
+    return ["main", *(f"agent-{number}" for number in range(1, count))]
+
+
+def write_timer(holon: Holon, agent: str, name: str, due: float, summary: str) -> None:
+    write(holon.agent(agent) / f"timers/{name}.toml", f'summary = "{summary}"\nat = "{rfc3339(int(due))}"\n')
+
+
+def with_agents(holon: Holon, count: int) -> Holon:
+    """Each has items that wait, and timers that are months off."""
+    for agent in agent_names(count):
+        for number in range(ITEMS):
+            write(holon.agent(agent) / f"work-items/pr-{number}.toml", ITEM.format(number=number, state="open") + WAIT)
+        for number in range(TIMERS):
+            due = time.time() + (100 + number) * DAY
+            write_timer(holon, agent, f"review-{number}", due, f"Review the dependencies, part {number}")
+    holon.cli("tick")
+    _expect(holon, "work-item", "readiness", "waiting", ITEMS)
+    _expect(holon, "timer", "status", "active", TIMERS)
+    return holon
+
+
+def with_finished_items(holon: Holon, count: int) -> Holon:
+    ended = rfc3339(int(time.time()) - DAY)
+    for number in range(count):
+        write(holon.agent() / f"work-items/pr-{number}.toml", ITEM.format(number=number, state="completed"))
+        write(holon.agent() / f"briefs/pr-{number}.md", BRIEF.format(number=number, ended=ended))
+    holon.cli("tick")
+    _expect(holon, "work-item", "state", "completed", count)
+    return holon
+
+
+def _expect(holon: Holon, kind: str, key: str, value: str, count: int) -> None:
+    """Files that Holon had refused would cost it nothing, and flatter it."""
+    found = [record.get(key) for record in json.loads(holon.cli(kind, "list", "--json").output)]
+    if found != [value] * count:
+        raise BenchError(f"`holon {kind} list` should show {count} with {key} {value}, but shows {found[:10]}")
