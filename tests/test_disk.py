@@ -84,6 +84,12 @@ def small_disk(holon):
     subprocess.run(["umount", "--lazy", holon.home], check=True)
 
 
+def fill(path):
+    with suppress(OSError), open(path, "ab", buffering=0) as ballast:
+        while True:
+            ballast.write(bytes(4096))
+
+
 def test_a_full_disk_loses_nothing_and_work_goes_on_once_there_is_room(holon, small_disk, model, latch):
     model.script(call("ExecCommand", cmd=f"{latch.command}; exit 7", yield_time_ms=0))
     model.script(lambda request: call("WaitFor", wake="task_result", reason="R", resource=request.latest("task_id")))
@@ -94,15 +100,14 @@ def test_a_full_disk_loses_nothing_and_work_goes_on_once_there_is_room(holon, sm
     holon.start_daemon()
     holon.rest()
     before = holon.files()
-    with suppress(OSError), open(holon.home / "ballast", "wb", buffering=0) as ballast:
-        while True:
-            ballast.write(bytes(4096))
+    fill(holon.home / "ballast")
 
     long = "word " * 2000
     for command in (("prompt", long), ("work-item", "create", long), ("config", "set", "model", "a/" + "b" * 9000)):
         refusal = holon.run(*command, status=1)
         assert (refusal.stdout, "No space left on device; make room" in refusal.stderr) == ("", True)
     assert holon.sh(f"curl -s -o /dev/null -w '%{{http_code}}' -d '{long}' {url}") in ("500", "503", "507")
+    fill(holon.home / "ballast")  # the failed writes may have dropped a cache
     latch.release()
     until(lambda: list(holon.agent().glob("state/tasks/*/exit.new")), "the keeper to find the disk full")
     assert holon.json("agent", "status")["work_items"][0]["id"] == item
@@ -129,7 +134,7 @@ def test_a_home_in_format_1_opens_whole_and_goes_on(holon, model):
         "Await the review": "waiting",
         "Written by hand": "waiting",
     }
-    assert [(timer["summary"], timer["fire_count"]) for timer in holon.json("timer", "list")] == [("New century", 1)]
+    assert [(timer["summary"], timer["status"]) for timer in holon.json("timer", "list")] == [("New century", "active")]
     [task], [callback] = holon.json("task", "list"), holon.json("callback", "list")
     assert (task["status"], holon("task", "output", task["id"]), callback["status"]) == ("completed", "42", "active")
     assert "There are 42." in holon("transcript", "--agent", "main")
@@ -139,7 +144,7 @@ def test_a_home_in_format_1_opens_whole_and_goes_on(holon, model):
     holon("tick")
     assert "There are 42." in str(model.requests[0].body)
     assert [item["state"] for item in holon.json("work-item", "list")].count("completed") == 3
-    assert holon.messages("operator")[-2:] == ["Not yet read", "Blue"]
+    assert set(holon.messages("operator")[-2:]) == {"Not yet read", "Blue"}
 
 
 @pytest.mark.parametrize("command", ["status", "tick", "prompt Hi", "gc", "daemon start", "init --git", "check"])

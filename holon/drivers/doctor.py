@@ -118,15 +118,15 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
         view = Store(agent).view()
+        if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
+            sandbox.try_out()
+            yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
         found = reports.problems(view)
         yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.parked}")
         elif not found:
             yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
-            if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
-                sandbox.try_out()
-                yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
     except (HolonError, OSError) as error:

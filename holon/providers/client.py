@@ -49,7 +49,12 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
         raise ModelError(message, passing=True) from None
-    if not (reply.usage and reply.usage.input):  # limits must hold all the same
+    if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
         reply.usage = Usage(weight(sent.body) // BYTES_PER_TOKEN, weight(reply) // BYTES_PER_TOKEN, estimated=True)
     reply.usage.bytes = weight(sent.body)
     return reply
+
+
+def _is_credible(usage: Usage) -> bool:
+    counts = (usage.input, usage.output, usage.cached, usage.cache_write)
+    return all(type(count) is int and 0 <= count < 10**9 for count in counts) and usage.input > 0

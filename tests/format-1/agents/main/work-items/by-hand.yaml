@@ -1,3 +1,3 @@
 # A comment
 objective: Written by hand
-depends_on: [choose-a-colour-sqrch]
+depends_on: [choose-a-colour-96bbw]
