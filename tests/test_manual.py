@@ -45,6 +45,7 @@ def test_the_example_files_are_valid(holon):
     holon.write("agents/main/work-items/example.toml", example("work-items.md", "objective"))
     holon.write("agents/main/timers/example.toml", example("timers.md", "summary"))
     holon.write("config.toml", example("models.md", "model"))
+    holon.write("agents/main/agent.toml", example("permissions.md", "# agent.toml"))
     status = holon.json("agent", "status")
     assert (status["problems"], len(status["waiting_on_you"]), len(status["timers"])) == ([], 1, 1)
 

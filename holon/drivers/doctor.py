@@ -77,7 +77,7 @@ def model_findings(home: Home) -> Iterator[Finding]:
 
 def _file_findings(home: Home) -> Iterator[Finding]:
     agents = home.all_agents()
-    for path in (home.path, home.secrets, home.run, *(agent.state for agent in agents)):
+    for path in (home.agents, home.secrets, home.run, *(agent.state for agent in agents)):
         if path.exists() and path.stat().st_mode & 0o077:
             yield Finding(
                 "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
