@@ -65,13 +65,13 @@ def burst(bench: Bench) -> Iterator[Row]:
     """A timer of each of 1,000 agents, all due in the same second."""
     holon, count = bench.fleet(bench.most_agents), bench.most_agents
     with holon.daemon() as daemon:
-        resident = set(processes.children(daemon))
+        servers = 1  # the other children are runners, or the spare one
         due = _set_burst(holon, daemon, homes.agent_names(count))
         fired: dict[bytes, float] = {}
         runners = [0]
 
         def have_all_fired() -> bool:
-            runners.append(len(set(processes.children(daemon)) - resident))
+            runners.append(len(processes.children(daemon)) - servers)
             while bench.model.requests:
                 request = bench.model.requests.pop(0)
                 if request.arrived >= due and (agent := re.search(rb"Burst for (\S+) now", request.body)):

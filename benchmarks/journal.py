@@ -31,7 +31,7 @@ def with_entries(holon: Holon, count: int) -> Holon:
     shutil.rmtree(holon.agent() / "state/cache")
     _write_segments(folder, list(_history(opening, turn, count)))
     holon.cli("tick")
-    if int(json.loads(holon.cli("tail", "--limit", "1", "--json").output.splitlines()[-1])["id"]) < count:
+    if int(json.loads(holon.cli("tail", "--limit", "1", "--json").output)[-1]["id"]) < count:
         raise BenchError("Holon has not read the whole of the long journal")
     return holon
 
@@ -50,9 +50,10 @@ def _history(opening: list[str], turn: list[str], count: int) -> Iterator[Json]:
     yield from map(json.loads, opening)
     copies = count // len(turn) + 1
     for copy in range(1, copies + 1):
-        yield from (json.loads(IDS.sub(rf"\g<1>{copy:06x}", line)) for line in turn)
-        if copy % TURNS_PER_SUMMARY == 0 or copy == copies:
-            yield SUMMARY
+        for entry in (json.loads(IDS.sub(rf"\g<1>{copy:06x}", line)) for line in turn):
+            if entry["type"] == "turn_ended" and (copy % TURNS_PER_SUMMARY == 0 or copy == copies):
+                yield SUMMARY
+            yield entry
 
 
 def _write_segments(folder: Path, entries: list[Json]) -> None:

@@ -12,7 +12,6 @@ import pytest
 from support import story
 from support.rig import Rig
 
-from holon.drivers.supervisor import warm_up
 from holon.home import locks
 from holon.home.journal import Journal
 from holon.tools import base
@@ -47,7 +46,6 @@ def run(model, *plan):
 
 def points(model, first):
     """Each write of an undisturbed run. Only a sync changes what a loss of power leaves."""
-    warm_up()
     return [
         (role, number, write)
         for role, writes in run(model)[1].items()

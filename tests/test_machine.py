@@ -14,7 +14,6 @@ from support.rig import Rig
 from support.worker import check_nothing_is_doubled, started, worker
 
 from holon.core.ledger import Ledger
-from holon.drivers.supervisor import warm_up
 from holon.home.journal import Journal
 from holon.home.store import Store
 
@@ -134,6 +133,5 @@ class Operator(RuleBasedStateMachine):
 
 
 def test_nothing_is_lost_or_doubled_in_any_order_of_events(model):
-    warm_up()
     options = settings(max_examples=RUNS, stateful_step_count=30, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Operator(model), settings=options)

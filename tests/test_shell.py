@@ -89,10 +89,10 @@ def test_init_and_doctor_tell_of_a_refused_key_and_what_else_to_mend(holon, mode
     holon(*options, stdin="sk-right\n")
     assert "ok       model: local/scripted answers" in holon("doctor")
 
-    (holon.home / "secrets.env").chmod(0o644)
     holon.write("hooks/on-brief", "#!/bin/sh\n")
     holon.write("hooks/on-breif", "#!/bin/sh\n").chmod(0o755)
     holon("config", "set", "providers.local.base_url", f"http://127.0.0.1:{holon.port}/v1")
+    (holon.home / "secrets.env").chmod(0o644)
     findings = holon("doctor", status=1)
     assert all(
         remedy in findings for remedy in ("chmod go-rwx", "chmod +x", "on-brief, on-question", "start the server")

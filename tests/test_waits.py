@@ -6,8 +6,7 @@ import pytest
 from support.model import Refusal, call, say
 from support.shell import kill, until
 
-from holon.home import locks
-from holon.ops import agenda
+from holon.home import locks, rest
 
 
 def wait_on_timer(request):
@@ -215,17 +214,17 @@ def test_max_active_items_holds_back_new_items_but_not_dependencies(holon, model
 def test_a_message_that_lands_just_before_the_unlock_is_delivered(holon, model, clock, monkeypatch):
     holon("agent", "create", "main")
     model.script(say("Got it."))
-    rest_note, late = agenda.rest_note, ["Last moment"]
+    leave_note, late = rest.write, ["Last moment"]
 
-    def send_while_locked(view, fingerprint):
+    def send_while_locked(agent, note):
         if late:
-            assert locks.holder(view.agent.run_lock)
+            assert locks.holder(agent.run_lock)
             holon("prompt", late.pop())
             holon("wake", "main")  # loses the lock, and leaves the work to us
             assert model.requests == []
-        return rest_note(view, fingerprint)
+        leave_note(agent, note)
 
-    monkeypatch.setattr(agenda, "rest_note", send_while_locked)
+    monkeypatch.setattr(rest, "write", send_while_locked)
     clock.wake()
     assert "Last moment" in model.requests[0].news
 

@@ -8,6 +8,8 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from holon.api.desk import Desk, read_body
+from holon.core.tokens import digest
+from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.ops import deliveries
 from holon.ops.changes import changing
@@ -33,10 +35,13 @@ class Buckets:
 
 def routes(desk: Desk) -> list[Route]:
     buckets = Buckets()
+    owners: dict[str, Agent] = {}
 
     async def receive(request: Request) -> JSONResponse:
         route, token = request.path_params["route"], request.path_params["token"]
-        agent = await run_in_threadpool(deliveries.owner_of, desk.home, token)
+        agent = owners.get(hashed := digest(token))
+        if agent is None or not deliveries.owns(agent, hashed):  # finding it takes a look at every agent
+            agent = owners[hashed] = await run_in_threadpool(deliveries.owner_of, desk.home, hashed)
 
         def admit(store: Store) -> None:
             view = store.view()

@@ -29,6 +29,13 @@ class Protocol(H11Protocol):
             self.loop.call_later(HEADER_SECONDS, self._close_if_idle)
 
 
+class Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own looks up ten times a second, which would be nearly all that an idle daemon does."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(1)
+
+
 class ServerUntilIdle(uvicorn.Server):
     busy_at = 0.0
     requests = -1
@@ -55,4 +62,4 @@ def serve(home: Home, sockets: list[socket.socket], until_idle: bool) -> None:
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    (ServerUntilIdle if until_idle else uvicorn.Server)(config).run(sockets)
+    (ServerUntilIdle if until_idle else Server)(config).run(sockets)

@@ -4,12 +4,13 @@ from pathlib import Path
 import click
 
 from holon.cli import options, output
-from holon.cli.status import describe_waiting, print_agents
+from holon.cli.status import describe_waiting, print_agents, print_json
 from holon.core.errors import HolonError
 from holon.core.records import Values
 from holon.core.text import one_line
+from holon.home import config
 from holon.home.layout import tilde
-from holon.ops import agents, children, control, deletion, reports
+from holon.ops import agents, children, control, deletion, reports, sleepers
 from holon.ops.changes import changing
 
 name_argument = click.argument("name", required=False, shell_complete=options.completes("agent"))
@@ -36,7 +37,10 @@ def create(name: str, template: str | None, workspace: Path | None, workspace_mo
 @agent.command("list")
 def list_agents() -> None:
     """List agents."""
-    print_agents(reports.all_agents(options.the_home()))
+    if options.wants_json():
+        print_json()
+    else:
+        print_agents(sleepers.headlines(options.the_home()))
 
 
 @agent.command()
@@ -46,7 +50,7 @@ def status(name: str | None) -> None:
     store = options.the_store(name)
     report = reports.agent_status(store.view())
     try:
-        engine = reports.engine(store.agent)
+        engine = config.read_engine(store.agent)
     except HolonError as error:
         engine = str(error)
     output.show(report | {"engine": engine}, _describe(report, engine))

@@ -3,8 +3,8 @@ import sys
 import click
 
 from holon.cli import hints, options, output
-from holon.drivers import choice, doctor
 from holon.drivers import cron as table
+from holon.drivers import doctor, switching
 from holon.ops import authority
 
 
@@ -22,7 +22,7 @@ def install(dry_run: bool) -> None:
     if dry_run:
         output.show({"block": block}, block.rstrip())
         return
-    choice.use_cron(home)
+    switching.use_cron(home)
     output.confirm({"block": block}, "Installed: cron ticks this home each minute, and at reboot.")
     output.note("Callbacks need a listener, and cron has none: for them, run `holon daemon start` as well.")
     hints.warn(doctor.service_findings(home))

@@ -1,16 +1,17 @@
 """How `run`, `prompt --wait` and `work-item wait` show their progress and their end."""
 
 import sys
+from datetime import timedelta
 from typing import NoReturn
 
-from holon.cli import hints
 from holon.cli.options import wants_json
 from holon.cli.output import note, out, out_json, terminal_width, verbatim
+from holon.cli.status import how_to_settle
 from holon.core import entries as e
 from holon.core.narration import narrate
 from holon.core.text import one_line
 from holon.drivers import choice
-from holon.drivers.follow import Ending
+from holon.drivers.follow import Ending, follow
 from holon.home.store import Store
 
 _EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 124}
@@ -20,6 +21,12 @@ def progress(entry: e.Entry) -> None:
     is_step = isinstance(entry, e.TaskStarted | e.Paused | e.AgentWaits) or (isinstance(entry, e.Reply) and entry.calls)
     if is_step and sys.stderr.isatty() and (told := narrate(entry)):
         note(one_line(f"· {told[0]}: {told[1]}", terminal_width() - 1))
+
+
+def see_through(
+    store: Store, timeout: timedelta | None, message: e.Message | None = None, work_item: str = ""
+) -> NoReturn:
+    conclude(store, follow(store, message=message, work_item=work_item, timeout=timeout, on_entry=progress))
 
 
 def conclude(store: Store, ending: Ending) -> NoReturn:
@@ -33,7 +40,7 @@ def conclude(store: Store, ending: Ending) -> NoReturn:
     if ending.trouble:
         note(f"holon: {ending.trouble}")
     elif ending.waiting:
-        note(f"To go on: {hints.how_to_settle(agent.name, ending.waiting)}")
+        note(f"To go on: {how_to_settle(agent.name, ending.waiting)}")
     elif ending.status == "timed_out":
         undriven = "" if choice.current(agent.home) else "; `holon daemon start` sees it through"
         note(f"holon: timed out; the work is not cancelled{undriven}")

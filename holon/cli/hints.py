@@ -1,27 +1,18 @@
 """What to tell a person who has just given an agent work."""
 
-import shlex
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from holon.cli.output import note
 from holon.core.errors import HolonError
-from holon.core.records import Values
 from holon.drivers import choice
 from holon.home import config, locks
 from holon.home.store import Store
-from holon.ops import authority, reports
+from holon.ops import authority
 
 if TYPE_CHECKING:
     from holon.drivers.doctor import Finding
-
-
-def how_to_settle(agent: str, waiting: Values) -> str:
-    name = f"--agent {shlex.quote(agent)} {shlex.quote(waiting['id'])}"
-    if waiting["kind"] == "approval":
-        return f"holon approve {name}   (or deny)"
-    return f"holon answer {name} TEXT" if waiting["kind"] == "question" else f"holon work-item edit {name}"
 
 
 def warn(findings: Iterable["Finding"]) -> None:
@@ -36,7 +27,7 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
     if authority.calling_agent() == agent.name:
         return
     try:
-        reports.engine(agent)
+        config.read_engine(agent)
     except HolonError as error:
         note(f"Saved, but {error}")
     else:

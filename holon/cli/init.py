@@ -11,7 +11,7 @@ from holon.core.records import Values
 from holon.drivers import doctor
 from holon.home import config, schemas
 from holon.home.layout import DEFAULT_AGENT, Home, tilde
-from holon.ops import agents, reports, repository, setup
+from holon.ops import agents, repository, setup
 
 OTHER = "other"
 
@@ -78,7 +78,7 @@ def _set_up_model(home: Home, model: str, base_url: str | None, key: str | None,
 
 def _engine_trouble(home: Home) -> str | None:
     try:
-        reports.engine(home.agent(DEFAULT_AGENT))
+        config.read_engine(home.agent(DEFAULT_AGENT))
     except HolonError as error:
         return str(error)
     return None

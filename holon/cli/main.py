@@ -12,7 +12,7 @@ from holon.core.errors import HolonError, InvalidError, closest, explain
 from holon.core.text import one_line, storable
 
 COMMANDS = {
-    "run": "talk",
+    "run": "run",
     "prompt": "talk",
     "answer": "talk",
     "approve": "approval",

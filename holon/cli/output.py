@@ -1,6 +1,5 @@
 """Printing. Data goes to stdout, all else to stderr, and no text reaches a terminal with its escapes."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -47,6 +46,8 @@ def note(text: str) -> None:
 
 
 def out_json(value: Any, *, indent: int | None = 2) -> None:
+    import json
+
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     click.echo(text if printable(text) == text else json.dumps(value, indent=indent))
 

@@ -1,20 +1,22 @@
+import shlex
+
 import click
 
-from holon.cli import hints, options, output
+from holon.cli import options, output
 from holon.cli.options import Command
 from holon.core.records import Values
 from holon.drivers import choice
-from holon.ops import reports
+from holon.ops import sleepers
 
 
 @click.command(cls=Command)
 def status() -> None:
     """Show all agents, with what waits on you first."""
-    home = options.the_home()
-    agents = reports.all_agents(home)
     if options.wants_json():
-        output.out_json(agents)
+        print_json()
         return
+    home = options.the_home()
+    agents = sleepers.headlines(home)
     for agent in agents:
         for waiting in agent["waiting_on_you"]:
             output.out(f"{agent['id']} waits on you: {describe_waiting(agent, waiting)}\n")
@@ -28,11 +30,17 @@ def status() -> None:
         output.note("Nothing wakes the agents; type `holon daemon start`.")
 
 
+def print_json() -> None:
+    from holon.ops import reports
+
+    output.out_json(reports.all_agents(options.the_home()))
+
+
 def print_agents(agents: list[Values]) -> None:
     columns: output.Columns = {
         "agent": lambda agent: agent["id"],
         "state": lambda agent: agent["state"],
-        "open": lambda agent: len(agent["work_items"]),
+        "open": lambda agent: agent["open_work_items"],
         "wakes": lambda agent: output.when(agent.get("next_wake_at")),
         "detail": lambda agent: agent["detail"],
     }
@@ -41,4 +49,11 @@ def print_agents(agents: list[Values]) -> None:
 
 def describe_waiting(agent: Values, waiting: Values) -> str:
     subject = f"{waiting['id']}: " if waiting["kind"] == "blocked" else ""
-    return f"{subject}{output.verbatim(waiting['text'])}\n  {hints.how_to_settle(agent['id'], waiting)}"
+    return f"{subject}{output.verbatim(waiting['text'])}\n  {how_to_settle(agent['id'], waiting)}"
+
+
+def how_to_settle(agent: str, waiting: Values) -> str:
+    name = f"--agent {shlex.quote(agent)} {shlex.quote(waiting['id'])}"
+    if waiting["kind"] == "approval":
+        return f"holon approve {name}   (or deny)"
+    return f"holon answer {name} TEXT" if waiting["kind"] == "question" else f"holon work-item edit {name}"

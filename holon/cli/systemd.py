@@ -3,7 +3,7 @@ import sys
 import click
 
 from holon.cli import hints, options, output
-from holon.drivers import choice, doctor
+from holon.drivers import doctor, switching
 from holon.drivers import systemd as manager
 from holon.drivers.units import Mode, Units
 from holon.home.layout import tilde
@@ -27,7 +27,7 @@ def install(on_demand: bool, dry_run: bool) -> None:
     if dry_run:
         output.show(files, "\n".join(f"# {file['path']}\n{file['text']}" for file in files).rstrip())
         return
-    choice.use_systemd(home, mode)
+    switching.use_systemd(home, mode)
     output.confirm(files, f"Installed and started in {tilde(units.folder)}: {', '.join(file['id'] for file in files)}.")
     hints.warn(doctor.service_findings(home))
 

@@ -1,48 +1,11 @@
 from datetime import timedelta
-from pathlib import Path
 
 import click
 
-from holon.cli import following, hints, options, output
+from holon.cli import hints, options, output
 from holon.cli.options import Command
-from holon.drivers.follow import follow
-from holon.home.store import Store
-from holon.ops import one_shot, prompts, questions
+from holon.ops import prompts, questions
 from holon.ops.changes import changing
-
-
-@click.command(cls=Command)
-@click.argument("text", type=options.text)
-@click.option(
-    "--template",
-    metavar="NAME",
-    shell_complete=options.completes("template"),
-    help="Run it on a new agent made from this template.",
-)
-@click.option("--workspace", type=Path, metavar="DIR", help="Default: the agent's own if it names one, else here.")
-@options.timeout_option
-def run(text: str, template: str | None, workspace: Path | None, timeout: timedelta | None) -> None:
-    """Do one job in the current directory and print the reply.
-
-    It needs no daemon. Ctrl+C calls the job off.
-    """
-    store, message = one_shot.submit(options.the_home(), text, options.named_agent(), template, workspace)
-    assert message.job
-    try:
-        ending = follow(store, message=message, timeout=timeout, drive=True, on_entry=following.progress)
-    except KeyboardInterrupt:
-        with changing(Store(store.agent), by_anyone=True) as change:
-            one_shot.take_back(change, message.job)
-        output.note("holon: the job is called off")
-        raise
-    if ending.status == "failed" and store.ledger.halted:
-        parked = store.ledger.parked
-        with changing(Store(store.agent), by_anyone=True) as change:
-            if one_shot.take_back_if_unbegun(change, message.job):
-                ending = ending._replace(trouble=f"{parked.reason if parked else ending.trouble}; the job is dropped")
-            else:
-                ending = ending._replace(trouble=f"{ending.trouble}; the job is kept")
-    following.conclude(store, ending)
 
 
 @click.command(cls=Command)
@@ -66,7 +29,9 @@ def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timed
     with changing(store, by_anyone=True) as change:
         message = prompts.prompt(change, text, work_item=work_item, external=external)
     if wait or timeout:
-        following.conclude(store, follow(store, message=message, timeout=timeout, on_entry=following.progress))
+        from holon.cli.following import see_through
+
+        see_through(store, timeout, message)
     result = {"id": message.id, "agent": store.agent.name, "work_item_id": message.work_item or None}
     if message.question:
         output.confirm(result, f"That answers {message.work_item}: {message.question}")

@@ -4,7 +4,6 @@ import click
 
 from holon.cli import options
 from holon.cli.options import Command
-from holon.drivers import runners
 from holon.drivers import tick as one_pass
 
 
@@ -21,4 +20,6 @@ def tick() -> None:
 @click.argument("name", metavar="AGENT", required=False, shell_complete=options.completes("agent"))
 def wake(name: str | None) -> None:
     """Run one agent until it has nothing to do."""
-    sys.exit(runners.run_wake(options.the_agent(name), "trouble"))
+    from holon.drivers.runners import run_wake
+
+    sys.exit(run_wake(options.the_agent(name), "trouble"))

@@ -3,10 +3,9 @@ from typing import Any
 
 import click
 
-from holon.cli import following, hints, options, output
+from holon.cli import hints, options, output
 from holon.core.items import Outcome, WorkItem
 from holon.core.records import Values, build
-from holon.drivers.follow import follow
 from holon.home.layout import tilde
 from holon.ops import items, reports
 from holon.ops.changes import callers_key, changing, once
@@ -98,9 +97,10 @@ def wait(name: str, timeout: timedelta | None) -> None:
 
     If no daemon is running, this drives the agent itself.
     """
+    from holon.cli.following import see_through
+
     store = options.the_store()
-    found = store.view().items.find(name)
-    following.conclude(store, follow(store, work_item=found, timeout=timeout, on_entry=following.progress))
+    see_through(store, timeout, work_item=store.view().items.find(name))
 
 
 @work_item.command()

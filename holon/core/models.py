@@ -115,7 +115,7 @@ def _default_model(settings: Settings, variables: Mapping[str, str], home: str) 
             return f"{name}/{DEFAULT_MODELS[name]}"
     first, *others = keys.values()
     raise HolonError(
-        f"no model is set up; type: {_how_to_set(first, home)}"
+        f"no model is set up; type `holon init`, or: {_how_to_set(first, home)}"
         f' (or {", ".join(others)}; for a local model, put model = "ollama/NAME" in {home}/config.toml)'
     )
 

@@ -12,7 +12,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from msgspec import NODEFAULT, Struct
-from msgspec.structs import FieldInfo, fields
+from msgspec.structs import FieldInfo, astuple, fields
 
 from holon.core.errors import InvalidError, closest
 from holon.core.text import one_line, storable
@@ -82,15 +82,14 @@ def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
 
 def to_values(record: Record, *, everything: bool = False) -> Values:
     """The record as its file would say it: without defaults, unless `everything` is wanted."""
-    return {
-        name: plain(getattr(record, name))
-        for name, field in fields_of(type(record)).items()
-        if everything or getattr(record, name) != _default(field)
-    }
+    fields = zip(_defaults(type(record)).items(), astuple(record), strict=True)
+    return {name: plain(value) for (name, default), value in fields if everything or value != default}
 
 
 def plain(value: Any) -> Any:
     match value:
+        case str():
+            return value
         case Record():
             return to_values(value)
         case list():
@@ -113,13 +112,21 @@ def bare_type(annotation: Any) -> Any:
     return annotation
 
 
-def _default(field: FieldInfo) -> Any:
-    return field.default if field.default_factory is NODEFAULT else field.default_factory()
+@cache
+def _defaults(kind: type[Record]) -> Values:
+    return {
+        name: field.default if field.default_factory is NODEFAULT else field.default_factory()
+        for name, field in fields_of(kind).items()
+    }
+
+
+@cache
+def _shape(annotation: Any) -> tuple[Any, Any]:
+    return (kind := bare_type(annotation)), get_origin(kind)
 
 
 def _coerce(value: Any, annotation: Any, key: str, strict: bool) -> Any:
-    kind = bare_type(annotation)
-    origin = get_origin(kind)
+    kind, origin = _shape(annotation)
     if kind is Any:
         return value
     if origin is list:
@@ -144,7 +151,13 @@ def _table(value: Any, key: str) -> Values:
 
 
 def _scalar(value: Any, kind: Any) -> Any:
+    if type(value) is kind is bool or (type(value) is kind is int and abs(value) < 10**18):
+        return value
     text = _as_text(value)
+    if kind is str or text in get_args(kind):
+        return text
+    if kind in (timedelta, datetime):
+        return parse_duration(text) if kind is timedelta else parse_instant(text)
     word = text.strip().lower()
     shown = repr(one_line(text, 40))
     if get_origin(kind) is Literal:
@@ -161,13 +174,9 @@ def _scalar(value: Any, kind: Any) -> Any:
         if not re.fullmatch(r"[+-]?[0-9](_?[0-9]){0,17}(\.0)?", word):
             raise InvalidError(f"{shown} is not a whole number; write digits only")
         return int(word.removesuffix(".0"))
-    if kind is float:
-        if not re.fullmatch(r"([0-9]{1,12}\.?[0-9]*|\.[0-9]+)(e-[0-9]+)?", word):
-            raise InvalidError(f"{shown} is not an amount; write it like 2.50")
-        return float(word)
-    if kind is timedelta:
-        return parse_duration(text)
-    return parse_instant(text) if kind is datetime else text
+    if not re.fullmatch(r"([0-9]{1,12}\.?[0-9]*|\.[0-9]+)(e-[0-9]+)?", word):
+        raise InvalidError(f"{shown} is not an amount; write it like 2.50")
+    return float(word)
 
 
 def _as_text(value: Any) -> str:

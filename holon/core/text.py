@@ -28,11 +28,13 @@ def decode(data: bytes, errors: str = "replace") -> str:
 
 def storable(text: str) -> str:
     """Join surrogate pairs and replace lone halves, which UTF-8 cannot hold."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def printable(text: str) -> str:
     """Drop whatever a terminal would obey."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
     return re.sub(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", "", text)
 
 

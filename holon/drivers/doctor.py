@@ -126,7 +126,7 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
         if view.ledger.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.parked}")
         elif not found:
-            yield Finding("ok", topic, f"runs on {reports.engine(agent)}")
+            yield Finding("ok", topic, f"runs on {config.read_engine(agent)}")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
     except (HolonError, OSError) as error:

@@ -17,7 +17,7 @@ from holon.home import config, locks, rest
 from holon.home.journal import Journal
 from holon.home.layout import Agent, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, reports, turns
+from holon.ops import agenda, reports, sleepers, turns
 
 
 class Ending(NamedTuple):
@@ -74,7 +74,7 @@ class Trail:
             self.work_items.append(name)
 
     def ending(self, view: View) -> Ending | None:
-        items = {name: view.items.records.get(name) for name in self.work_items}
+        items = {name: view.items.get(name) for name in self.work_items}
         if self.aborted:
             return Ending("failed", trouble="the work was aborted, or its wait was given up")
         if self.unread or self.in_turn or self.released or view.ledger.unapplied:
@@ -129,12 +129,14 @@ def follow(
     driver = _Driver(agent, drive, retry_parked=store.ledger.parked is not None)
     offspring: dict[str, tuple[Store, _Driver]] = {}
     unread: deque[e.Entry] = deque()
+    also: list[str] = []
     seen, last_news = None, started
     while True:
         is_quiet = driver.is_at_rest()
-        if (fingerprint := (rest.fingerprint(agent, store.ledger.children), is_quiet)) != seen:
+        if (fingerprint := (rest.fingerprint(agent, also), is_quiet)) != seen:
             seen, last_news = fingerprint, time.monotonic()
             view = store.view()
+            also = agenda.also_watched(view)
             unread += journal.read()
             while unread and unread[0].seq <= view.ledger.seq:  # the trail must not run ahead of the view
                 entry = unread.popleft()
@@ -202,12 +204,12 @@ class _Driver:
             raise HolonError(f"agent {self.agent.name!r} has been deleted")
         if self.runners.reap().get(self.agent.name, 0) > 0:
             raise HolonError(log.last_line(self.agent.home))
-        return not (self.owes_wake or self.runners.pids) and agenda.resting(self.agent) is not None
+        return not (self.owes_wake or self.runners.pids) and sleepers.resting(self.agent) is not None
 
     def drive(self) -> None:
         if self.runners.pids or locks.holder(self.agent.run_lock) is not None:
             return
         is_ours = self.always or daemon.pid_of(self.agent.home) is None
-        if is_ours and (self.owes_wake or not agenda.resting(self.agent)):
+        if is_ours and (self.owes_wake or not sleepers.resting(self.agent)):
             self.runners.start(self.agent)
         self.owes_wake = False

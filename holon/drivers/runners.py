@@ -2,12 +2,14 @@
 
 import os
 import signal
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from holon.core.entries import Entry
 from holon.core.errors import HolonError, explain
 from holon.drivers import log, processes
-from holon.home.layout import Agent
+from holon.home.layout import Agent, Home
 
 Reporting = Literal["progress", "trouble", "detached"]
 
@@ -16,14 +18,24 @@ class Runners:
     def __init__(self, reporting: Reporting) -> None:
         self.reporting = reporting
         self.pids: dict[str, int] = {}
+        self._spare: _Spare | None = None
 
     def start(self, agent: Agent) -> None:
-        def run() -> int:
-            if self.reporting == "detached":
-                log.detach(agent.home)
-            return run_wake(agent, self.reporting)
+        spare, self._spare = self._spare, None
+        self.pids[agent.name] = (
+            spare.pid if spare and spare.take_on(agent) else processes.fork(lambda: self._run(agent))
+        )
 
-        self.pids[agent.name] = processes.fork(run)
+    def keep_one_ready(self, home: Home) -> None:
+        """Forking, and copying the pages that a wake touches, would take longer than the wake's own work."""
+        if self._spare is None:
+            with suppress(OSError):
+                self._spare = _Spare(home, self._run)
+
+    def _run(self, agent: Agent) -> int:
+        if self.reporting == "detached":
+            log.detach(agent.home)
+        return run_wake(agent, self.reporting)
 
     def reap(self, *, block: bool = False) -> dict[str, int]:
         """The exit status of each runner that has ended; negative if a signal ended it."""
@@ -40,6 +52,40 @@ class Runners:
         """Ask each to leave after its present step."""
         for pid in self.pids.values():
             os.kill(pid, signal.SIGTERM)
+
+
+class _Spare:
+    """A runner that waits to be told its agent. It leaves if its parent does."""
+
+    def __init__(self, home: Home, run: Callable[[Agent], int]) -> None:
+        from holon.drivers.warmth import rehearse
+
+        reading, self._writing = os.pipe()
+
+        def stand_by() -> int:
+            rehearse(home)
+            name = os.read(reading, 4096).decode()
+            os.close(reading)
+            return run(Agent(home, name)) if name else 0
+
+        try:
+            self.pid = processes.fork(stand_by, [reading])
+        except OSError:
+            os.close(self._writing)
+            raise
+        finally:
+            os.close(reading)
+
+    def take_on(self, agent: Agent) -> bool:
+        """False if it has died meanwhile."""
+        try:
+            os.write(self._writing, agent.name.encode())
+        except BrokenPipeError:
+            os.waitpid(self.pid, 0)
+            return False
+        finally:
+            os.close(self._writing)
+        return True
 
 
 def run_wake(agent: Agent, reporting: Reporting) -> int:

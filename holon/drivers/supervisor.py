@@ -13,13 +13,15 @@ from holon.drivers.handover import hand_over
 from holon.drivers.listeners import Listeners
 from holon.drivers.runners import Runners
 from holon.drivers.service import Service
+from holon.drivers.warmth import warm_up
 from holon.drivers.watcher import EVERY_AGENT, Watcher
 from holon.home import config, locks
 from holon.home.layout import Agent, Home
-from holon.ops import agenda
+from holon.ops import sleepers
 
 # In seconds.
 RESCAN = 60  # events are only hints
+RESCAN_FOR_EACH = 0.6  # agent, so that a large home costs no more while idle
 POLLING_RESCAN = 1
 LONGEST_SLEEP = 10  # sleep is measured on a clock that knows nothing of suspend or of the date being set
 KEEPER_CHECK = 5  # a keeper that is killed rings no bell
@@ -54,7 +56,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, self._on_stop)
         if not self.listeners.on_demand:
-            warm_up()
+            warm_up(self.home)
         on_ready()
         while not self.stopping and not self._has_handed_over():
             self.service.notify("WATCHDOG=1")
@@ -62,9 +64,8 @@ class Supervisor:
             self._look_around()
             self._start_runners()
             seconds = min(self.listeners.tend(), self._time_to_sleep())
-            readable = select.select([signals, *self.watcher.descriptors, *self.listeners.unattended], [], [], seconds)[
-                0
-            ]
+            sources = [signals, *self.watcher.descriptors, *self.listeners.unattended]
+            readable, _, _ = select.select(sources, [], [], seconds)
             if signals in readable:
                 os.read(signals, 4096)
             if set(readable) & set(self.watcher.descriptors):
@@ -94,7 +95,7 @@ class Supervisor:
         due = {}
         for agent in self.home.all_agents():
             if self.failures.get(agent.name, 0) < PERSISTENT_FAILURES:
-                note = agenda.resting(agent)
+                note = sleepers.resting(agent)
                 if note is None or (note.due_at and note.due_at.timestamp() < time.time() + LINGER):
                     return None
                 if note.due_at:
@@ -124,9 +125,11 @@ class Supervisor:
         names = self.hints - self.failures.keys()  # a failing wake's own writes must not cut its back-off short
         if EVERY_AGENT in self.hints or time.monotonic() >= self.rescan_at:
             self.watcher.watch_home()
-            names |= set(self.home.agent_names()) - self.failures.keys()
+            everyone = set(self.home.agent_names())
+            names |= everyone - self.failures.keys()
             self.most_runners = config.parallel_agents(self.home)
-            self.rescan_at = time.monotonic() + (POLLING_RESCAN if self.watcher.polling else RESCAN)
+            period = POLLING_RESCAN if self.watcher.polling else max(RESCAN, RESCAN_FOR_EACH * len(everyone))
+            self.rescan_at = time.monotonic() + period
             log.rotate(self.home)
         names |= {name for name, at in self.look_at.items() if at <= now}
         self.hints = set()
@@ -144,7 +147,7 @@ class Supervisor:
             self.failures.pop(agent.name, None)
         elif locks.holder(agent.run_lock) is not None:
             self.look_at[agent.name] = time.time() + BUSY_CHECK
-        elif note := agenda.resting(agent):
+        elif note := sleepers.resting(agent):
             self.failures.pop(agent.name, None)
             times = [note.due_at.timestamp()] if note.due_at else []
             if times := times + [time.time() + KEEPER_CHECK] * bool(note.tasks):
@@ -161,22 +164,11 @@ class Supervisor:
             except OSError as error:
                 log.say(f"{name}: cannot start a runner: {error.strerror}")
                 self._back_off(name)
+        if not (self.runners.pids or self.listeners.on_demand):
+            self.runners.keep_one_ready(self.home)
 
     def _time_to_sleep(self) -> float:
         next_look = min(self.look_at.values(), default=float("inf")) - time.time()
         return max(
             0, min(next_look, self.rescan_at - time.monotonic(), LINGER if self.listeners.on_demand else LONGEST_SLEEP)
         )
-
-
-def warm_up() -> None:
-    """Import once what each forked wake would otherwise import again."""
-    import gc
-    from importlib import import_module
-
-    for module in ("wake", "model_engine", "command_engine"):
-        import_module(f"holon.runtime.{module}")
-    for module in ("tomlkit", "subprocess"):
-        import_module(module)
-    import_module("holon.tools.registry").descriptions()
-    gc.freeze()  # or the collector would make each runner copy these pages

@@ -1,16 +1,21 @@
 """One pass over a home, for cron or by hand."""
 
-from holon.drivers import log
-from holon.drivers.runners import Runners
 from holon.home import config, locks
-from holon.home.layout import Home
-from holon.ops import agenda
+from holon.home.layout import Agent, Home
+from holon.ops import sleepers
 
 
 def tick(home: Home) -> bool:
     """Wake the agents that need it, side by side, and wait for them. Returns whether every wake went through."""
-    queue = [agent for agent in home.all_agents() if not agenda.resting(agent) and locks.holder(agent.run_lock) is None]
-    most = config.parallel_agents(home)
+    restless = (agent for agent in home.all_agents() if not sleepers.resting(agent))
+    queue = [agent for agent in restless if locks.holder(agent.run_lock) is None]
+    return not queue or _wake_all(queue, config.parallel_agents(home))
+
+
+def _wake_all(queue: list[Agent], most: int) -> bool:
+    from holon.drivers import log
+    from holon.drivers.runners import Runners
+
     runners = Runners("trouble")
     went_through = True
     while queue or runners.pids:

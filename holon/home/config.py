@@ -24,14 +24,18 @@ class _Format(Record, frozen=True, kw_only=True):
 
 def check_format(home: Home) -> None:
     """Refuse a home that a later Holon has written, whatever else its config.toml holds."""
-    try:
-        found = documents.read(home.config, _Format, strict=False)[0].format
-    except (FileNotFoundError, UnreadableError):
-        return
-    if found != FORMAT:
+    if (found := _format_of(home)) != FORMAT:
         raise HolonError(
             f"{tilde(home.config)} says format {found}, and this Holon reads format {FORMAT}; upgrade Holon"
         )
+
+
+def _format_of(home: Home) -> int:
+    with suppress(UnreadableError):
+        return read_home_config(home).format
+    with suppress(FileNotFoundError, UnreadableError):
+        return documents.read(home.config, _Format, strict=False)[0].format
+    return FORMAT
 
 
 def read_home_config(home: Home) -> HomeConfig:
@@ -87,7 +91,7 @@ def read_settings(agent: Agent) -> Settings:
 
 def _read(path: Path, kind: type[R]) -> R:
     try:
-        return documents.read(path, kind, strict=True)[0]
+        return documents.read(path, kind, strict=True)[0] if os.path.lexists(path) else kind()
     except FileNotFoundError:
         return kind()
 
@@ -156,3 +160,9 @@ def parallel_agents(home: Home) -> int:
 def runs_here(settings: Settings) -> bool:
     here = os.uname().nodename.lower()
     return settings.agent.host.lower() in ("", here, here.partition(".")[0])
+
+
+def read_engine(agent: Agent) -> str:
+    """What runs the agent's turns. Raises if nothing can."""
+    settings = read_settings(agent)
+    return " ".join(settings.agent.command) or repr(read_model(agent, settings))

@@ -1,6 +1,7 @@
 """One TOML or YAML file that a person may have written, in whatever encoding their editor chose."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from holon.home.layout import tilde
 SUFFIXES = (".toml", ".yaml", ".yml")
 LARGEST = 256 * 1024
 DEEPEST = 20
+ENDLESS_KEY = 200  # dotted parts; tomllib would take minutes over a long one
 
 
 class Problem(NamedTuple):
@@ -32,16 +34,25 @@ class UnreadableError(HolonError):
 
 def read(path: Path, kind: type[R], *, strict: bool) -> tuple[R, list[Problem]]:
     """The record in a file. Unless `strict`, a person's own keys are let be, with a warning for a likely typo."""
-    text = ""
     try:
-        text = _text_of(durable.read_regular(path, LARGEST))
-        values = _parse(path, text)
+        data = durable.read_regular(path, LARGEST)
     except InvalidError as error:
-        raise UnreadableError(_problem(path, text, error)) from None
+        raise UnreadableError(_problem(path, "", error)) from None
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not path.is_symlink():
             raise
         raise UnreadableError(Problem(path, 1, f"{error.strerror}; make it a file that you can read")) from None
+    return _record_in(data, path, kind, strict)
+
+
+@lru_cache(maxsize=16)  # the settings are read afresh several times in each step
+def _record_in(data: bytes, path: Path, kind: type[R], strict: bool) -> tuple[R, list[Problem]]:
+    text = ""
+    try:
+        text = _text_of(data)
+        values = _parse(path, text)
+    except InvalidError as error:
+        raise UnreadableError(_problem(path, text, error)) from None
     known = fields_of(kind)
     typos = [
         unknown_key(key, kind) for key in values if not strict and key not in known and closest(key.lower(), known)
@@ -118,9 +129,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     too_deep = InvalidError(f"values are nested over {DEEPEST} deep; flatten them")
     try:
         if _is_toml(path):
-            if re.search(
-                rf"^[ \t\[]*(?:[\w\"' -]++\.){{{DEEPEST * 10}}}", text, re.MULTILINE
-            ):  # tomllib would take minutes
+            if text.count(".") >= ENDLESS_KEY and re.search(rf"(?m)^[ \t\[]*(?:[\w\"' -]++\.){{{ENDLESS_KEY}}}", text):
                 raise too_deep
             values = toml_text.parse(text)
         else:

@@ -2,8 +2,8 @@
 
 import os
 from pathlib import Path
+from typing import overload
 
-from holon.core.entries import Kind
 from holon.core.errors import not_found
 from holon.core.names import check_name, is_name
 
@@ -26,6 +26,7 @@ class Home:
         self.bell = self.run / "bell"  # has systemd start an on-demand supervisor
         self.handed_over = self.run / "handed-over"  # present while systemd watches in its stead
         self.cron_launcher = self.run / "cron" / "holon"
+        self.spending = self.run / "spending.json"
         self.daemon_log = self.run / "daemon.log"
 
     def agent_names(self) -> list[str]:
@@ -42,40 +43,66 @@ class Home:
         return agent
 
 
+class Place:
+    """A path in an agent's directory. It is made on first use, since a pass over all agents needs hardly any."""
+
+    def __init__(self, relative: str) -> None:
+        self.relative = relative
+
+    def __set_name__(self, owner: type, attribute: str) -> None:
+        self.attribute = attribute
+
+    @overload
+    def __get__(self, agent: None, owner: type) -> "Place": ...
+
+    @overload
+    def __get__(self, agent: "Agent", owner: type) -> Path: ...
+
+    def __get__(self, agent: "Agent | None", owner: type) -> "Place | Path":
+        if agent is None:
+            return self
+        path = vars(agent)[self.attribute] = agent.home.agents.joinpath(agent.name, self.relative)
+        return path
+
+
 class Agent:
+    path = Place(".")
+    role = Place("AGENTS.md")
+    config = Place("agent.toml")
+    work_items = Place("work-items")
+    timers = Place("timers")
+    briefs = Place("briefs")
+    hooks = Place("hooks")
+    memory = Place("memory")
+    skills = Place("skills")
+    inbox = Place("inbox")
+    bell = Place("inbox/holon.wake")
+    workspace = Place("workspace")
+    worktrees = Place("worktrees")
+    state = Place("state")
+    journal = Place("state/journal")
+    tasks = Place("state/tasks")
+    callbacks = Place("state/callbacks")
+    attachments = Place("state/attachments")
+    live = Place("state/live")  # the reply that is streaming in
+    cache = Place("state/cache")
+    rest_note = Place("state/cache/rest.json")
+    run_lock = Place("state/run.lock")
+    write_lock = Place("state/write.lock")
+
     def __init__(self, home: Home, name: str) -> None:
         self.home = home
         self.name = name
-        self.path = home.agents / name
-        self.role = self.path / "AGENTS.md"
-        self.config = self.path / "agent.toml"
-        self.work_items = self.path / "work-items"
-        self.timers = self.path / "timers"
-        self.briefs = self.path / "briefs"
-        self.hooks = self.path / "hooks"
-        self.memory = self.path / "memory"
-        self.skills = self.path / "skills"
-        self.inbox = self.path / "inbox"
-        self.workspace = self.path / "workspace"
-        self.worktrees = self.path / "worktrees"
-        self.state = self.path / "state"
-        self.journal = self.state / "journal"
-        self.tasks = self.state / "tasks"
-        self.callbacks = self.state / "callbacks"
-        self.attachments = self.state / "attachments"
-        self.live = self.state / "live"  # the reply that is streaming in
-        self.cache = self.state / "cache"
-        self.run_lock = self.state / "run.lock"
-        self.write_lock = self.state / "write.lock"
-        self.bell = self.inbox / "holon.wake"
+        self._prefix = f"{home.agents}/{name}/"
+
+    def text_path(self, place: Place) -> str:
+        """For what is done to every agent: a Path takes longer to make than a file takes to look at."""
+        return self._prefix + place.relative
 
     def ring(self) -> None:
         """Tell the drivers that there is news."""
         self.inbox.mkdir(exist_ok=True)
         self.bell.touch()
-
-    def folder_of(self, kind: Kind) -> Path:
-        return self.work_items if kind == "work_item" else self.timers
 
     def brief(self, work_item: str) -> Path:
         return self.briefs / f"{work_item}.md"

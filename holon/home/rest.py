@@ -1,52 +1,58 @@
-"""The note that a wake leaves behind, so that a driver can tell cheaply whether another is needed."""
+"""The note that a wake leaves behind, so that others can tell cheaply how the agent stands, and if it needs another."""
 
+import marshal
 import os
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
+from typing import Any
 
 import msgspec
 
 from holon.home import durable
-from holon.home.layout import Agent, scan
-from holon.home.shelves import stamp
+from holon.home.layout import Agent
+from holon.home.listings import names_in, without_briefs
 
 
 class Rest(msgspec.Struct):
     fingerprint: int
-    due_at: datetime | None
-    tasks: list[str]
-    children: list[str]
+    also: list[str]  # files that the fingerprint covers beyond the usual
+    due_at: datetime | None = None
+    tasks: list[str] = []
+    headline: dict[str, Any] | None = None  # its line in `holon status`
+    day: date | None = None  # of the spending in that
 
 
-def fingerprint(agent: Agent, children: Sequence[str]) -> int:
-    """Changes whenever a file that a wake would read does."""
-    paths = [str(path) for path in (agent.home.config, agent.home.secrets, agent.config, agent.briefs)]
-    for folder in (
-        agent.work_items,
-        agent.timers,
-        agent.journal,
-        *(Agent(agent.home, name).work_items for name in children),
-    ):
-        paths += sorted(entry.path for entry in scan(folder))
-    stamps = []
+def fingerprint(agent: Agent, also: Sequence[str]) -> int:
+    """Changes whenever a file that a wake would read does. This is most of what an idle tick costs."""
+    items, timers, journal = map(agent.text_path, (Agent.work_items, Agent.timers, Agent.journal))
+    skills, briefs = agent.text_path(Agent.skills), names_in(agent.text_path(Agent.briefs))
+    paths = [str(agent.home.config), str(agent.home.secrets), agent.text_path(Agent.config), *also]
+    paths += [f"{items}/{name}" for name in without_briefs(names_in(items), briefs)]
+    paths += [f"{timers}/{name}" for name in names_in(timers)]
+    paths += [f"{skills}/{name}/SKILL.md" for name in names_in(skills)]
+    paths += [f"{journal}/{name}" for name in names_in(journal)]
+    stamps: list[object] = [len(briefs)]
     for path in paths:
-        with suppress(OSError):
-            stamps.append((path, stamp(os.stat(path))))
-    return zlib.crc32(ascii(stamps).encode())
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return zlib.crc32(marshal.dumps(stamps, 2))
 
 
 def read(agent: Agent) -> Rest | None:
     try:
-        return msgspec.json.decode((agent.cache / "rest.json").read_bytes(), type=Rest)
+        with open(agent.text_path(Agent.rest_note), "rb", buffering=0) as file:
+            return msgspec.json.decode(file.read(), type=Rest)
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
 
 
 def write(agent: Agent, rest: Rest) -> None:
-    durable.write_cache(agent.cache / "rest.json", msgspec.json.encode(rest))
+    durable.write_cache(agent.rest_note, msgspec.json.encode(rest))
 
 
 def clear(agent: Agent) -> None:
-    (agent.cache / "rest.json").unlink(missing_ok=True)
+    agent.rest_note.unlink(missing_ok=True)

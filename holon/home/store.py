@@ -7,7 +7,7 @@ tracked files. Whoever takes the write lock next first finishes what a crash lef
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import msgspec
@@ -25,7 +25,7 @@ from holon.core.tokens import hidden
 from holon.home import clock, config, documents, durable, locks
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
-from holon.home.shelves import D, ItemShelf, Shelf
+from holon.home.shelves import D, ItemShelf, Shelf, folder_of
 
 SNAPSHOT_EVERY = 50  # entries
 
@@ -40,6 +40,11 @@ class _Snapshot(msgspec.Struct):
 _SHAPE = " ".join(
     name for part in (Ledger, Turn, Task, Callback, Effort, Firings, Measure) for name in part.__struct_fields__
 )
+
+
+@cache
+def _snapshot_decoder() -> msgspec.json.Decoder[_Snapshot]:
+    return msgspec.json.Decoder(_Snapshot)
 
 
 def make_state_folder(agent: Agent) -> None:
@@ -189,7 +194,7 @@ class Store:
 
     def _load_snapshot(self) -> None:
         with suppress(OSError, msgspec.MsgspecError, UnicodeError):
-            snapshot = msgspec.json.decode((self.agent.cache / "ledger.json").read_bytes(), type=_Snapshot)
+            snapshot = _snapshot_decoder().decode((self.agent.cache / "ledger.json").read_bytes())
             if snapshot.shape == _SHAPE:
                 self.ledger, self.journal.position = snapshot.ledger, snapshot.position
                 self._snapshot_seq = self.ledger.seq
@@ -208,6 +213,7 @@ class View:
 
     def refresh(self) -> None:
         self.items.refresh()
+        self.items.fetch(self.ledger.seen["work_item"])  # one may have been given a brief by hand
         self.timers.refresh()
         self.now = clock.now()
 
@@ -234,7 +240,7 @@ class Change(View):
 
     def record(self, entry: e.Entry) -> None:
         if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that cannot be had would block all others
-            folder = self.agent.briefs if isinstance(entry, e.Briefed) else self.agent.folder_of(entry.kind)
+            folder = self.agent.briefs if isinstance(entry, e.Briefed) else folder_of(self.agent, entry.kind)
             if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
                 raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")
         entry.seq, entry.at = self.ledger.seq + 1, self.now

@@ -2,11 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from holon.home import clock, inbox, rest
+from holon.home import inbox
 from holon.home.layout import Agent, scan
 from holon.home.store import View
-from holon.ops import callbacks, tasks, timers, waits
-from holon.tasks.control import Keeper
+from holon.ops import callbacks, timers, waits
 
 
 def due_at(view: View) -> datetime | None:
@@ -31,16 +30,10 @@ def _scheduled(view: View) -> list[datetime | None]:
     ]
 
 
-def rest_note(view: View, fingerprint: int) -> rest.Rest:
-    watched = [name for name, task in view.ledger.tasks.items() if not tasks.is_spoken_for(view, task)]
-    return rest.Rest(fingerprint, due_at(view), watched, view.ledger.children)
-
-
-def resting(agent: Agent) -> rest.Rest | None:
-    """The last wake's note if it still holds; None if the agent needs a wake. This parses no document."""
-    note = rest.read(agent)
-    if note is None or scan(agent.inbox) or (note.due_at and note.due_at <= clock.now()):
-        return None
-    if not all(Keeper(agent, name).standing().is_running for name in note.tasks):
-        return None
-    return note if note.fingerprint == rest.fingerprint(agent, note.children) else None
+def also_watched(view: View) -> list[str]:
+    """Further files whose change calls for a wake: the items that others depend on, and children's."""
+    needed = {other for item in view.items.records.values() if item.is_open for other in item.depends_on}
+    children = [Agent(view.agent.home, name) for name in view.ledger.children]
+    paths = [view.items.path(name) for name in sorted(needed)]
+    paths += [child.work_items / f"{child.name}.toml" for child in children]
+    return list(map(str, paths))

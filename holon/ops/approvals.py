@@ -19,7 +19,8 @@ def settle(change: Change, wanted: str, *, approve: bool, reason: str = "") -> s
         change.record(Approved(id=name))
         tasks.launch(change, spec)
     else:
-        text = f"I denied task {name}, so its command has not run. Do not seek another way to the same end. {reason}"
+        text = f"I denied task {name}, so its command has not run. Do not seek another way to the same end."
+        text += f"\nMy reason: {reason}" if reason.strip() else ""
         messages.post(change, "operator", text.strip(), source=name, work_item=spec.work_item)
         tasks.stop(change, name, report=False)
     return name

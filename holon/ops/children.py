@@ -102,7 +102,7 @@ def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
 
 def _note_end(keeper: Keeper, child: Agent) -> None:
     view = Store(child).view()
-    item = view.items.records.get(child.name)
+    item = view.items.get(child.name)
     if (item and item.is_open) or child.name in view.items.unreadable or view.ledger.unapplied:
         return
     status: TaskStatus = "interrupted" if item is None or item.state == "open" else item.state

@@ -23,12 +23,16 @@ class TooManyError(HolonError):
     pass
 
 
-def owner_of(home: Home, token: str) -> Agent:
-    hashed = digest(token)
-    for name in home.agent_names():
-        if os.path.exists(f"{home.agents}/{name}/state/callbacks/{hashed}"):
-            return Agent(home, name)
+def owner_of(home: Home, hashed: str) -> Agent:
+    """By the digest of a token."""
+    for agent in home.all_agents():
+        if owns(agent, hashed):
+            return agent
     raise _unknown()
+
+
+def owns(agent: Agent, hashed: str) -> bool:
+    return os.path.exists(f"{agent.text_path(Agent.callbacks)}/{hashed}")
 
 
 def find(view: View, route: str, token: str) -> CallbackCreated:

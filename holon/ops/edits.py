@@ -1,6 +1,5 @@
 """Noticing what people have changed by hand, acting on it, and telling the agent."""
 
-import json
 import time
 import zlib
 from collections.abc import Sequence
@@ -64,9 +63,13 @@ def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | No
     names = seen.keys() | {name for name, record in shelf.records.items() if record.is_open}
     edited = {}
     for name in sorted(names - shelf.unreadable.keys()):
-        old = build(shelf.record_type, seen[name]) if name in seen else None
         new = shelf.records.get(name)
-        if not (old and new and to_values(old) == to_values(new)):
+        if shelf.unedited.get(name) == (new, seen.get(name)):
+            continue
+        old = build(shelf.record_type, seen[name]) if name in seen else None
+        if old and new and to_values(old) == to_values(new):
+            shelf.unedited[name] = (new, dict(seen[name]))
+        else:
             edited[name] = (old, new)
     return edited
 
@@ -173,6 +176,8 @@ def _account(changes: dict[str, tuple[Any, Any]]) -> str:
 
 
 def _difference(before: Any, after: Any) -> str:
+    import json
+
     def shown(value: Any) -> str:
         return one_line(json.dumps(value, ensure_ascii=False), 300)
 

@@ -74,8 +74,8 @@ def finish(
     brief = write_brief(
         name, item, outcome, change.now, summary=summary, why=why, changes=changes, verification=verification
     )
-    change.record(Briefed(work_item=name, outcome=outcome, text=brief))
     change.update(change.items, name, state=outcome, wait=None)
+    change.record(Briefed(work_item=name, outcome=outcome, text=brief))  # second, so that a newer file means an edit
     wind_down(change, name, stop_tasks=outcome == "cancelled")
     return name
 

@@ -17,7 +17,6 @@ from holon.ops import (
     items,
     messages,
     prompts,
-    reports,
     tasks,
     timers,
     workspaces,
@@ -34,7 +33,7 @@ def submit(
     agent = _new_agent(home, name, template) if template else home.agent(DEFAULT_AGENT if name is None else name)
     if authority.calling_agent() == agent.name:
         raise HolonError(f"agent {agent.name!r} would wait for itself; give another --agent")
-    reports.engine(agent)
+    config.read_engine(agent)
     store = Store(agent, rings=False)  # so that the wake is ours, with this shell's keys
     with changing(store, by_anyone=True) as change:
         if not workspace and (own := workspaces.configured(agent)):

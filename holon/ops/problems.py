@@ -32,7 +32,9 @@ def of_home(home: Home, agents: list[Agent]) -> list[Problem]:
         if entry.is_dir() and not is_name(entry.name):
             found.append(Problem(home.agents / entry.name, 1, "this cannot name an agent; use letters, digits and '-'"))
     for agent in agents:
-        found += of_agent(Store(agent).view())
+        view = Store(agent).view()
+        view.items.fetch_all()
+        found += of_agent(view)
     return list(dict.fromkeys([*found, *repository.wrongly_tracked(home)]))
 
 

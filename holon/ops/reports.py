@@ -1,10 +1,11 @@
 """What there is to say about an agent, as plain values with the files' own key names."""
 
 from contextlib import suppress
+from datetime import datetime
 
 from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
-from holon.core.items import in_order
+from holon.core.items import Readiness, in_order
 from holon.core.records import Values, plain, to_values
 from holon.core.text import decode
 from holon.core.times import to_the_second
@@ -12,30 +13,35 @@ from holon.core.tokens import hidden
 from holon.home import config, locks
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, approvals, callbacks, tasks, timers, turns, waits, worktrees
+from holon.ops import agenda, approvals, callbacks, sleepers, tasks, timers, turns, waits, worktrees
 from holon.ops.problems import of_agent
 from holon.tasks import output
 from holon.tasks.control import Keeper
 
 
-def work_items(view: View) -> list[Values]:
+def work_items(view: View, *, finished_too: bool = True) -> list[Values]:
     standings = turns.backlog_of(view)
-    return [
-        {
-            "id": name,
-            **to_values(view.items.records[name], everything=True),
-            "readiness": standings[name].status if name in standings else "finished",
-            "reason": standings[name].reason if name in standings else "",
-            "current": name == view.ledger.current,
-            "started_at": plain(view.ledger.started[name].started_at) if name in view.ledger.started else None,
-            "path": str(view.items.path(name)),
-        }
-        for name in in_order(view.items.records)
-    ]
+    if finished_too:
+        view.items.fetch_all()
+    names = in_order(view.items.records) if finished_too else standings
+    return [_work_item(view, name, standings) for name in names]
 
 
 def work_item(view: View, name: str) -> Values:
-    return next(item for item in work_items(view) if item["id"] == name) | {"brief": view.items.brief(name)}
+    return _work_item(view, name, turns.backlog_of(view)) | {"brief": view.items.brief(name)}
+
+
+def _work_item(view: View, name: str, standings: dict[str, Readiness]) -> Values:
+    standing, effort = standings.get(name, Readiness("finished")), view.ledger.started.get(name)
+    return {
+        "id": name,
+        **to_values(view.items.records[name], everything=True),
+        "readiness": standing.status,
+        "reason": standing.reason,
+        "current": name == view.ledger.current,
+        "started_at": plain(effort.started_at) if effort else None,
+        "path": str(view.items.path(name)),
+    }
 
 
 def timer(view: View, name: str) -> Values:
@@ -64,7 +70,7 @@ def _last_outcome(view: View, name: str) -> tuple[str | None, str]:
     if timers.running_check(view, name):
         return "pending", "its check is running"
     made = ledger.timer_items.get(name, "")
-    if last and last.outcome == "reported" and (item := view.items.records.get(made)):
+    if last and last.outcome == "reported" and (item := view.items.get(made)):
         return {"open": "pending", "completed": "reported"}.get(item.state, "failed"), f"{made} is {item.state}"
     return (last.outcome, last.detail) if last else (None, "")
 
@@ -137,28 +143,20 @@ def problems(view: View) -> list[str]:
     return found
 
 
-def engine(agent: Agent) -> str:
-    """What runs the agent's turns. Raises if nothing can."""
-    settings = config.read_settings(agent)
-    return " ".join(settings.agent.command) or repr(config.read_model(agent, settings))
-
-
 def last_active(home: Home) -> str | None:
     active = {agent.name: at for agent in home.all_agents() if (at := Store(agent).view().ledger.active_at)}
     return max(active, key=active.__getitem__, default=None)
 
 
 def all_agents(home: Home) -> list[Values]:
-    """Those that need the operator come first."""
-    found = [_status_even_if_broken(agent) for agent in home.all_agents()]
-    return sorted(found, key=lambda status: not (status["waiting_on_you"] or status["state"] in ("parked", "broken")))
+    return sleepers.needy_first([status_even_if_broken(agent) for agent in home.all_agents()])
 
 
-def _status_even_if_broken(agent: Agent) -> Values:
+def status_even_if_broken(agent: Agent) -> Values:
     try:
         return agent_status(Store(agent).view())
     except (HolonError, OSError) as error:
-        nothing: Values = {"waiting_on_you": [], "work_items": [], "problems": []}
+        nothing: Values = {"waiting_on_you": [], "open_work_items": 0, "work_items": [], "problems": []}
         return {"id": agent.name, "state": "broken", "detail": explain(error), "path": str(agent.path), **nothing}
 
 
@@ -178,31 +176,39 @@ def waiting_on_you(view: View) -> list[Values]:
     ]
 
 
-def agent_status(view: View) -> Values:
-    ledger = view.ledger
-    open_items = [item for item in work_items(view) if item["state"] == "open"]
-    on_you = hidden(waiting_on_you(view))
-    state, detail = _state(view, on_you)
+def headline(view: View) -> Values:
+    """The part of a status that `holon status` prints."""
+    on_you, due, spent = hidden(waiting_on_you(view)), agenda.due_at(view), view.ledger.spent_on(view.now)
+    state, detail = _state(view, on_you, due)
     return {
         "id": view.agent.name,
         "state": state,
         "detail": hidden(detail),
+        "waiting_on_you": on_you,
+        "open_work_items": sum(item.is_open for item in view.items.records.values()),
+        "next_wake_at": plain(due),
+        "tokens_today": spent.tokens,
+        "cost_today": round(spent.cost, 6),
+        "problems": problems(view),
+    }
+
+
+def agent_status(view: View) -> Values:
+    ledger = view.ledger
+    view.items.fetch(sleepers.edited_after_their_briefs(view.agent))
+    return {
+        **headline(view),
         "path": str(view.agent.path),
         "parent": view.settings.agent.parent or None,
         "current_work_item": ledger.current or None,
-        "waiting_on_you": on_you,
-        "work_items": open_items,
+        "work_items": work_items(view, finished_too=False),
         "waits": [hidden(plain(own.wait)) for own in ledger.waits],
         "tasks": [task(view.agent, name) for name in _running_tasks(view)],
         "timers": [timer for timer in all_timers(view) if timer["status"] == "active"],
         "callbacks": [callback(view, spec.id) for spec in callbacks.active(view)],
         "kept_worktrees": [str(path) for path in worktrees.leftovers(view)],
         "pending_messages": len(turns.unread(view)),
-        "next_wake_at": plain(agenda.due_at(view)),
         "last_active_at": plain(ledger.active_at),
-        "tokens_today": ledger.spent_on(view.now).tokens,
-        "cost_today": round(ledger.spent_on(view.now).cost, 6),
-        "problems": problems(view),
     }
 
 
@@ -211,7 +217,7 @@ def _running_tasks(view: View) -> list[str]:
     return [name for name in started if (view.agent.tasks / name / "spec.json").exists()]
 
 
-def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
+def _state(view: View, on_you: list[Values], due: datetime | None) -> tuple[str, str]:
     ledger, turn = view.ledger, view.ledger.turn
     if not config.runs_here(view.settings):
         return "elsewhere", f"it runs on {view.settings.agent.host} (host in agent.toml)"
@@ -225,7 +231,6 @@ def _state(view: View, on_you: list[Values]) -> tuple[str, str]:
         item = view.items.records.get(ledger.current)
         return "working", item.objective if item else ""
     dropped = [entry for entry in scan(view.agent.inbox) if entry.name != view.agent.bell.name]
-    due = agenda.due_at(view)
     ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
     if (
         turn

@@ -104,7 +104,7 @@ def _importance(name: str) -> int:
 
 def _account(view: View, name: str) -> str:
     kind, _, rest = name.partition(":")
-    if kind in ("brief", "work_item") and (item := view.items.records.get(rest)):
+    if kind in ("brief", "work_item") and (item := view.items.get(rest)):
         verb = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}.get(item.state)
         return f"{verb or ('ask about' if item.asks else 'work on')} {rest}"
     if kind == "timer" and (timer := view.timers.records.get(rest)):

@@ -11,8 +11,8 @@ from holon.core.entries import Committed, Entry, Paused, Resumed
 from holon.core.errors import HolonError, explain
 from holon.home import clock, config, durable, inbox, locks, rest
 from holon.home.layout import Agent
-from holon.home.store import Change, Store, keep_private, make_state_folder
-from holon.ops import agenda, children, repository, retention, turns, workspaces, worktrees
+from holon.home.store import Change, Store, View, keep_private, make_state_folder
+from holon.ops import agenda, children, reports, repository, retention, sleepers, tasks, turns, workspaces, worktrees
 from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
@@ -38,20 +38,22 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
                 break
             _work(store, signals)
         children.tell_parent(agent)
-        if agenda.resting(agent):  # if not, news came while we held the lock, and it is ours to deal with
+        if sleepers.resting(agent):  # if not, news came while we held the lock, and it is ours to deal with
             break
 
 
 def _work(store: Store, signals: Signals) -> None:
     rest.clear(store.agent)  # so that if we die, every driver sees that a wake is needed
-    awake_since = store.view().now
+    awake_since = clock.now()
     is_tidy = False
     while not signals.leaving:
-        fingerprint = rest.fingerprint(store.agent, store.ledger.children)
+        view = store.view()
+        also = agenda.also_watched(view)
+        note = rest.Rest(rest.fingerprint(store.agent, also), also)  # before the look, so that it misses nothing
         inbox.empty(store.agent)
         durable.require_room(store.agent.state)
-        if not config.runs_here(store.view().settings):
-            rest.write(store.agent, rest.Rest(fingerprint, None, [], store.ledger.children))
+        if not config.runs_here(view.settings):
+            rest.write(store.agent, note)
             return
         children.tend(store)
         with changing(store) as change:
@@ -74,8 +76,16 @@ def _work(store: Store, signals: Signals) -> None:
             _tidy_up(store)
             is_tidy = True
         elif not change.entries:
-            rest.write(store.agent, agenda.rest_note(change, fingerprint))
+            _go_to_rest(change, note)
             return
+
+
+def _go_to_rest(view: View, note: rest.Rest) -> None:
+    note.due_at, note.day = agenda.due_at(view), view.now.date()
+    note.tasks = [name for name, task in view.ledger.tasks.items() if not tasks.is_spoken_for(view, task)]
+    if (headline := reports.headline(view))["state"] != "ready":  # it has seen news that the fingerprint may not cover
+        note.headline = headline
+    rest.write(view.agent, note)
 
 
 def _tidy_up(store: Store) -> None:

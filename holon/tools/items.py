@@ -74,9 +74,7 @@ class ListWorkItems(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         keys = ("id", "objective", "state", "plan_status", "priority", "readiness", "reason")
-        listed = [
-            item for item in reports.work_items(call.store.view()) if self.include_finished or item["state"] == "open"
-        ]
+        listed = reports.work_items(call.store.view(), finished_too=self.include_finished)
         return {"work_items": [{key: item[key] for key in keys} for item in listed]}
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from holon.core.errors import HolonError, explain
 from holon.core.records import Values
 from holon.drivers import choice
-from holon.home import durable, live
+from holon.home import config, durable, live
 from holon.home.layout import Agent
 from holon.home.store import Store, View
 from holon.ops import events, reports
@@ -37,7 +37,7 @@ class Surveyor:
     def overview(self, chosen: Agent) -> Overview:
         no_engine = ""
         try:
-            reports.engine(chosen)
+            config.read_engine(chosen)
         except (HolonError, OSError) as error:
             no_engine = explain(error)
         statuses = [self._status(agent) for agent in chosen.home.all_agents()]

@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 
 from holon.api.app import application
 from holon.cli.main import main
+from holon.drivers.warmth import warm_up
 from holon.home import clock, durable, inbox
 from holon.home.layout import Home
 from holon.home.locks import holder
-from holon.ops.agenda import resting
+from holon.ops.sleepers import resting
 from holon.runtime import parking
 from holon.tasks import control
 from support import faults
@@ -47,6 +48,7 @@ class Rig:
             self.home.config, f'model = "local/scripted"\n[providers.local]\nbase_url = "{model.url}"\n{WIDE_WINDOW}'
         )
         self.add_to_plan(*plan)
+        warm_up(self.home)
 
     def __enter__(self):
         return self

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from holon.home.layout import Home
 from holon.home.locks import holder
-from holon.ops.agenda import resting
+from holon.ops.sleepers import resting
 
 HOLON = str(Path(sys.executable).with_name("holon"))
 PATIENCE = 60

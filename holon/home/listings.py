@@ -1,0 +1,35 @@
+"""What a folder holds, and whether a file has changed, at the least cost."""
+
+import os
+import time
+
+Stamp = tuple[int, int, int, int]
+
+LARGE = 200  # entries; a smaller folder is not worth remembering
+COARSEST_CLOCK = 2  # seconds, of a file system: a second change within one tick leaves a stamp as it was
+
+_settled: dict[str, tuple[Stamp, list[str]]] = {}
+
+
+def stamp(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def names_in(folder: str) -> list[str]:
+    """Without the hidden ones, in the file system's order. The list may be shared, and is not to be changed."""
+    try:
+        if (known := _settled.get(folder)) and known[0] == stamp(os.stat(folder)):
+            return known[1]
+        began = time.time()
+        names = [name for name in os.listdir(folder) if name[0] != "."]
+        if len(names) >= LARGE and (status := os.stat(folder)).st_ctime < began - COARSEST_CLOCK:
+            _settled[folder] = (stamp(status), names)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return names
+
+
+def without_briefs(files: list[str], briefs: list[str]) -> list[str]:
+    """Those of the items' files that may still be open."""
+    briefed = set(briefs)
+    return [name for name in files if f"{name.rpartition('.')[0]}.md" not in briefed] if briefed else files
