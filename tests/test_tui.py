@@ -129,7 +129,7 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         await user.press("f3")
         await user.sees("✓ Find it", "● Mend it", "Bisect first", "Waits for")
         await user.press("f5")
-        first = await user.until(lambda: re.search(r"in 4\dm\d+s Water the plants", user.screen))
+        first = await user.until(lambda: re.search(r"in 4\dm\d+s +Water the plants", user.screen))
         await user.until(lambda: first[0] not in user.screen)
         await user.press("down")
         await user.sees("every 9h")

@@ -23,7 +23,7 @@ from holon.ops.editing import Draft
 from holon.tui import acting, dialogs, reading, views
 from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane
-from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row, safe
+from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
 from holon.tui.widgets import Composer
 
 CONVERSATION_EVERY, OVERVIEW_EVERY = 0.1, 0.5  # seconds
@@ -223,7 +223,8 @@ class HolonApp(App[None]):
     @work
     async def action_choose_agent(self) -> None:
         agents = (self.overview and self.overview.agents) or [self.status]
-        rows = {agent["id"]: views.agent_choice(agent) for agent in agents}
+        width = max(len(agent["id"]) for agent in agents)
+        rows = {agent["id"]: views.agent_choice(agent, width) for agent in agents}
         if name := await self.push_screen_wait(dialogs.Choose("Agents (Ctrl+N makes one)", rows, self.agent.name)):
             self._switch(name)
 
@@ -278,13 +279,13 @@ class HolonApp(App[None]):
     async def action_respond(self) -> None:
         agents = sorted(self.overview.agents if self.overview else [], key=lambda agent: agent is not self.status)
         waits = {f"{agent['id']}/{each['id']}": each for agent in agents for each in agent["waiting_on_you"]}
-        rows = {
-            key: row(line(key.partition("/")[0], "bold"), "  ", views.waiting_row(each)) for key, each in waits.items()
-        }
+        names = {key: key.partition("/")[0] for key in waits}
+        width = max(map(len, names.values()), default=0)
+        rows = {key: row(views.name_column(names[key], width), views.waiting_row(waits[key])) for key in waits}
         if not waits:
             self._tell("Nothing waits on you.")
         elif key := await self._one_of(dialogs.Choose("Waiting on you", rows), list(rows)):
-            self._switch(key.partition("/")[0])
+            self._switch(names[key])
             await self._respond(self.agent, waits[key])
 
     async def _one_of(self, dialog: dialogs.Choose, keys: list[str]) -> str | None:

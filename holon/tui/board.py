@@ -75,7 +75,7 @@ class Board(Screen[None]):
         self.agents.show({agent["id"]: views.agent_row(agent) for agent in overview.agents or [status]}, name)
         self._put("headline", views.headline(status))
         self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
-        self._put("item", _progress(item) if item and self.tab == "chat" else Text())
+        self._put("item", _progress(item, status["detail"]) if item and self.tab == "chat" else Text())
         if (notices := _notices(overview, status)) != self._notices:
             self._notices = notices
             self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
@@ -101,9 +101,10 @@ def _key_line() -> Text:
     return Text("  ").join(Text.assemble((key, f"bold {ACCENT}"), " ", word) for key, word in map(str.split, _KEYS))
 
 
-def _progress(item: Values) -> Text:
+def _progress(item: Values, in_headline: str) -> Text:
     step = next((step["text"] for step in item["todo_list"] if step.get("state") == "in_progress"), "")
-    now = f"waits for {item['reason']}" if item["wait"] and item["readiness"] == "waiting" else step
+    untold = item["wait"] and item["readiness"] == "waiting" and item["reason"] not in in_headline
+    now = f"waits for {item['reason']}" if untold else step
     return row(views.item_row(item), "  ", line(now, FAINT))
 
 
@@ -114,7 +115,7 @@ def _notices(overview: Overview, status: Values) -> list[Text]:
         found.append(row((f"◆ Ctrl+R {more}", f"bold {NOTICE}"), views.waiting_row(waiting[0])))
     if others := [agent["id"] for agent in overview.agents if agent["waiting_on_you"] and agent is not status]:
         found.append(row(("◆ Ctrl+R ", f"bold {NOTICE}"), line(f"Waiting on you: {', '.join(others)}")))
-    held = status["detail"] if status["state"] in ("parked", "broken", "stopped", "elsewhere") else ""
+    held = status["detail"] if status["state"] in views.HELD else ""
     if trouble := held or overview.no_engine or next(iter(status["problems"]), ""):
         found.append(line(f"✗ {trouble}", BAD))
     if not overview.driver:

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Select, Static
 
 from holon.home.templates import DEFAULT_TEMPLATE
-from holon.tui.text import ACCENT, BAD, FAINT, Prose, line, plain, spelled
+from holon.tui.text import ACCENT, BAD, FAINT, NOTICE, Prose, line, lines, plain, spelled
 from holon.tui.widgets import Composer, Rows
 
 T = TypeVar("T")
@@ -125,7 +125,8 @@ class Approval(Dialog[tuple[bool, str]]):
 
     def __init__(self, title: str, request: str) -> None:
         super().__init__(title, "Enter confirms · Esc later")
-        self._request = VerticalScroll(Static(Text(spelled(request), "bold")), can_focus=False)
+        question, _, command = spelled(request).partition("\n")
+        self._request = VerticalScroll(Static(lines(Text(question), Text(command, f"bold {NOTICE}"))), can_focus=False)
         self._advice = Static(Text("Type yes to run it once, or no and a reason to deny it.", FAINT), classes="label")
 
     def body(self) -> ComposeResult:

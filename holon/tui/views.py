@@ -8,6 +8,8 @@ from holon.core.records import Values
 from holon.home.layout import tilde
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of, when
 
+HELD = ("parked", "broken", "stopped", "elsewhere")
+
 _MARKS = {
     state: look
     for states, look in {
@@ -44,15 +46,21 @@ def agent_row(agent: Values) -> Text:
 
 
 def headline(agent: Values) -> Text:
-    detail = "" if agent["state"] == "waiting_on_you" else agent["detail"]
     state = agent["state"]
+    detail = "" if state in ("waiting_on_you", *HELD) else agent["detail"]  # the notices have it in full
     return row(line(agent["id"], "bold"), "  ", mark(state), named(state), "  ", line(detail, FAINT))
 
 
-def agent_choice(agent: Values) -> Text:
+def agent_choice(agent: Values, name_width: int) -> Text:
     waiting = agent["waiting_on_you"]
     detail = waiting_row(waiting[0]) if waiting else line(agent["detail"], FAINT)
-    return row(mark(state_of(agent)), line(agent["id"], "bold"), "  ", named(state_of(agent)), "  ", detail)
+    state = named(state_of(agent))
+    state.align("left", len("waiting on you"))
+    return row(mark(state_of(agent)), name_column(agent["id"], name_width), state, "  ", detail)
+
+
+def name_column(name: str, width: int) -> Text:
+    return plain(f"{name:<{width}}  ", "bold")
 
 
 def waiting_row(waiting: Values) -> Text:
@@ -100,7 +108,7 @@ def _standing(item: Values) -> str:
 def task_row(task: Values) -> Text:
     age = when(task["ended_at"]) if task["ended_at"] else when(task["started_at"]).removesuffix(" ago")
     summary = spelled(task["cmd"]) if task["status"] == "awaiting_approval" else task["summary"]
-    return row(mark(task["status"]), (f"{age} ", FAINT), line(summary))
+    return row(mark(task["status"]), (f"{age:<10} ", FAINT), line(summary))
 
 
 def task_page(task: Values) -> RenderableType:
@@ -118,7 +126,7 @@ def task_page(task: Values) -> RenderableType:
 def timer_row(timer: Values) -> Text:
     is_due = timer["status"] == "active" and timer["next_fire_at"]
     countdown = when(timer["next_fire_at"]) if is_due else timer["status"]
-    return row(mark(timer["status"]), (f"{countdown} ", ACCENT if is_due else FAINT), line(timer["summary"]))
+    return row(mark(timer["status"]), (f"{countdown:<10} ", ACCENT if is_due else FAINT), line(timer["summary"]))
 
 
 def timer_page(timer: Values) -> RenderableType:
