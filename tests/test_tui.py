@@ -9,6 +9,7 @@ import time
 from contextlib import asynccontextmanager
 from functools import wraps
 
+import pytest
 from support import wire
 from support.model import Gate, Raw, call, say
 from support.shell import PATIENCE
@@ -108,6 +109,8 @@ async def test_a_prompt_of_two_lines_gets_a_reply_that_streams_in(holon, model):
         assert user.screen.count("A bold start") == 1
         await user.press("shift+tab", "enter")
         await user.sees("42nd")
+        await user.press(*"go on")
+        assert user.app.board.composer.text == "go on"
 
 
 @piloted
@@ -139,6 +142,14 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         await user.sees("3late", "exit status 0")
         await user.press("f6")
         await user.sees("✓ Fix the build", "Pinned the compiler")
+
+
+@piloted
+async def test_a_long_output_shows_its_last_line(holon):
+    holon.tool("ExecCommand", cmd="seq 500; echo $((6 * 7))nd")
+    async with opened(holon) as user:
+        await user.press("f4")
+        await user.sees("42nd")
 
 
 @piloted
@@ -305,3 +316,22 @@ async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
         await user.sees("PgUp shows what came before", "Question 99920")
         await user.press("pageup")
         await user.sees("Question 99916")
+
+
+@pytest.mark.parametrize(
+    ("service", "options", "named"),
+    [
+        ("cron", [], "cron, each minute"),
+        ("systemd", [], "the daemon under systemd"),
+        ("systemd", ["--on-demand"], "systemd, on demand"),
+    ],
+)
+@piloted
+async def test_a_prompt_is_answered_under_the_other_drivers(holon, model, request, service, options, named):
+    request.getfixturevalue(service)
+    model.script(say("Good morning"))
+    holon(service, "install", *options)
+    async with opened(holon) as user:
+        await user.enters("Hi")
+        await user.sees(named, "Good morning")
+        assert "Nothing is running" not in user.screen

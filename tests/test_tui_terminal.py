@@ -88,3 +88,16 @@ def test_an_item_is_edited_until_it_is_valid(holon, tmux):
     tmux.keys('s/blue/blue"/', "Enter")
     tmux.sees("Saved")
     assert holon.item(name)["objective"] == "Paint it blue"
+
+
+def test_keys_that_come_in_a_burst_all_count(holon, tmux):
+    holon.use_script("seq -f 'line %g.' 100")
+    holon("prompt", "--wait", "Count")
+    tmux.keys("holon tui", "Enter")
+    tmux.sees("line 100.", "Nothing is running")
+    tmux.keys(*["PageUp"] * 8)
+    tmux.sees("line 1.")
+    tmux.keys(*["PageDown"] * 8)
+    tmux.sees("line 100.")
+    holon("prompt", "Back at the end, it follows again")
+    tmux.sees("it follows again")

@@ -192,7 +192,9 @@ class HolonApp(App[None]):
         if scroller is self.board.conversation and direction < 0 and scroller.scroll_y <= 0:
             self._page_in()
         else:
-            scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False)
+            scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False, immediate=True)
+            if scroller.is_anchored and scroller.is_vertical_scroll_end:
+                scroller.anchor()  # any scroll lets go of the end, even one that cannot move
 
     @work
     async def _page_in(self) -> None:

@@ -20,7 +20,7 @@ _COLOURS = {"question": NOTICE, "fallback": NOTICE, "parked": BAD, "problem": BA
 class Fold(Static, can_focus=True):
     """A tool call with its result, or a message that the operator did not write: one line until it is opened."""
 
-    BINDINGS = [Binding("enter,space", "fold")]
+    BINDINGS = [Binding("enter", "fold")]
     FOCUS_ON_CLICK = False  # what is typed next still goes to the prompt
 
     def __init__(self, title: str, gist: str, body: str) -> None:

@@ -2,6 +2,7 @@
 
 from rich.console import Group
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import Screen
@@ -64,6 +65,13 @@ class Board(Screen[None]):
     @property
     def scroller(self) -> VerticalScroll:
         return self.conversation if self.tab == "chat" else self.browsers[self.tab].scroller
+
+    def on_key(self, event: events.Key) -> None:
+        """Letters typed while a tool call has the keyboard are meant for the prompt."""
+        if event.is_printable and event.character:
+            event.stop()
+            self.set_focus(self.composer)
+            self.composer.insert(event.character)
 
     def turn_to(self, tab: str) -> None:
         self.tab = self.tabs.active = tab

@@ -57,7 +57,7 @@ class Dialog(ModalScreen[T | None]):
 
     def action_page(self, direction: int) -> None:
         for scroller in self.query(VerticalScroll):
-            scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False)
+            scroller.scroll_relative(y=direction * (scroller.size.height - 1), animate=False, immediate=True)
 
     def conclude(self, result: T) -> None:
         if self.is_active:  # a key that repeats must not close the screen beneath
