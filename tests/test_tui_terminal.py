@@ -47,7 +47,7 @@ def test_the_agent_goes_on_after_ctrl_c(holon, model, tmux):
     tmux.sees("Three")
     tmux.keys("Enter")
     until(gate.reached.is_set)
-    tmux.sees("working", "you ")
+    tmux.sees("working", "▌ you ")  # the bar tells the message from the welcome
     tmux.keys("C-c")
     tmux.sees("left with 0")
     gate.opened.set()
