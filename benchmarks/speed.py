@@ -24,7 +24,7 @@ def commands(bench: Bench) -> Iterator[Row]:
     ours = {
         "holon status": timed(holon, "status"),
         "holon work-item list": timed(holon, "work-item", "list"),
-        "holon prompt": timed(holon, "prompt", "How is it going?"),
+        "holon prompt": timed(homes.with_agents(bench.new(Holon), 1), "prompt", "How is it going?"),
     }
     theirs = {f"{peer.name} status": timed(peer, "status") for peer in bench.peers()}
     found = in_turns(ours | theirs, bench.repeats(15))

@@ -5,14 +5,17 @@ from contextlib import suppress
 from importlib import import_module
 
 from holon.core.errors import HolonError
-from holon.home import rest
+from holon.core.records import build
+from holon.core.timers import Timer
+from holon.home import rest, toml_text
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
 
 MODULES = (
     *("holon.runtime.wake", "holon.runtime.model_engine", "holon.runtime.command_engine"),
-    *("encodings.idna", "subprocess", "tomlkit", "tomllib", "zoneinfo"),
+    *("ctypes", "encodings.idna", "subprocess", "zoneinfo"),
 )
+TIMER = 'summary = "Rehearse"\nat = "2100-01-01T00:00:00Z"\nstatus = "active"\n'
 
 
 def warm_up(home: Home) -> None:
@@ -29,4 +32,5 @@ def rehearse(home: Home) -> None:
     nobody = Agent(home, ".rehearsal")
     with suppress(HolonError, OSError):
         rest.fingerprint(nobody, [])
+        build(Timer, toml_text.parse(toml_text.update(TIMER, {"status": "completed"}, {})))
         next_request(Store(nobody))

@@ -44,6 +44,8 @@ def read_home_config(home: Home) -> HomeConfig:
 
 def read_agent_config(folder: Path) -> AgentConfig:
     """From an agent's directory, or a template's."""
+    if not (own := _read(folder / "agent.toml", AgentConfig)).parent:
+        return own
     configs = list(_ancestry(folder).values())
     try:
         merged = reduce(lambda parent, child: under_parent(child, parent), reversed(configs))

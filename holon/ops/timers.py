@@ -98,4 +98,5 @@ def instants(view: View, name: str, after: datetime | None = None) -> Iterator[d
 
 def zone_for(timer: Timer) -> tzinfo:
     """The machine's zone, which is looked up only if the timer could need it."""
-    return clock.zone() if timer.cron or timer.on_calendar or timer.at or timer.until else UTC
+    is_local = any(instant and not instant.tzinfo for instant in (timer.at, timer.until))
+    return clock.zone() if timer.cron or timer.on_calendar or is_local else UTC

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from functools import cache
 from pathlib import Path
 
 from holon.core.entries import Delivered, Message
@@ -14,22 +15,24 @@ from holon.home.store import View
 from holon.ops import callbacks, timers, turns, workspaces
 from holon.runtime import framing
 
-PROMPTS = Path(__file__).with_name("prompts")
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
 REPEATED = 5  # of the messages that it has read before
 
 
+@cache
+def wording(name: str) -> str:
+    return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8")
+
+
 def system_prompt(view: View) -> str:
     agent = view.agent
     role = config.read_role(agent) or "A careful general assistant."
-    parts = [
-        (PROMPTS / "system.md").read_text(encoding="utf-8").format(agent=agent.name, memory=agent.memory, role=role)
-    ]
+    parts = [wording("system").format(agent=agent.name, memory=agent.memory, role=role)]
     if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
         parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
     path = workspaces.location(view) / "AGENTS.md"
-    if path.resolve() != agent.role.resolve() and (guidance := workspaces.guidance_reader(view)(path)):
+    if (guidance := workspaces.guidance_reader(view)(path)) and path.resolve() != agent.role.resolve():
         parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")
     return "\n".join(parts)
 

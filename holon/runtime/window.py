@@ -15,6 +15,7 @@ from holon.runtime import context, framing
 
 LEAST_ROOM = 3000
 LONGEST_SUMMARY = 12_000
+WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted inside JSON
 
 
 class Window:
@@ -41,7 +42,9 @@ class Window:
         return client.size(self.model, self.prompt([*history, Delivered(messages=[], text=".")]))
 
     def holds(self, delivery: Delivered | None) -> bool:
-        return self.size([*self.ledger.history, *filter(None, [delivery])]) <= self.budget
+        history = [*self.ledger.history, *filter(None, [delivery])]
+        is_far_from_full = client.weight(history) * WORST_SWELLING < self.room  # spares building the request twice
+        return is_far_from_full or self.size(history) <= self.budget
 
     def kept(self) -> int:
         """How many of the latest entries outlast a compaction. A reply is never parted from its results."""
@@ -57,7 +60,7 @@ class Window:
 
     def summary_prompt(self) -> Prompt:
         words = min(self.room // 8, LONGEST_SUMMARY) // 8
-        system = (context.PROMPTS / "summarize.md").read_text(encoding="utf-8").format(words=words)
+        system = context.wording("summarize").format(words=words)
         record = framing.shortened("\n\n".join(map(_account, self._dropped())), self.budget * 3 // 4)
         return Prompt(system, [], [Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))])
 
