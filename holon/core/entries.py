@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from holon.core.items import Outcome, Wait
+from holon.core.jobs import Job
 from holon.core.records import Values
 
 Kind = Literal["work_item", "timer"]
@@ -27,24 +28,6 @@ class Base(Struct, kw_only=True, omit_defaults=True, tag=_snake_case):
 
 
 # Messages
-
-
-class Job(Struct, frozen=True, omit_defaults=True):
-    """Work with turns and a wait of its own, to which whatever it starts reports back.
-
-    It is one `holon run`, or one firing of a timer that has its own model or a fresh context.
-    """
-
-    id: str
-    workspace: str = ""
-    timer: str = ""
-    model: str = ""
-    fresh: bool = False
-
-    @property
-    def is_apart(self) -> bool:
-        """Whether the agent's other messages are kept from it."""
-        return bool(self.model or self.fresh)
 
 
 class Message(Base, kw_only=True):
@@ -398,40 +381,11 @@ class Applied(Base, kw_only=True):
 
 Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
-Entry = (
-    Message
-    | Withdrawn
-    | Heeded
-    | History
-    | TurnStarted
-    | Compacted
-    | Overflowed
-    | ModelFailed
-    | Yielded
-    | TurnEnded
-    | Paused
-    | Resumed
-    | Parked
-    | Stopped
-    | Started
-    | Remembered
-    | Effect
-    | Seen
-    | Renamed
-    | SetupSeen
-    | TrackedFileWritten
-    | Committed
-    | Picked
-    | AgentWaits
-    | TimerArmed
-    | TimerFired
-    | TimerGaveWork
-    | FiringEnded
-    | Problems
-    | TaskBackgrounded
-    | Approved
-    | HookFailed
-    | TaskEnded
-    | CallbackReceived
-    | Applied
-)
+_OfMessages = Message | Withdrawn | Heeded | CallbackReceived
+_OfModels = History | Compacted | Overflowed | ModelFailed
+_OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
+_OfAgents = Parked | Stopped | Started | AgentWaits | Problems
+_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | Committed
+_OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
+_OfTasks = TaskBackgrounded | Approved | HookFailed | TaskEnded
+Entry = _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

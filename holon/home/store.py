@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from holon.core import bookkeeping
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.items import WorkItem
@@ -155,7 +156,7 @@ class Store:
             self._carry_out(effect)
         applied = e.Applied(seq=self.ledger.seq + 1, at=clock.now())
         self.journal.append([applied], sync=False)  # if it is lost, the effects are merely redone
-        self.ledger.add(applied)
+        bookkeeping.add(self.ledger, applied)
 
     def _carry_out(self, effect: e.Effect) -> None:
         match effect:
@@ -190,7 +191,7 @@ class Store:
         if not self.journal.is_intact():
             self._forget()
         for entry in self.journal.read():
-            self.ledger.add(entry)
+            bookkeeping.add(self.ledger, entry)
 
     def _load_snapshot(self) -> None:
         with suppress(OSError, msgspec.MsgspecError, UnicodeError):
@@ -245,7 +246,7 @@ class Change(View):
                 raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")
         entry.seq, entry.at = self.ledger.seq + 1, self.now
         self.entries.append(entry)
-        self.ledger.add(entry)
+        bookkeeping.add(self.ledger, entry)
 
     def create(self, shelf: Shelf[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
         """Add a document. `spell_out` names keys to write even at their defaults, for people to find."""

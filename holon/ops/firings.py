@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from holon.core import entries as e
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
+from holon.core.jobs import Job
 from holon.core.names import new_id
 from holon.core.text import one_line
 from holon.core.timers import Timer, firings_key
@@ -113,7 +114,7 @@ def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
         _fail(change, name, trouble)
         return
     is_apart = timer.model or timer.context == "fresh"
-    job = e.Job(new_id("job"), timer=name, model=timer.model, fresh=timer.context == "fresh") if is_apart else None
+    job = Job(new_id("job"), timer=name, model=timer.model, fresh=timer.context == "fresh") if is_apart else None
     work_item = timer.work_item
     if timer.objective:
         earlier = change.ledger.timer_items.get(name, "")

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 
-from holon.core.entries import Job, Message, Origin, Withdrawn
+from holon.core.entries import Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
+from holon.core.jobs import Job
 from holon.core.keys import without
 from holon.home.store import Change
 

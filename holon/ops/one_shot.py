@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from holon.core.entries import AgentWaits, Job, Message, Withdrawn
+from holon.core.entries import AgentWaits, Message, Withdrawn
 from holon.core.errors import HolonError
+from holon.core.jobs import Job
 from holon.core.names import check_name, new_id
 from holon.core.settings import Settings
 from holon.home import config, templates

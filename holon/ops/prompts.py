@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from holon.core.entries import Job, Message, Remembered
+from holon.core.entries import Message, Remembered
 from holon.core.errors import InvalidError
+from holon.core.jobs import Job
 from holon.core.text import decode
 from holon.home import durable, inbox
 from holon.home.layout import scan

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from holon.core.entries import AgentWaits, Heeded, Job, Message
+from holon.core.entries import AgentWaits, Heeded, Message
 from holon.core.errors import InvalidError, NotFoundError
 from holon.core.items import Wait, WorkItem
+from holon.core.jobs import Job
 from holon.core.records import to_values
 from holon.home.store import Change, View
 from holon.ops import callbacks, items, messages, questions, tasks, timers, workspaces

@@ -36,6 +36,10 @@ def is_alive(pid):
         return False
 
 
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def kill(pid):
     os.kill(pid, signal.SIGKILL)
     until(lambda: not is_alive(pid), f"process {pid} to die")

@@ -1,0 +1,85 @@
+"""What can be counted of Holon's speed and weight. `make bench` measures the rest."""
+
+import json
+import re
+
+import pytest
+from support.model import say
+from support.shell import children_of, kill, until
+
+HEAVY = {"urllib3", "ssl", "tomlkit", "yaml", "starlette", "uvicorn", "textual", "watchdog", "asyncio", "subprocess"}
+
+
+def imported(holon, *command):
+    log = holon.run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    return set(re.findall(r"(?m)^import time:.*\| +(\S+)$", log))
+
+
+@pytest.fixture
+def settled(holon, model):
+    holon.use_model(model)
+    model.otherwise = say("Noted.")
+    holon.write("agents/main/work-items/held.toml", 'objective = "Hold"\nblocked_by = "you"\n')
+    holon.write("agents/main/timers/far.toml", 'summary = "Far"\nat = "2100-01-01T00:00:00Z"\n')
+    holon("tick")
+
+
+@pytest.mark.parametrize("command", ["status", "tick", "work-item list", "prompt Hello"])
+def test_a_quick_command_imports_nothing_heavy(holon, settled, command):
+    modules = imported(holon, *command.split())
+    assert "holon.home.layout" in modules
+    assert modules & {*HEAVY, "holon.runtime", "holon.tools", "holon.providers"} == set()
+
+
+@pytest.mark.parametrize("command", ["status", "tick"])
+def test_a_resting_agents_journal_and_documents_are_not_read(holon, settled, command):
+    assert "holon.home.store" not in imported(holon, command)
+
+
+def test_the_first_request_is_small(holon, model):
+    holon.use_model(model)
+    model.script(say("Hello."))
+    holon("run", "hi")
+    assert len(json.dumps(model.requests[0].body, separators=(",", ":"))) <= 12_000
+
+
+def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):
+    holon("prompt", "--wait", "Hello")
+    holon.rest()
+    from_the_note = holon("status")
+    (holon.agent() / "state/cache/rest.json").unlink()
+    assert from_the_note == holon("status")
+    assert ("blocked by: you" in from_the_note, "tokens" in from_the_note) == (True, True)
+
+    holon("tick")
+    holon.write("agents/main/skills/broken/SKILL.md", "No front matter")
+    assert "SKILL.md:1:" in holon("status")
+
+
+def test_a_wake_opens_no_finished_item_but_status_notices_new_work_under_its_name(holon, settled):
+    holon("work-item", "complete", "held")
+    holon.write("agents/main/work-items/held.toml", "not valid")
+    holon("tick")
+    assert holon.journal("problems") == []
+    assert "held.toml:1:" in holon("check", status=1)
+
+    holon.write("agents/main/work-items/held.toml", 'objective = "Something else"')
+    assert "another objective's brief" in holon("status")
+
+
+def test_mending_a_finished_dependency_by_hand_wakes_the_agent(holon, settled, model):
+    holon("work-item", "complete", "held", "--outcome", "failed")
+    holon.write("agents/main/work-items/next.toml", 'objective = "Next"\ndepends_on = ["held"]\n')
+    holon("tick")
+    assert model.requests == []
+    holon.write("agents/main/work-items/held.toml", 'objective = "Hold"\nstate = "completed"\n')
+    holon("tick")
+    assert "Work on WorkItem next" in model.requests[0].news
+
+
+def test_the_daemon_does_without_a_spare_runner_that_has_died(holon, settled):
+    daemon = holon.start_daemon()
+    until(lambda: len(children_of(daemon)) == 2, "the server and the spare runner")
+    for child in children_of(daemon):
+        kill(child)
+    assert holon("prompt", "--wait", "Hello") == "Noted."
