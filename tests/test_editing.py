@@ -339,3 +339,16 @@ def test_a_callback_that_comes_while_its_item_is_broken_releases_it_once_mended(
     path.write_text(text)
     holon("work-item", "wait", "job")
     assert "green" in model.requests[1].news
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('```toml\nobjective = "X"\n```\n', "x.toml:1: the file starts with a Markdown fence"),
+        ('objective = "X"\rpriority = 1\r', "x.toml:1: lines end in a bare carriage return"),
+        ('objective = "X"\npriority =\xa01\n', "x.toml:2: this line has a no-break space"),
+    ],
+)
+def test_an_invisible_cause_is_named(holon, text, complaint):
+    holon.write("agents/main/work-items/x.toml", text)
+    assert complaint in holon("check", status=1)

@@ -16,6 +16,14 @@ LARGEST = 256 * 1024
 DEEPEST = 20
 ENDLESS_KEY = 200  # dotted parts; tomllib would take minutes over a long one
 
+# Why a file does not parse, where the parser's own words would mislead.
+_HIDDEN_CAUSES = {
+    r"^<{7} ": "the file holds conflict markers; resolve the merge",
+    r"\A\s*```": "the file starts with a Markdown fence; remove both lines of backticks",
+    r"\A[^\n]*\r[^\n]": "lines end in a bare carriage return; save the file with Unix line endings",
+    r"^[\w \t-]*[=:]? *\xa0": "this line has a no-break space, as pasted text may; type a plain one",
+}
+
 
 class Problem(NamedTuple):
     path: Path
@@ -142,9 +150,9 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     except RecursionError:
         raise too_deep from None
     except InvalidError as error:
-        if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
-            line = text.count("\n", 0, conflict.start()) + 1
-            raise InvalidError("the file holds conflict markers; resolve the merge", line=line) from None
+        for pattern, message in _HIDDEN_CAUSES.items():
+            if found := re.search(pattern, text, re.MULTILINE):
+                raise InvalidError(message, line=text.count("\n", 0, found.start()) + 1) from None
         raise error
 
 
