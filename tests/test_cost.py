@@ -52,27 +52,32 @@ def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):
     assert ("blocked by: you" in from_the_note, "tokens" in from_the_note) == (True, True)
 
     holon("tick")
-    holon.write("agents/main/skills/broken/SKILL.md", "No front matter")
+    holon.write("agents/main/skills/broken/skill.md", "Misnamed")
     assert "SKILL.md:1:" in holon("status")
 
 
 def test_a_wake_opens_no_finished_item_but_status_notices_new_work_under_its_name(holon, settled):
+    new_work = holon.write("new.toml", 'objective = "Something else"')
     holon("work-item", "complete", "held")
     holon.write("agents/main/work-items/held.toml", "not valid")
     holon("tick")
     assert holon.journal("problems") == []
     assert "held.toml:1:" in holon("check", status=1)
 
-    holon.write("agents/main/work-items/held.toml", 'objective = "Something else"')
+    new_work.rename(holon.agent() / "work-items/held.toml")
     assert "another objective's brief" in holon("status")
 
 
-def test_mending_a_finished_dependency_by_hand_wakes_the_agent(holon, settled, model):
+@pytest.mark.parametrize("mended", ["work-items/held.toml", "briefs/held.md"])
+def test_mending_a_finished_dependency_by_hand_wakes_the_agent(holon, settled, model, mended):
     holon("work-item", "complete", "held", "--outcome", "failed")
+    if mended.startswith("briefs"):
+        holon.write("agents/main/work-items/held.toml", 'objective = "Hold"\n')
     holon.write("agents/main/work-items/next.toml", 'objective = "Next"\ndepends_on = ["held"]\n')
+    holon.write("agents/main/work-items/odd.toml", 'objective = "Odd"\ndepends_on = ["\\u0000"]\n')
     holon("tick")
     assert model.requests == []
-    holon.write("agents/main/work-items/held.toml", 'objective = "Hold"\nstate = "completed"\n')
+    (path := holon.agent() / mended).write_text(path.read_text().replace("failed", "completed"))
     holon("tick")
     assert "Work on WorkItem next" in model.requests[0].news
 

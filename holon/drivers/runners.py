@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
@@ -13,12 +14,15 @@ from holon.home.layout import Agent, Home
 
 Reporting = Literal["progress", "trouble", "detached"]
 
+SPARE_RESPITE = 5  # seconds after one has died, in case each will
+
 
 class Runners:
     def __init__(self, reporting: Reporting) -> None:
         self.reporting = reporting
         self.pids: dict[str, int] = {}
         self._spare: _Spare | None = None
+        self._spare_due_at = 0.0
 
     def start(self, agent: Agent) -> None:
         spare, self._spare = self._spare, None
@@ -28,7 +32,7 @@ class Runners:
 
     def keep_one_ready(self, home: Home) -> None:
         """Forking, and copying the pages that a wake touches, would take longer than the wake's own work."""
-        if self._spare is None:
+        if self._spare is None and time.monotonic() >= self._spare_due_at:
             with suppress(OSError):
                 self._spare = _Spare(home, self._run)
 
@@ -41,6 +45,8 @@ class Runners:
         """The exit status of each runner that has ended; negative if a signal ended it."""
         if block:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+        if self._spare and self._spare.has_died():
+            self._spare, self._spare_due_at = None, time.monotonic() + SPARE_RESPITE
         ended = {}
         for name, pid in list(self.pids.items()):
             if (reaped := os.waitpid(pid, os.WNOHANG))[0]:
@@ -75,6 +81,11 @@ class _Spare:
             raise
         finally:
             os.close(reading)
+
+    def has_died(self) -> bool:
+        if has_died := bool(os.waitpid(self.pid, os.WNOHANG)[0]):
+            os.close(self._writing)
+        return has_died
 
     def take_on(self, agent: Agent) -> bool:
         """False if it has died meanwhile."""

@@ -27,10 +27,11 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
     """Changes whenever a file that a wake would read does. This is most of what an idle tick costs."""
     items, timers, journal = map(agent.text_path, (Agent.work_items, Agent.timers, Agent.journal))
     skills, briefs = agent.text_path(Agent.skills), names_in(agent.text_path(Agent.briefs))
-    paths = [str(agent.home.config), str(agent.home.secrets), agent.text_path(Agent.config), *also]
+    paths = [str(agent.home.config), str(agent.home.secrets), agent.text_path(Agent.config)]
+    paths += [f"{agent.home.agents}/{relative}" for relative in also]
     paths += [f"{items}/{name}" for name in without_briefs(names_in(items), briefs)]
     paths += [f"{timers}/{name}" for name in names_in(timers)]
-    paths += [f"{skills}/{name}/SKILL.md" for name in names_in(skills)]
+    paths += [f"{skills}/{name}/{file}" for name in names_in(skills) for file in (".", "SKILL.md")]
     paths += [f"{journal}/{name}" for name in names_in(journal)]
     stamps: list[object] = [len(briefs)]
     for path in paths:

@@ -1,7 +1,7 @@
 """The home's spending today. Each agent posts its own total, which its journal can always supply again."""
 
 import os
-from datetime import date
+from datetime import date, timedelta
 
 import msgspec
 
@@ -14,6 +14,8 @@ Totals = dict[str, tuple[str, int, float]]  # by agent: its family, tokens and c
 
 def post(agent: Agent, family: str, day: date, spent: Spent) -> None:
     with locks.home_lock(agent.home, "spending"):
+        if _totals(agent.home, day + timedelta(days=1)):  # midnight has passed since it was counted
+            return
         data = msgspec.json.encode((day, _totals(agent.home, day) | {agent.name: (family, *spent)}))
         # In place, since ext4 writes a file out at once when it is renamed over another. JSON allows trailing spaces.
         descriptor = os.open(agent.home.spending, os.O_WRONLY | os.O_CREAT, 0o600)

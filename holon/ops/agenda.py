@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from holon.home import inbox
+from holon.home import config, documents, inbox
 from holon.home.layout import Agent, scan
 from holon.home.store import View
 from holon.ops import callbacks, timers, waits
@@ -31,9 +31,13 @@ def _scheduled(view: View) -> list[datetime | None]:
 
 
 def also_watched(view: View) -> list[str]:
-    """Further files whose change calls for a wake: the items that others depend on, and children's."""
-    needed = {other for item in view.items.records.values() if item.is_open for other in item.depends_on}
-    children = [Agent(view.agent.home, name) for name in view.ledger.children]
-    paths = [view.items.path(name) for name in sorted(needed)]
-    paths += [child.work_items / f"{child.name}.toml" for child in children]
-    return list(map(str, paths))
+    """Further files that bear on the agent, from agents/ on: its dependencies, its children's items, its parent's."""
+    agent, items = view.agent, view.items
+    needed = {other for item in items.records.values() if item.is_open for other in item.depends_on}
+    known = sorted(name for name in needed & items.files.keys() if items.files[name].isprintable())
+    paths = [path for name in known for path in (items.path(name), agent.brief(name))]
+    for child in (Agent(agent.home, name) for name in view.ledger.children):
+        paths += [child.work_items / f"{child.name}{suffix}" for suffix in documents.SUFFIXES]
+    if view.settings.agent.parent:
+        paths += [ancestor.config for ancestor in config.lineage(agent)[1:]]
+    return [str(path.relative_to(agent.home.agents)) for path in paths]

@@ -7,7 +7,7 @@ from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
 from holon.core.items import Readiness, in_order
 from holon.core.records import Values, plain, to_values
-from holon.core.text import decode
+from holon.core.text import decode, storable
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
 from holon.home import config, locks
@@ -131,7 +131,7 @@ def briefs(agent: Agent) -> list[Values]:
 
 
 def problems(view: View) -> list[str]:
-    found = [str(problem) for problem in of_agent(view)]
+    found = [storable(str(problem)) for problem in of_agent(view)]
     found += [
         f"{view.agent.name}: {model} counts far fewer tokens than it is sent, so it probably truncates the prompt; "
         "enlarge the server's window (for Ollama, OLLAMA_CONTEXT_LENGTH), and set context_tokens to match"

@@ -53,7 +53,7 @@ def edited_after_their_briefs(agent: Agent) -> list[str]:
     for file in set(files).difference(without_briefs(files, briefed)):
         name = file.rpartition(".")[0]
         try:
-            if (saved := os.stat(f"{items}/{file}").st_mtime_ns) > os.stat(f"{briefs}/{name}.md").st_mtime_ns:
+            if (saved := os.stat(f"{items}/{file}").st_ctime_ns) > os.stat(f"{briefs}/{name}.md").st_ctime_ns:
                 suspects.append((saved, name))
         except OSError:
             continue

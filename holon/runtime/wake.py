@@ -83,7 +83,8 @@ def _work(store: Store, signals: Signals) -> None:
 def _go_to_rest(view: View, note: rest.Rest) -> None:
     note.due_at, note.day = agenda.due_at(view), view.now.date()
     note.tasks = [name for name, task in view.ledger.tasks.items() if not tasks.is_spoken_for(view, task)]
-    if (headline := reports.headline(view))["state"] != "ready":  # it has seen news that the fingerprint may not cover
+    headline = reports.headline(view)
+    if headline["state"] != "ready" and not headline["problems"]:  # the cause of those may lie outside the fingerprint
         note.headline = headline
     rest.write(view.agent, note)
 
