@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from support.shell import Latch, Shell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would what it starts
 
 
 @pytest.fixture(autouse=True)

@@ -128,7 +128,7 @@ def test_abort_ends_the_program_and_its_server(holon, program):
         assert gate.reached.wait(PATIENCE)
         assert len(in_the_workspace()) >= 3
         holon("agent", "abort", "coder")
-        assert waiting.wait() == 1
+        assert waiting.wait(PATIENCE) == 1
         until(lambda: not in_the_workspace(), "every process to end")
         gate.opened.set()
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from support.services import require
-from support.shell import is_alive, until
+from support.shell import PATIENCE, is_alive, until
 
 SSHD = "/usr/sbin/sshd"
 
@@ -53,7 +53,7 @@ def ssh(holon, tmp_path):
         "127.0.0.1",
     ]
     server.kill()
-    server.wait()
+    server.wait(PATIENCE)
 
 
 @pytest.fixture(params=["ssh", "env"])

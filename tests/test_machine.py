@@ -123,6 +123,7 @@ class Operator(RuleBasedStateMachine):
 
     def nothing_is_lost(self):
         view, said = Store(self.agent).view(), Counter(self.rig.messages("operator"))
+        view.items.fetch_all()
         assert [text for text in self.said if not said[text]] == []
         assert [text for text, times in said.items() if times > 1 and text != "Yes"] == []
         assert sorted(text.partition("\n")[0] for text in self.rig.messages("timer")) == sorted(self.timers)

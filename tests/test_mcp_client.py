@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import npm
 from support.model import call, say
-from support.shell import is_alive, kill, until
+from support.shell import PATIENCE, is_alive, kill, until
 
 SUPPORT = Path(__file__).with_name("support")
 
@@ -201,7 +201,7 @@ def http_server(holon):
     reservation.close()
     for process in started:
         process.kill()
-        process.wait()
+        process.wait(PATIENCE)
 
 
 @pytest.mark.parametrize("style", ["stream", "json", "stateless"])

@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 from support.model import Gate, Refusal, call, say
-from support.shell import is_alive, until
+from support.shell import PATIENCE, is_alive, until
 
 
 def test_run_works_in_the_current_directory_through_a_wait(holon, model, latch):
@@ -148,7 +148,7 @@ def test_ctrl_c_calls_off_a_sleeping_job(holon, model, latch):
     command = latch.wait_for_start()
     until(lambda: holon.journal("turn_ended"))
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+    assert process.wait(PATIENCE) == 130
     until(lambda: not is_alive(command))
     holon("tick")
     assert holon.json("work-item", "list")[0]["state"] == "cancelled"

@@ -29,7 +29,7 @@ def on_a_terminal(holon, *arguments, dialogue=(), env=None):
             if pending and pending[0][0] in screen and screen.endswith(": "):
                 os.write(ours, pending.pop(0)[1].encode() + b"\n")
     except OSError:  # it has closed the terminal
-        process.wait()
+        process.wait(PATIENCE)
     finally:
         process.kill()
         os.close(ours)

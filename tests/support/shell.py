@@ -8,12 +8,12 @@ import subprocess
 import sys
 import time
 import tomllib
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 
 from holon.home.layout import Home
-from holon.home.locks import holder
+from holon.home.locks import holder, short_lock
 from holon.ops.sleepers import resting
 
 HOLON = str(Path(sys.executable).with_name("holon"))
@@ -126,7 +126,7 @@ class Shell:
         self.write(f"agents/{agent}/agent.toml", 'command = ["./run"]\n')
 
     def turns(self, agent="main"):
-        return _whole_lines(self.agent(agent) / "turns")
+        return _whole_lines(path.read_text()) if (path := self.agent(agent) / "turns").exists() else []
 
     def write(self, relative, text):
         path = self.home / relative
@@ -144,8 +144,12 @@ class Shell:
         return self.json("agent", "status", agent)["state"]
 
     def journal(self, kind=None, agent="main"):
-        segments = sorted(self.agent(agent).glob("state/journal/*.jsonl"))
-        return [entry for path in segments for entry in _whole_lines(path) if kind in (None, entry["type"])]
+        """Under the write lock, so that the files show whatever the entries say."""
+        lock = self.agent(agent) / "state/write.lock"
+        with short_lock(lock, shared=True) if lock.exists() else nullcontext():
+            segments = sorted(self.agent(agent).glob("state/journal/*.jsonl"))
+            texts = [path.read_text() for path in segments]
+        return [entry for text in texts for entry in _whole_lines(text) if kind in (None, entry["type"])]
 
     def messages(self, origin, agent="main"):
         return [entry["text"] for entry in self.journal("message", agent) if entry["origin"] == origin]
@@ -186,8 +190,8 @@ class Shell:
                     until(lambda pid=pid: not is_alive(pid))
 
 
-def _whole_lines(path):
-    return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
+def _whole_lines(text):
+    return [json.loads(line) for line in text.split("\n")[:-1]]
 
 
 class Latch:
