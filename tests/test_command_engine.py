@@ -2,7 +2,7 @@ import re
 
 import pytest
 from support.model import say
-from support.shell import is_alive, kill, until
+from support.shell import PATIENCE, is_alive, kill, until
 
 
 def test_a_shell_script_is_an_agent(holon):
@@ -85,7 +85,7 @@ def test_abort_ends_the_engine(holon, latch):
     waiting = holon.spawn("prompt", "--wait", "Go")
     engine = latch.wait_for_start()
     holon("agent", "abort")
-    assert waiting.wait() == 1
+    assert waiting.wait(PATIENCE) == 1
     until(lambda: not is_alive(engine))
     assert len(latch.pids) == 1
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from support.model import Gate, call, say
-from support.shell import is_alive, until
+from support.shell import PATIENCE, is_alive, until
 from watchdog.observers import inotify_c
 
 from holon.drivers.watcher import Watcher
@@ -28,7 +28,7 @@ def test_start_stop_restart_status_and_logs(holon):
 def test_starts_that_race_leave_one_daemon(holon):
     holon.configure()
     starts = [holon.spawn("daemon", "start") for _ in range(3)]
-    assert [start.wait() for start in starts] == [0, 0, 0]
+    assert [start.wait(PATIENCE) for start in starts] == [0, 0, 0]
     assert holon("daemon", "logs").count("daemon started") == 1
 
 

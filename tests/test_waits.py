@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from support.model import Refusal, call, say
-from support.shell import kill, until
+from support.shell import PATIENCE, kill, until
 
 from holon.home import locks, rest
 
@@ -75,7 +75,7 @@ def test_the_daemon_and_two_ticks_fire_a_timer_once(holon, model):
     model.otherwise = say("Seen.")
     holon("timer", "create", "--after-ms", 1, "--summary", "Once")
     racers = [holon.spawn("tick"), holon.spawn("daemon", "start"), holon.spawn("tick"), holon.spawn("wake", "main")]
-    assert [racer.wait() for racer in racers] == [0, 0, 0, 0]
+    assert [racer.wait(PATIENCE) for racer in racers] == [0, 0, 0, 0]
     holon.rest()
     assert holon.messages("timer") == ["Once"]
     assert len(model.requests) == 1

@@ -60,12 +60,14 @@ def _work(store: Store, signals: Signals) -> None:
             parking.unpark_if_due(change)
             upkeep.catch_up(change, awake_since)
             has_turn = _take_turn(change)
+        is_tidy &= not change.entries
         turn = store.ledger.turn
         retry_at = turn.paused.retry_at if turn and turn.paused else None
         if turn and has_turn:
             with suppress(TurnLost):
                 _run(Run(store, signals, turn.id, awake_since))
             _tidy_up(store)
+            is_tidy = True
         elif retry_at and retry_at - change.now <= WORTH_STAYING_FOR:
             with suppress(Interrupted):
                 signals.sleep(min((retry_at - change.now).total_seconds(), 0.25))
