@@ -14,6 +14,7 @@ from support import wire
 from support.model import Reply
 
 from holon.core import entries as e
+from holon.core import sse
 from holon.core.errors import HolonError, InvalidError
 from holon.core.models import choose_model
 from holon.core.permissions import first_match
@@ -38,7 +39,7 @@ def test_a_stream_gives_the_same_events_however_it_is_cut(texts, newline, data):
     stream = "".join(f": ping\n\nevent: x\ndata: {text}\n\n" for text in texts).replace("\n", newline).encode()
     cuts = sorted(data.draw(st.lists(st.integers(0, len(stream)))))
     chunks = [stream[start:end] for start, end in pairwise([0, *cuts, len(stream)])]
-    assert list(transport.event_data(chunks)) == [text.strip().encode() for text in texts]
+    assert list(sse.event_data(chunks)) == [text.strip().encode() for text in texts]
 
 
 def places(value):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.model import Raw, Refusal, Reply, call, say
 from support.wire import chat_chunk
 
-from holon.providers.transport import event_data
+from holon.core.sse import event_data
 from holon.runtime import parking
 
 

@@ -9,7 +9,8 @@ from holon.core.entries import Delivered
 from holon.core.errors import closest
 from holon.core.models import Model
 from holon.core.text import one_line
-from holon.providers import client, transport
+from holon.home import proxies
+from holon.providers import client
 from holon.providers.base import Prompt
 
 SECONDS = 10
@@ -19,7 +20,7 @@ def trouble_with(model: Model) -> tuple[Literal["problem", "warning"], str] | No
     request = client.request(model, Prompt("", [], [Delivered(messages=[], text=".")]))
     url = request.url.removesuffix("/completions").rpartition("/")[0] + "/models"
     try:
-        pool = transport.pool(url, model.ca_file)
+        pool = proxies.pool_for(url, model.ca_file)
         response = pool.request("GET", url, headers=request.headers, timeout=SECONDS, retries=False, redirect=False)
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = one_line(str(error.__cause__ or error))

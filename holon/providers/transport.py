@@ -1,11 +1,11 @@
-"""HTTP and Server-Sent Events."""
+"""A request to a model over HTTP, and what each failure means for trying again."""
 
 import json
-import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -13,7 +13,9 @@ import urllib3
 
 from holon.core.models import Model
 from holon.core.records import Values
+from holon.core.sse import event_data
 from holon.core.text import one_line, storable
+from holon.home import proxies
 from holon.providers.base import ModelError, Request
 
 CONNECT_SECONDS = 20
@@ -23,6 +25,8 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _LASTING = re.compile(r"insufficient_quota|billing|credit balance|authentication_error|invalid_request_error")
+
+_pool_for = cache(proxies.pool_for)  # so that the steps of a turn share a connection
 
 
 def stream(model: Model, request: Request, has_content: Callable[[Values], bool]) -> Iterator[Values]:
@@ -39,7 +43,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             yield chunk
 
     try:
-        with pool(request.url, model.ca_file).request(
+        with _pool_for(request.url, model.ca_file).request(
             "POST",
             request.url,
             body=msgspec.json.encode(request.body),
@@ -52,7 +56,9 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             if response.status != 200:
                 raise _refusal(response)
             is_whole = "json" in response.headers.get("Content-Type", "")
-            for data in [b"".join(chunks(response))] if is_whole else event_data(chunks(response)):
+            body = chunks(response)
+            # A server may leave out the blank line that ends its last event.
+            for data in [b"".join(body)] if is_whole else event_data(chain(body, [b"\n\n"])):
                 if data == b"[DONE]":
                     return
                 event = json.loads(data)
@@ -64,32 +70,11 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
     except urllib3.exceptions.ReadTimeoutError:
         raise ModelError(f"sent no content for {patience:g} s", passing=True) from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        cause = error.__cause__ or error
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            raise ModelError(
-                "has a certificate that is not trusted (for a private CA, set ca_file)", passing=True
-            ) from None
-        raise ModelError(f"cannot be reached at {model.base_url} ({one_line(str(cause))})", passing=True) from None
-
-
-def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The data of each event in a stream, however it is cut into chunks."""
-    data: list[bytes] = []
-    for line in _lines(chunks):
-        if line.startswith(b"data:"):
-            data.append(line[5:].removeprefix(b" "))
-        elif not line:
-            if joined := b"\n".join(data).strip():
-                yield joined
-            data = []
-
-
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    unfinished = b""
-    for chunk in chunks:
-        *lines, unfinished = (unfinished + chunk).split(b"\n")
-        yield from (line.removesuffix(b"\r") for line in lines)
-    yield from (unfinished, b"")
+            trouble = "has a certificate that is not trusted (for a private CA, set ca_file)"
+        else:
+            trouble = f"cannot be reached at {model.base_url} ({one_line(str(error.__cause__ or error))})"
+        raise ModelError(trouble, passing=True) from None
 
 
 def failure_in(event: Values) -> ModelError:
@@ -122,20 +107,3 @@ def _message(body: Any) -> str:
             break
         body = inner
     return one_line(storable(str(body)), 300)
-
-
-@cache
-def pool(url: str, ca_file: str | None) -> urllib3.PoolManager:
-    ca_certs = ca_file and os.path.expanduser(ca_file)
-    if any(name.lower().endswith("_proxy") for name in os.environ):
-        from urllib.request import getproxies, proxy_bypass
-
-        target = urllib3.util.parse_url(url)
-        proxy = getproxies().get(target.scheme or "")
-        if proxy and target.host not in ("127.0.0.1", "localhost", "[::1]") and not proxy_bypass(target.netloc or ""):
-            from urllib.parse import unquote
-
-            address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-            headers = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-            return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers, ca_certs=ca_certs)
-    return urllib3.PoolManager(ca_certs=ca_certs)

@@ -1,6 +1,5 @@
 """A server at a URL, over streamable HTTP: each message is a POST, answered with JSON or with a stream of events."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from threading import Thread
@@ -10,7 +9,9 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from holon.core.records import Values
+from holon.core.sse import event_data
 from holon.core.text import one_line
+from holon.home import proxies
 from holon.tools.mcp.connection import (
     FAREWELL_SECONDS,
     LARGEST_MESSAGE,
@@ -32,7 +33,7 @@ class HttpConnection(Connection):
         self._session = ""
         self._timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=seconds + 1)  # the request's own limit is first
         try:
-            self._pool = _pool(url)
+            self._pool = proxies.pool_for(url)
         except HTTPError:
             raise UndeliveredError("has a url, or a proxy, that cannot be used") from None
 
@@ -83,7 +84,7 @@ class HttpConnection(Connection):
 
     def _read_answer(self, response: urllib3.BaseHTTPResponse, number: int) -> None:
         is_stream = "text/event-stream" in response.headers.get("Content-Type", "")
-        for data in _events(_chunks(response)) if is_stream else [b"".join(_chunks(response))]:
+        for data in event_data(_chunks(response)) if is_stream else [b"".join(_chunks(response))]:
             message = self.receive(data)
             if message.get("id") == number and "method" not in message:
                 return
@@ -110,34 +111,3 @@ def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
         if (size := size + len(chunk)) > LARGEST_MESSAGE:
             raise ServerError(TOO_LARGE)
         yield chunk
-
-
-def _events(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The data of each event."""
-    line, data = bytearray(), bytearray()
-    for chunk in chunks:
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
-            line += end
-            if line.startswith(b"data:"):
-                data += line[5:] + b"\n"
-            elif not line.strip():
-                yield bytes(data)
-                data.clear()
-            line.clear()
-        line += rest
-
-
-def _pool(url: str) -> urllib3.PoolManager:
-    target = urllib3.util.parse_url(url)
-    if target.host in ("127.0.0.1", "localhost", "[::1]") or not any(n.lower().endswith("_proxy") for n in os.environ):
-        return urllib3.PoolManager()
-    from urllib.parse import unquote
-    from urllib.request import getproxies, proxy_bypass
-
-    proxy = getproxies().get(target.scheme or "")
-    if not proxy or proxy_bypass(target.netloc or ""):
-        return urllib3.PoolManager()
-    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    headers = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers)
