@@ -1,6 +1,9 @@
 """Editing a copy of a WorkItem or a timer, and saving it back beside whatever the agent has done meanwhile."""
 
+import os
+import subprocess
 from pathlib import Path
+from shutil import rmtree
 from tempfile import mkdtemp
 
 from holon.core.errors import HolonError
@@ -11,6 +14,10 @@ from holon.home.shelves import D, Shelf
 from holon.home.store import Store
 from holon.ops import authority
 from holon.ops.changes import changing
+
+
+def editor() -> str:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
 
 
 class Draft:
@@ -26,33 +33,34 @@ class Draft:
         self.path.write_bytes(self.text_before)
         self.values_before = self._values_in(self.path)
 
-    def problems(self) -> list[documents.Problem]:
-        """Warnings; what makes the copy unreadable is raised."""
-        return documents.read(self.path, self.record_type, strict=False)[1]
+    def run_editor(self) -> int:
+        return subprocess.run(["sh", "-c", f'{editor()} "$1"', "sh", self.path]).returncode
+
+    def warnings(self) -> list[str]:
+        """As they will read once the copy is saved. What makes it unreadable is raised."""
+        _, problems = documents.read(self.path, self.record_type, strict=False)
+        return [str(problem._replace(path=self.original)) for problem in problems]
 
     def save(self) -> bool:
-        """Whether there was a change."""
-        if self.path.read_bytes() == self.text_before:
-            return False
-        with changing(self.store):
-            if not self.original.exists():
-                raise HolonError(f"{self.original} has been deleted meanwhile; your text is in {self.path}")
-            durable.revise(self.original, self._merged, documents.LARGEST)
-        self.store.agent.ring()
-        return True
+        """Whether there was a change. The copy is kept only if this fails."""
+        if is_changed := self.path.read_bytes() != self.text_before:
+            with changing(self.store):
+                if not self.original.exists():
+                    raise HolonError(f"{self.original} has been deleted meanwhile; your text is in {self.path}")
+                durable.revise(self.original, self._merged, documents.LARGEST)
+            self.store.agent.ring()
+        self.discard()
+        return is_changed
 
     def discard(self) -> None:
-        from shutil import rmtree
-
         rmtree(self.path.parent)
 
     def _merged(self, present: bytes) -> bytes:
         """The person's text, with the keys that only someone else has changed."""
         before, now = self.values_before, self._values_in(self.original)
         if before and now and present != self.text_before:
-            documents.change(
-                self.path, self.record_type, {key: now[key] for key in now if now[key] != before[key]}, before
-            )
+            theirs = {key: now[key] for key in now if now[key] != before[key]}
+            documents.change(self.path, self.record_type, theirs, before)
         return self.path.read_bytes()
 
     def _values_in(self, path: Path) -> dict[str, object]:

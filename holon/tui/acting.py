@@ -59,18 +59,15 @@ def draft(agent: Agent, name: str, *, is_timer: bool) -> Draft:
     return Draft(store, store.timers, name) if is_timer else Draft(store, store.items, name)
 
 
-def run_editor(path: Path) -> int:
+def run_editor(draft: Draft) -> int:
     """On the main thread, while the screen is given up."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is the editor's for now
     try:
-        return subprocess.run(["sh", "-c", f'{editor} "$1"', "sh", path]).returncode
+        return draft.run_editor()
     finally:
         signal.signal(signal.SIGINT, before)
 
 
 def save(draft: Draft) -> str:
-    warnings = [str(warning._replace(path=draft.original)) for warning in draft.problems()]
-    changed = draft.save()
-    draft.discard()
-    return "\n".join([f"Saved {draft.name}." if changed else "No change.", *warnings])
+    warnings = draft.warnings()
+    return "\n".join([f"Saved {draft.name}." if draft.save() else "No change.", *warnings])

@@ -357,14 +357,14 @@ class HolonApp(App[None]):
         """What keeps the draft from being saved, if anything."""
         try:
             with self.suspend():
-                status = acting.run_editor(draft.path)
+                status = acting.run_editor(draft)
         except SuspendNotSupported:
             await self.writer.do(draft.discard)
             raise HolonError("this terminal cannot be lent to an editor; use `holon work-item edit`") from None
         if status:
             raise HolonError(f"the editor exited with status {status}, so nothing was saved; see {draft.path}")
         try:
-            await self.writer.do(draft.problems)
+            await self.writer.do(draft.warnings)
         except UnreadableError as error:
             return "\n".join(map(str, error.problems))
         return ""
