@@ -108,7 +108,8 @@ class HolonApp(App[None]):
     def status(self) -> Values:
         agents = self.overview.agents if self.overview else []
         found = (agent for agent in agents if agent["id"] == self.agent.name)
-        return next(found, reading.bare_status(self.agent.name, "idle"))
+        nothing: Values = {"detail": "", "waiting_on_you": [], "work_items": [], "problems": []}
+        return next(found, {"id": self.agent.name, "state": "idle", **nothing})
 
     # Reading
 

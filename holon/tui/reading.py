@@ -24,10 +24,6 @@ class Overview(NamedTuple):
     no_engine: str  # why the chosen agent cannot take a turn
 
 
-def bare_status(name: str, state: str, detail: str = "") -> Values:
-    return {"id": name, "state": state, "detail": detail, "waiting_on_you": [], "work_items": [], "problems": []}
-
-
 class Surveyor:
     """All but the conversation. Its stores are kept, to read only what has changed; so use it on one lane."""
 
@@ -66,9 +62,9 @@ class Surveyor:
     def _status(self, agent: Agent) -> Values:
         try:
             return reports.agent_status(self._view(agent))
-        except (HolonError, OSError) as error:
+        except (HolonError, OSError):
             del self._stores[agent.name]  # mending a journal moves what the store has read
-            return bare_status(agent.name, "broken", explain(error))
+            return reports.status_even_if_broken(agent)
 
     def _view(self, agent: Agent) -> View:
         return self._stores.setdefault(agent.name, Store(agent)).view()
