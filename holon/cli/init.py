@@ -7,7 +7,6 @@ from holon.cli import options, output
 from holon.cli.options import Command
 from holon.core.errors import HolonError, InvalidError
 from holon.core.models import BUILT_IN, DEFAULT_MODELS
-from holon.core.records import Values
 from holon.drivers import doctor
 from holon.home import config, schemas
 from holon.home.layout import DEFAULT_AGENT, Home, tilde
@@ -53,27 +52,19 @@ def _ask_for_model() -> tuple[str, str | None]:
 
 
 def _set_up_model(home: Home, model: str, base_url: str | None, key: str | None, is_interactive: bool) -> None:
-    provider = model.partition("/")[0]
-    if "/" not in model and provider not in DEFAULT_MODELS:
-        raise InvalidError(f"{model!r} has no default model; write PROVIDER/MODEL")
-    known = [*filter(None, (config.read_home_config(home).providers.get(provider), BUILT_IN.get(provider)))]
-    if not (known or base_url):
-        raise InvalidError(f"{provider!r} is not one of {', '.join(BUILT_IN)}; add --base-url")
-    variable = next((one.api_key_env for one in known if one.api_key_env), None)
-    values: Values = {"model": model if "/" in model else f"{model}/{DEFAULT_MODELS[model]}"}
-    if is_interactive and (variable or base_url) and variable not in config.read_secrets(home):
-        question = (
-            f"Key (not shown; Enter {'takes $' + variable if variable and os.environ.get(variable) else 'for none'})"
-        )
-        key = click.prompt(question, hide_input=True, default="", show_default=False, err=True).strip()
-        key = key or os.environ.get(variable or "") or None
-    if base_url:
-        values[f'providers."{provider}".base_url'] = base_url
+    choice = setup.ModelChoice(home, model, base_url)
+    if is_interactive and (choice.key_variable or base_url) and choice.key_variable not in config.read_secrets(home):
+        key = _ask_for_key(choice.key_variable)
     if key is not None:
-        if not variable:
-            variable = values[f'providers."{provider}".api_key_env'] = f"{provider.upper().replace('-', '_')}_API_KEY"
-        output.note(f"The key is in {tilde(setup.store_secret(home, variable, key))}.")
-    setup.put(home, values)
+        output.note(f"The key is in {tilde(choice.store_key(key))}.")
+    setup.put(home, choice.values)
+
+
+def _ask_for_key(variable: str | None) -> str | None:
+    exported = os.environ.get(variable or "")
+    question = f"Key (not shown; Enter {f'takes ${variable}' if exported else 'for none'})"
+    typed: str = click.prompt(question, hide_input=True, default="", show_default=False, err=True)
+    return typed.strip() or exported or None
 
 
 def _engine_trouble(home: Home) -> str | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from holon.core.errors import InvalidError, NotFoundError
+from holon.core.models import BUILT_IN, DEFAULT_MODELS
 from holon.core.records import Record, Values, build, to_values
 from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
 from holon.core.text import decode
@@ -54,12 +55,34 @@ def value_from(text: str) -> Any:
     return value if isinstance(value, int | float | list | dict) and "#" not in text.partition('"')[0] else text
 
 
-def store_secret(home: Home, name: str, secret: str) -> Path:
+class ModelChoice:
+    """The settings that make `model` the home's. A built-in provider's name alone stands for its default model."""
+
+    def __init__(self, home: Home, model: str, base_url: str | None) -> None:
+        self.home = home
+        self.provider = provider = model.partition("/")[0]
+        if "/" not in model and provider not in DEFAULT_MODELS:
+            raise InvalidError(f"{model!r} has no default model; write PROVIDER/MODEL")
+        known = [*filter(None, (config.read_home_config(home).providers.get(provider), BUILT_IN.get(provider)))]
+        if not (known or base_url):
+            raise InvalidError(f"{provider!r} is not one of {', '.join(BUILT_IN)}; add --base-url")
+        self.key_variable = next((one.api_key_env for one in known if one.api_key_env), None)
+        self.values: Values = {"model": model if "/" in model else f"{model}/{DEFAULT_MODELS[model]}"}
+        if base_url:
+            self.values[f'providers."{provider}".base_url'] = base_url
+
+    def store_key(self, key: str) -> Path:
+        if not self.key_variable:
+            self.key_variable = f"{self.provider.upper().replace('-', '_')}_API_KEY"
+            self.values[f'providers."{self.provider}".api_key_env'] = self.key_variable
+        return _store_secret(self.home, self.key_variable, key)
+
+
+def _store_secret(home: Home, name: str, secret: str) -> Path:
     authority.require_operator("store a key")
     if not re.fullmatch(r"[!#-&(-~]+", secret):
-        raise InvalidError(
-            "the key is empty, or holds spaces, quotes or other characters that no key has; paste it again"
-        )
+        cause = "the key is empty, or holds spaces, quotes or other characters that no key has"
+        raise InvalidError(f"{cause}; paste it again")
     agents.set_up_home(home)
     lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
     kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
