@@ -37,7 +37,7 @@ class NewAgent(Record, frozen=True, kw_only=True):
 def _prompt(change: Change, body: Values) -> Values:
     given = build(Prompt, body)
     message = prompts.prompt(change, given.text, work_item=given.work_item_id, external=given.external)
-    return {"id": message.id, "agent": change.agent.name, "work_item_id": message.work_item or None}
+    return prompts.receipt(change.agent, message)
 
 
 def _settle(change: Change, body: Values, *, approve: bool) -> Values:

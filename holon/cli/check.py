@@ -14,8 +14,7 @@ def check() -> None:
 
     It changes nothing, and exits 1 if there is any.
     """
-    home = options.the_home()
-    found = problems.of_home(home, [options.the_agent()] if options.named_agent() else home.all_agents())
+    found = problems.of_home(options.the_home(), options.the_agents())
     if options.wants_json():
         rows = [{"path": str(problem.path), "line": problem.line, "message": problem.message} for problem in found]
         output.out_json([{"id": number, **row} for number, row in enumerate(rows, 1)])

@@ -33,9 +33,7 @@ def _names(kind: str) -> Iterable[str]:
     if kind in ("agent", "template"):
         return home.agent_names() if kind == "agent" else templates.available(home)
     if kind in ("question", "approval"):
-        views = [
-            Store(agent).view() for agent in ([options.the_agent()] if options.named_agent() else home.all_agents())
-        ]
+        views = [Store(agent).view() for agent in options.the_agents()]
         if kind == "approval":
             return (name for view in views for name in approvals.waiting(view))
         return (name for view in views for name, item in view.items.records.items() if item.asks)

@@ -20,7 +20,7 @@ def gc(dry_run: bool) -> None:
     authority.require_operator("remove old output")
     home = options.the_home()
     rows, has_failed = [], False
-    for agent in [options.the_agent()] if options.named_agent() else home.all_agents():
+    for agent in options.the_agents():
         try:
             rows += [
                 {"id": leftover.path.name, "agent": agent.name, "bytes": leftover.bytes, "path": str(leftover.path)}

@@ -99,6 +99,11 @@ def the_agent(name: str | None = None) -> "Agent":
     return the_home().agent(DEFAULT_AGENT if chosen is None else chosen)
 
 
+def the_agents() -> "list[Agent]":
+    """The one that the user chose, or else all."""
+    return [the_agent()] if named_agent() else the_home().all_agents()
+
+
 def the_store(name: str | None = None) -> "Store":
     from holon.home.store import Store
 

@@ -32,7 +32,7 @@ def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timed
         from holon.cli.following import see_through
 
         see_through(store, timeout, message)
-    result = {"id": message.id, "agent": store.agent.name, "work_item_id": message.work_item or None}
+    result = prompts.receipt(store.agent, message)
     if message.question:
         output.confirm(result, f"That answers {message.work_item}: {message.question}")
     elif options.wants_json():
@@ -51,6 +51,5 @@ def answer(work_item: str, text: str) -> None:
     store = options.the_store() if options.named_agent() else questions.find_asker(options.the_home(), work_item)
     with changing(store) as change:
         message = questions.answer(change, work_item, text)
-    result = {"id": message.id, "agent": store.agent.name, "work_item_id": message.work_item}
-    output.confirm(result, f"Answered {message.work_item}.")
+    output.confirm(prompts.receipt(store.agent, message), f"Answered {message.work_item}.")
     hints.warn_if_nothing_will_happen(store)

@@ -129,7 +129,5 @@ def stop(name: str) -> None:
         name = tasks.find(change.agent, name)
         tasks.stop(change, name, report=True)
     children.tend(store)
-    keeper = Keeper(change.agent, name)
-    standing = keeper.wait(tasks.STOPPING_SECONDS)
-    keeper.end_orphans(standing)
+    standing = tasks.await_stop(change.agent, name)
     output.confirm(reports.task(change.agent, name), f"{name} is {standing.status}.")

@@ -17,7 +17,6 @@ def usage(by: tuple[str, ...], days: int) -> None:
 
     It covers every agent, unless one is named. A ~ marks a figure that includes estimates.
     """
-    agents = [options.the_agent()] if options.named_agent() else options.the_home().all_agents()
     dimensions = list(dict.fromkeys(by or ("day", "agent")))
     columns: output.Columns = {
         **{name: itemgetter(name) for name in (*dimensions, "requests")},
@@ -26,5 +25,5 @@ def usage(by: tuple[str, ...], days: int) -> None:
         "output": lambda row: "~" * row["estimated"] + str(row["output_tokens"]),
         "cost": lambda row: f"{row['cost']:.4f}" if row["cost"] else "",
     }
-    rows = breakdown(agents, dimensions, clock.now().date() - timedelta(days=days - 1))
+    rows = breakdown(options.the_agents(), dimensions, clock.now().date() - timedelta(days=days - 1))
     output.table(rows, columns, f"No model requests in the last {days} days.")

@@ -140,7 +140,7 @@ def reopen(name: str) -> None:
 
 
 @work_item.command()
-@options.id_argument("work_item")
+@id_argument
 def edit(name: str) -> None:
     """Open a copy of a WorkItem in $EDITOR, and save it back if it is valid."""
     from holon.cli import editor

@@ -10,7 +10,6 @@ from holon.home.layout import Agent, scan
 from holon.home.store import Store
 from holon.ops import authority, children, control, tasks, worktrees
 from holon.ops.changes import changing
-from holon.tasks.control import Keeper
 
 
 def delete(store: Store) -> None:
@@ -22,8 +21,7 @@ def delete(store: Store) -> None:
             tasks.stop(change, name, report=False)
     children.tend(store)
     for name in running:
-        keeper = Keeper(store.agent, name)
-        keeper.end_orphans(keeper.wait(tasks.STOPPING_SECONDS))
+        tasks.await_stop(store.agent, name)
     if kept := [entry.path for entry in scan(store.agent.worktrees) if not worktrees.remove_if_clean(Path(entry.path))]:
         raise HolonError(f"{kept[0]} holds uncommitted work, so the agent is only stopped; commit or remove that first")
     _remove(store.agent)

@@ -6,9 +6,10 @@ from pathlib import Path
 from holon.core.entries import Message, Remembered
 from holon.core.errors import InvalidError
 from holon.core.jobs import Job
+from holon.core.records import Values
 from holon.core.text import decode
 from holon.home import durable, inbox
-from holon.home.layout import scan
+from holon.home.layout import Agent, scan
 from holon.home.store import Change
 from holon.ops import authority, messages, questions
 
@@ -27,6 +28,10 @@ def prompt(
     if len(asking) == 1 and not job:
         return questions.answer(change, asking[0], text)
     return messages.post(change, "operator", text, work_item=name, job=job)
+
+
+def receipt(agent: Agent, message: Message) -> Values:
+    return {"id": message.id, "agent": agent.name, "work_item_id": message.work_item or None}
 
 
 def take_dropped_files(change: Change) -> None:

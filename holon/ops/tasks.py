@@ -121,6 +121,13 @@ def stop(change: Change, name: str, *, report: bool) -> None:
             launch(change, task.spec)
 
 
+def await_stop(agent: Agent, name: str) -> Standing:
+    """After the change that stopped it. What has outlived its keeper is killed."""
+    keeper = Keeper(agent, name)
+    keeper.end_orphans(standing := keeper.wait(STOPPING_SECONDS))
+    return standing
+
+
 def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
     name = find(change.agent, wanted)
     keeper = Keeper(change.agent, name)
