@@ -71,14 +71,15 @@ def tell_parent(agent: Agent) -> None:
     except HolonError:
         return
     for parent in parents:
-        if (agent.briefs / f"{agent.name}.md").exists() and Keeper(parent, agent.name).standing().is_running:
+        if agent.brief(agent.name).exists() and Keeper(parent, agent.name).standing().is_running:
             parent.ring()
 
 
 def _create(parent: Agent, child: Agent, spec: TaskStarted) -> None:
     assert spec.child
     settings = {"parent": parent.name, "workspace": spec.workdir, "workspace_mode": spec.child.workspace_mode}
-    template = templates.available(parent.home).get(spec.child.template) or templates.find(parent.home, "default")
+    wanted = templates.available(parent.home).get(spec.child.template)
+    template = wanted or templates.find(parent.home, templates.DEFAULT_TEMPLATE)
     with locks.home_lock(parent.home, "setup"):
         if not child.path.exists():
             agents.build(child, template, settings, only_job=hidden(spec.child.objective))

@@ -13,7 +13,6 @@ from holon.core.times import roughly, to_the_second
 from holon.home.store import Change
 from holon.ops import authority, items, messages, tasks, timers, workspaces
 from holon.tasks import environment, output
-from holon.tasks.control import Keeper
 
 LATE = timedelta(seconds=90)  # more than cron's minute
 CHECK_TIMEOUT_MS = 300_000
@@ -83,12 +82,9 @@ def _start_check(change: Change, name: str, timer: Timer) -> None:
 
 
 def conclude_checks(change: Change) -> None:
-    for task in list(change.ledger.tasks.values()):
-        if task.spec.role != "check" or task.stopping or (standing := tasks.collect(change, task.spec.id)).is_running:
-            continue
-        name, keeper = task.spec.summary, Keeper(change.agent, task.spec.id)
-        timer, printed = change.timers.records.get(name), output.excerpt(keeper.folder, tasks.EXCERPT_BYTES)
-        change.afterwards.append(keeper.discard)
+    for spec, standing in tasks.collect_ended(change, "check"):
+        name, printed = spec.summary, output.excerpt(change.agent.tasks / spec.id, tasks.EXCERPT_BYTES)
+        timer = change.timers.records.get(name)
         if timer is None:
             continue
         if standing.status == "interrupted":

@@ -1,6 +1,7 @@
 """Hooks. Each run is journalled with its event and has a keeper, so none is lost and none holds up the agent."""
 
 import os
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -12,9 +13,15 @@ from holon.core.tokens import hidden
 from holon.home.store import Change
 from holon.ops import tasks
 from holon.tasks import output
-from holon.tasks.control import Keeper
 
 EVENTS = ("brief", "question", "reply", "failure")
+
+
+class Event(NamedTuple):
+    kind: str
+    text: str
+    work_item: str = ""
+    approval: str = ""
 
 
 def dispatch(change: Change) -> None:
@@ -22,16 +29,15 @@ def dispatch(change: Change) -> None:
     for entry in list(change.entries):
         if not (event := _event(change, entry)):
             continue
-        kind, work_item, approval, text = event
         payload = {
             "id": f"{change.agent.name}-{entry.seq}",
-            "event": kind,
+            "event": event.kind,
             "agent": change.agent.name,
-            "work_item_id": work_item or None,
-            "approval_id": approval or None,
-            "text": hidden(text),
+            "work_item_id": event.work_item or None,
+            "approval_id": event.approval or None,
+            "text": hidden(event.text),
         }
-        for path in (change.agent.hooks / f"on-{kind}", change.agent.home.hooks / f"on-{kind}"):
+        for path in (change.agent.hooks / f"on-{event.kind}", change.agent.home.hooks / f"on-{event.kind}"):
             if path.is_file() and os.access(path, os.X_OK):
                 spec = e.TaskStarted(
                     id=new_id("hook"),
@@ -47,33 +53,26 @@ def dispatch(change: Change) -> None:
 
 
 def conclude(change: Change) -> None:
-    for task in list(change.ledger.tasks.values()):
-        if task.spec.role != "hook" or task.stopping or (standing := tasks.collect(change, task.spec.id)).is_running:
-            continue
-        keeper = Keeper(change.agent, task.spec.id)
-        change.afterwards.append(keeper.discard)
+    for spec, standing in tasks.collect_ended(change, "hook"):
         if standing.status == "interrupted":
-            tasks.start(change, replace(task.spec, id=new_id("hook"), more=False))
+            tasks.start(change, replace(spec, id=new_id("hook"), more=False))
         elif standing.status != "completed":
-            last_words = one_line(output.excerpt(keeper.folder, 2000).strip().rpartition("\n")[2])
-            change.record(
-                e.HookFailed(path=task.spec.summary, detail=f"{standing}" + (last_words and f": {last_words}"))
-            )
+            last_words = one_line(output.excerpt(change.agent.tasks / spec.id, 2000).strip().rpartition("\n")[2])
+            change.record(e.HookFailed(path=spec.summary, detail=f"{standing}" + (last_words and f": {last_words}")))
 
 
-def _event(change: Change, entry: e.Entry) -> tuple[str, str, str, str] | None:
-    """Its kind, WorkItem, approval and text."""
+def _event(change: Change, entry: e.Entry) -> Event | None:
     match entry:
         case e.Briefed():
-            return "brief", entry.work_item, "", entry.text
+            return Event("brief", entry.text, entry.work_item)
         case e.Changed(values={"answer": ""}) if (item := change.items.records.get(entry.id)) and item.asks:
-            return "question", entry.id, "", item.question
+            return Event("question", item.question, entry.id)
         case e.TaskStarted(needs_approval=True):
-            return "question", entry.work_item, entry.id, f"May I run this?\n{entry.argv[-1]}"
+            return Event("question", f"May I run this?\n{entry.argv[-1]}", entry.work_item, approval=entry.id)
         case e.TurnEnded(silent=False) if entry.reply:
-            return "reply", change.ledger.current, "", entry.reply
+            return Event("reply", entry.reply, change.ledger.current)
         case e.Parked(again=False):
-            return "failure", change.ledger.current, "", str(entry)
+            return Event("failure", str(entry), change.ledger.current)
         case e.FiringEnded(outcome="failed", again=False):
-            return "failure", "", "", f"timer {entry.timer}: {entry.detail}"
+            return Event("failure", f"timer {entry.timer}: {entry.detail}")
     return None

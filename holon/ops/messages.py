@@ -7,7 +7,7 @@ from holon.core.entries import Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
 from holon.core.jobs import Job
 from holon.core.keys import without
-from holon.home.store import Change
+from holon.home.store import Change, View
 
 LARGEST = 2**20
 
@@ -46,6 +46,11 @@ def check_text(text: str) -> str:
     if len(text) > LARGEST:
         raise InvalidError(f"the text is over {LARGEST // 1024} KiB; put it in a file and name the file")
     return text
+
+
+def unfinished(view: View) -> list[Message]:
+    """Those that wait, and those that the open turn has been given."""
+    return [*view.ledger.pending, *(view.ledger.turn.messages if view.ledger.turn else ())]
 
 
 def undelivered(change: Change, origin: Origin, source: str) -> list[str]:

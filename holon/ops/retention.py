@@ -8,10 +8,10 @@ from typing import NamedTuple
 from holon.home import config, durable
 from holon.home.layout import scan
 from holon.home.store import Store, View
-from holon.ops import waits
+from holon.ops import messages, waits
 from holon.tasks.control import Keeper
 
-EVERY = timedelta(hours=1)
+COLLECT_EVERY = timedelta(hours=1)
 
 
 class Leftover(NamedTuple):
@@ -42,7 +42,7 @@ def collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
 
 def collect_if_due(store: Store, now: datetime) -> None:
     mark = store.agent.cache / "collected"
-    if not mark.exists() or abs(now.timestamp() - mark.stat().st_mtime) > EVERY.total_seconds():
+    if not mark.exists() or abs(now.timestamp() - mark.stat().st_mtime) > COLLECT_EVERY.total_seconds():
         durable.write_cache(mark, b"")
         os.utime(mark, (now.timestamp(), now.timestamp()))
         collect(store)
@@ -50,8 +50,7 @@ def collect_if_due(store: Store, now: datetime) -> None:
 
 def _tasks(view: View) -> list[Leftover]:
     ledger = view.ledger
-    unfinished = [*ledger.pending, *(ledger.turn.messages if ledger.turn else ())]
-    needed = {*ledger.tasks, *(message.source for message in unfinished)}
+    needed = {*ledger.tasks, *(message.source for message in messages.unfinished(view))}
     needed |= {waiting.wait.resource for waiting in waits.all_waits(view)}
     open_items = {*_open_items(view), *(effort.first_id for effort in ledger.started.values())}
     leftovers = []
@@ -65,11 +64,8 @@ def _tasks(view: View) -> list[Leftover]:
 
 def _attachments(view: View) -> list[Leftover]:
     """These have no owner, so all that came since the oldest open work began are spared."""
-    ledger = view.ledger
-    beginnings = [effort.started_at for effort in ledger.started.values()]
-    beginnings += [
-        message.at for message in (*ledger.pending, *(ledger.turn.messages if ledger.turn else ())) if not message.quiet
-    ]
+    beginnings = [effort.started_at for effort in view.ledger.started.values()]
+    beginnings += [message.at for message in messages.unfinished(view) if not message.quiet]
     spared_from = min(beginnings, default=datetime.max.replace(tzinfo=view.now.tzinfo)) - timedelta(minutes=1)
     measured = (_measured(Path(entry.path)) for entry in scan(view.agent.attachments))
     return [leftover for leftover in measured if leftover.written_at < spared_from.timestamp()]

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -155,6 +156,14 @@ def collect(change: Change, name: str) -> Standing:
         elif task.inline_until:
             change.record(e.TaskBackgrounded(id=name))
     return standing
+
+
+def collect_ended(change: Change, role: str) -> Iterator[tuple[e.TaskStarted, Standing]]:
+    """The hooks or the checks that have ended by themselves. Their folders go after this change."""
+    for name, task in list(change.ledger.tasks.items()):
+        if task.spec.role == role and not task.stopping and not (standing := collect(change, name)).is_running:
+            change.afterwards.append(Keeper(change.agent, name).discard)
+            yield task.spec, standing
 
 
 def is_spoken_for(view: View, task: Task) -> bool:

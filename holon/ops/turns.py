@@ -10,7 +10,7 @@ from holon.home.store import Change, View
 from holon.ops import callbacks, messages, questions, tasks
 
 MOST_STALLED_TURNS = 3
-AT_ONCE = 40_000  # characters; the rest of a flood waits for the next step
+CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
 FRAME_CHARACTERS = 150
 
 
@@ -24,10 +24,10 @@ def runnable(view: View) -> list[str]:
 
 def unread(view: View) -> list[e.Message]:
     """The messages that are a cause for a turn."""
-    return [message for message in view.ledger.pending if not (message.quiet or _is_held(view, message))]
+    return [message for message in view.ledger.pending if not (message.quiet or _awaits_its_item(view, message))]
 
 
-def _is_held(view: View, message: e.Message) -> bool:
+def _awaits_its_item(view: View, message: e.Message) -> bool:
     """A callback must be able to release its item, so it waits while the item's file cannot be read."""
     return message.origin == "callback" and message.work_item in view.items.unreadable
 
@@ -47,14 +47,14 @@ def begin(change: Change) -> bool:
     return change.ledger.turn is not None
 
 
-def deliverable(view: View, room: int = AT_ONCE) -> list[e.Message]:
+def deliverable(view: View, room: int = CHARACTERS_AT_ONCE) -> list[e.Message]:
     """What the open turn may be given now. A job's messages wait for a turn of that job."""
-    chosen, job = [], view.ledger.job
+    chosen, job, room = [], view.ledger.job, min(room, CHARACTERS_AT_ONCE)
     admitted = [job] if job and job.is_apart else [job, None]
     used: Counter[tuple[str, bool]] = Counter()  # by kind, so that a flood of evidence does not hold up the operator
     for message in view.ledger.pending:
         kind = (message.trust, message.quiet)
-        if message.job in admitted and used[kind] <= min(room, AT_ONCE) and not _is_held(view, message):
+        if message.job in admitted and used[kind] <= room and not _awaits_its_item(view, message):
             chosen.append(message)
             used[kind] += len(message.text) + FRAME_CHARACTERS
     return chosen

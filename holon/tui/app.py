@@ -26,7 +26,7 @@ from holon.tui.lanes import Lane
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
 from holon.tui.widgets import Composer
 
-CONVERSATION_EVERY, OVERVIEW_EVERY = 0.1, 0.5  # seconds
+CONVERSATION_SECONDS, OVERVIEW_SECONDS = 0.1, 0.5
 
 _THEME = Theme(
     "holon",
@@ -125,7 +125,7 @@ class HolonApp(App[None]):
             except (HolonError, OSError) as error:
                 complaint = self._complain(error, unless=complaint)
             # The whole of a streaming reply is laid out each time, so a long one is drawn less often.
-            await asyncio.sleep(CONVERSATION_EVERY * (1 + len(self.board.conversation.streaming) / 3000))
+            await asyncio.sleep(CONVERSATION_SECONDS * (1 + len(self.board.conversation.streaming) / 3000))
 
     @work
     async def _survey(self) -> None:
@@ -138,7 +138,7 @@ class HolonApp(App[None]):
                 complaint = ""
             except (HolonError, OSError) as error:
                 complaint = self._complain(error, unless=complaint)
-            pause = max(OVERVIEW_EVERY, min(4 * (time.monotonic() - began), 5))  # a large home is read less often
+            pause = max(OVERVIEW_SECONDS, min(4 * (time.monotonic() - began), 5))  # a large home is read less often
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stale.wait(), pause)
 

@@ -13,7 +13,7 @@ from holon.home.store import Store, View
 from holon.ops import events, reports
 from holon.tasks import output
 
-PAGE = 60  # events
+PAGE_EVENTS = 60
 MOST_ROWS = 200
 OUTPUT_BYTES = 16_000
 
@@ -80,7 +80,7 @@ def _end_of_output(agent: Agent, task: Values) -> str:
 
 def earlier(agent: Agent, before: int) -> tuple[list[Values], int]:
     """A page of events that ends with the id `before`, and the id that it comes after."""
-    since = max(before - 2 * PAGE, 0)  # ids count the journal's bookkeeping too
+    since = max(before - 2 * PAGE_EVENTS, 0)  # ids count the journal's bookkeeping too
     return list(takewhile(lambda event: event["id"] <= before, events.Feed(agent, since).read())), since
 
 
@@ -108,9 +108,9 @@ class Follower:
         if self._feed and self._feed.journal.is_intact():  # else the agent may have been deleted and made anew
             news = News(list(self._feed.read()), live.read(self.agent))
         else:
-            latest = events.latest(self.agent, PAGE)
+            latest = events.latest(self.agent, PAGE_EVENTS)
             self._feed = events.Feed(self.agent, latest[-1]["id"] if latest else 0)
-            since = latest[0]["id"] - 1 if len(latest) == PAGE else 0
+            since = latest[0]["id"] - 1 if len(latest) == PAGE_EVENTS else 0
             news = News(latest, live.read(self.agent), Opening(since, self._left_at()))
         streamed, self._streamed = self._streamed, news.streaming
         if not news.events:  # a reply that has just ended stays until the next look, which finds it in the journal

@@ -13,7 +13,7 @@ from holon.core.times import roughly
 from holon.core.tokens import hidden
 from holon.home import clock
 
-LONGEST = 40_000  # characters of one text; laying out more would stall the screen
+MOST_CHARACTERS = 40_000  # laying out more would stall the screen
 
 ACCENT, GOOD, NOTICE, BAD, FAINT = "#7aa2f7", "#9ece6a", "#e0af68", "#f7768e", "#8d95b8"
 
@@ -31,7 +31,7 @@ def spelled(text: str) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(clip(safe(text), LONGEST), style)
+    return Text(clip(safe(text), MOST_CHARACTERS), style)
 
 
 def line(text: str, style: str = "") -> Text:
@@ -73,7 +73,7 @@ class Prose(Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="github-dark", hyperlinks=False)
-        self.markup = clip(safe(text), LONGEST)
+        self.markup = clip(safe(text), MOST_CHARACTERS)
         self.parsed = _PARSER.parse(self.markup)
         for token in self.parsed:
             for child in token.children or ():
