@@ -52,11 +52,9 @@ class BearerOnTcp:
     def _has_token(self, scope: Scope) -> bool:
         scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
         expected = address.bearer_token(self.home)
-        return (
-            scheme.lower() == "bearer"
-            and bool(expected)
-            and hmac.compare_digest(given.strip().encode(), expected.encode())
-        )
+        if scheme.lower() != "bearer" or not expected:
+            return False
+        return hmac.compare_digest(given.strip().encode(), expected.encode())
 
 
 async def _on_error(request: Request, error: Exception) -> JSONResponse:

@@ -42,10 +42,8 @@ def _prompt(change: Change, body: Values) -> Values:
 
 def _settle(change: Change, body: Values, *, approve: bool) -> Values:
     given = build(Verdict, body)
-    return {
-        "id": approvals.settle(change, given.approval_id, approve=approve, reason=given.reason),
-        "approved": approve,
-    }
+    name = approvals.settle(change, given.approval_id, approve=approve, reason=given.reason)
+    return {"id": name, "approved": approve}
 
 
 def _wake(change: Change, body: Values) -> Values:
@@ -65,11 +63,9 @@ _CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
 
 def routes(desk: Desk) -> list[Route]:
     async def create(request: Request) -> JSONResponse:
-        given = build(NewAgent, await read_json(request))
+        name, given = request.path_params["agent"], build(NewAgent, await read_json(request))
         workspace = Path(given.workspace).expanduser() if given.workspace else None
-        made = await run_in_threadpool(
-            agents.create, desk.home, request.path_params["agent"], given.template, workspace
-        )
+        made = await run_in_threadpool(agents.create, desk.home, name, given.template, workspace)
         return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
 
     async def make_change(request: Request) -> JSONResponse:

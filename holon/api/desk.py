@@ -19,6 +19,7 @@ T = TypeVar("T")
 BODY_SECONDS = 120
 LARGEST_JSON = 2 * 2**20
 CACHED_STORES = 64
+_HANG_UP = {"Connection": "close"}
 
 
 class Desk:
@@ -30,16 +31,15 @@ class Desk:
     async def work_on(self, agent: Agent, operation: Callable[[Store], T]) -> T:
         """In a thread, since it may wait for a lock or the disk; one at a time, so that no agent takes all threads."""
         async with self._locks.setdefault(agent.name, asyncio.Lock()):
-            store = self._stores[agent.name] = (
-                self._stores.pop(agent.name) if agent.name in self._stores else Store(agent)
-            )
+            store = self._stores.pop(agent.name, None) or Store(agent)
+            self._stores[agent.name] = store  # last, so that the least recently used is first
             if len(self._stores) > CACHED_STORES:
                 del self._stores[next(iter(self._stores))]
             return await run_in_threadpool(operation, store)
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    too_large = HTTPException(413, f"the body is over the limit of {limit} bytes; send less", {"Connection": "close"})
+    too_large = HTTPException(413, f"the body is over the limit of {limit} bytes; send less", _HANG_UP)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
@@ -50,9 +50,7 @@ async def read_body(request: Request, limit: int) -> bytes:
                 if len(body) > limit:
                     raise too_large
     except TimeoutError:
-        raise HTTPException(
-            408, f"the body took over {BODY_SECONDS} s; send it again", {"Connection": "close"}
-        ) from None
+        raise HTTPException(408, f"the body took over {BODY_SECONDS} s; send it again", _HANG_UP) from None
     return bytes(body)
 
 

@@ -119,9 +119,8 @@ def abort(name: str | None) -> None:
     with changing(options.the_store(name)) as change:
         aborted = control.abort(change)
     name = change.agent.name
-    output.confirm(
-        {"id": name, "aborted": aborted}, f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
-    )
+    told = f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
+    output.confirm({"id": name, "aborted": aborted}, told)
 
 
 @agent.command()

@@ -43,9 +43,8 @@ def transcript(limit: int | None) -> None:
         return
     for event in said:
         body = "\n".join(f"  {line}".rstrip() for line in event["text"].rstrip().split("\n"))
-        output.out(
-            f"{event['label']} at {datetime.fromisoformat(event['at']).astimezone():%Y-%m-%d %H:%M:%S}\n{body}\n"
-        )
+        at = datetime.fromisoformat(event["at"]).astimezone()
+        output.out(f"{event['label']} at {at:%Y-%m-%d %H:%M:%S}\n{body}\n")
 
 
 def _chosen_agent() -> Agent:

@@ -128,6 +128,5 @@ def timeout_option(function: F) -> F:
 
 
 def key_option(function: F) -> F:
-    return click.option("--key", type=storable, metavar="KEY", help="A repeated call with this key does nothing new.")(
-        function
-    )
+    help_text = "A repeated call with this key does nothing new."
+    return click.option("--key", type=storable, metavar="KEY", help=help_text)(function)

@@ -1,12 +1,14 @@
 import codecs
 import sys
 import time
-from datetime import timedelta
+from typing import Any
 
 import click
 
 from holon.cli import options, output
+from holon.core.records import Values
 from holon.core.text import printable
+from holon.home.store import Change
 from holon.ops import authority, children, reports, tasks, workspaces
 from holon.ops.changes import callers_key, changing, once
 from holon.tasks import output as task_output
@@ -27,27 +29,15 @@ def task() -> None:
 @click.option("--timeout", type=options.duration, metavar="DURATION", help="End the command after this long.")
 @click.option("--accepts-input", is_flag=True, help="Keep its stdin open for `holon task input`.")
 @options.key_option
-def run(
-    summary: str, command: str, workdir: str, timeout: timedelta | None, accepts_input: bool, key: str | None
-) -> None:
+def run(command: str, key: str | None, **details: Any) -> None:
     """Start a command, and print its id. The agent is told the result."""
+
+    def start(change: Change) -> Values:
+        return {"id": tasks.run(change, command, by_operator=not authority.calling_agent(), **details)}
+
     workspaces.prepare(store := options.the_store())
     with changing(store) as change:
-        made = once(
-            change,
-            callers_key("task", key),
-            lambda change: {
-                "id": tasks.run(
-                    change,
-                    command,
-                    summary=summary,
-                    workdir=workdir,
-                    timeout=timeout,
-                    accepts_input=accepts_input,
-                    by_operator=not authority.calling_agent(),
-                )
-            },
-        )
+        made = once(change, callers_key("task", key), start)
     output.show(reports.task(change.agent, made["id"]), made["id"])
 
 

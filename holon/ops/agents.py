@@ -44,11 +44,8 @@ def made_on_first_use(agent: Agent) -> Iterator[None]:
         yield
         return
     home = agent.home
-    made = [
-        path
-        for path in (home.path, home.config, home.ignore_rules, home.agents, home.run, home.run / "setup.lock")
-        if not path.exists()
-    ]
+    needed = (home.path, home.config, home.ignore_rules, home.agents, home.run, home.run / "setup.lock")
+    made = [path for path in needed if not path.exists()]
     set_up_home(home)
     made += [agent.path, *sorted(agent.path.rglob("*"))]
     try:
@@ -73,9 +70,8 @@ def create(
     set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
     with locks.home_lock(home, "setup"):
         if os.path.lexists(agent.path):
-            raise HolonError(
-                f"agent {name!r} exists already; choose another name, or `holon agent delete {name}` first"
-            )
+            remedy = f"choose another name, or `holon agent delete {name}` first"
+            raise HolonError(f"agent {name!r} exists already; {remedy}")
         build(agent, source, settings)
     return agent
 
@@ -96,9 +92,8 @@ def build(agent: Agent, template: Path, settings: Values, only_job: str = "") ->
     repository.ignore(draft.path, repository.AGENT_RULES)
     if settings:
         draft.config.touch()
-        documents.change(
-            draft.config, AgentConfig, settings, to_values(config.read_agent_config(draft.path), everything=True)
-        )
+        before = to_values(config.read_agent_config(draft.path), everything=True)
+        documents.change(draft.config, AgentConfig, settings, before)
     if only_job:
         documents.create(draft.work_items / f"{agent.name}.toml", {"objective": only_job})
     draft.path.rename(agent.path)

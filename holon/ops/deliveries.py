@@ -51,9 +51,8 @@ def receive(change: Change, spec: CallbackCreated, headers: webhooks.Headers, bo
     if delivery in change.ledger.callbacks[spec.id].deliveries:
         return False
     if spec.mode == "enqueue_message" or not messages.undelivered(change, "callback", spec.id):
-        if sum(not message.quiet for message in change.ledger.pending) >= (
-            most := change.settings.limit("pending_messages")
-        ):
+        most = change.settings.limit("pending_messages")
+        if sum(not message.quiet for message in change.ledger.pending) >= most:
             raise TooManyError(f"the agent has {most} unread messages; send this one again later")
         condition = f"\nCondition: {spec.condition}" if spec.condition else ""
         contents = _contents(change, headers, body) if spec.mode == "enqueue_message" else "It carries no message."

@@ -100,9 +100,8 @@ def conclude_checks(change: Change) -> None:
 
 def _fail(change: Change, name: str, detail: str) -> None:
     last = change.ledger.outcomes.get(name)
-    change.record(
-        e.FiringEnded(timer=name, outcome="failed", detail=detail, again=last is not None and last.detail == detail)
-    )
+    is_repeat = last is not None and last.detail == detail
+    change.record(e.FiringEnded(timer=name, outcome="failed", detail=detail, again=is_repeat))
 
 
 def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:

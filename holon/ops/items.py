@@ -39,9 +39,8 @@ def pick(change: Change, wanted: str) -> str:
 def revise(change: Change, wanted: str | None, **fields: Any) -> Values:
     """An agent's own update. Where a person has changed the same key unseen, the person wins."""
     name = find_open(change, wanted)
-    if change.items.records[name].asks and (
-        fields.get("plan_status", "needs_input") != "needs_input" or "wait" in fields
-    ):
+    clears_question = fields.get("plan_status", "needs_input") != "needs_input" or "wait" in fields
+    if change.items.records[name].asks and clears_question:
         raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave it as it is")
     if "depends_on" in fields:
         fields["depends_on"] = [change.items.find(other) for other in fields["depends_on"]]
@@ -84,9 +83,8 @@ def finish_from_outside(change: Change, wanted: str, outcome: Outcome, **account
     """By command. The agent is told, unless it gave the command itself."""
     name = finish(change, wanted, outcome, **account)
     if not authority.calling_agent():
-        messages.post(
-            change, "edit", f"WorkItem {name} was marked {outcome}. Do no more on it.", work_item=name, quiet=True
-        )
+        text = f"WorkItem {name} was marked {outcome}. Do no more on it."
+        messages.post(change, "edit", text, work_item=name, quiet=True)
     return name
 
 

@@ -10,18 +10,7 @@ from holon.core.settings import Settings
 from holon.home import config, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
-from holon.ops import (
-    agents,
-    authority,
-    callbacks,
-    control,
-    items,
-    messages,
-    prompts,
-    tasks,
-    timers,
-    workspaces,
-)
+from holon.ops import agents, authority, callbacks, control, items, messages, prompts, tasks, timers, workspaces
 from holon.ops.changes import changing
 
 
@@ -74,9 +63,8 @@ def take_back_if_unbegun(change: Change, job: Job) -> bool:
 
 def _new_agent(home: Home, name: str | None, template: str) -> Agent:
     agent = Agent(home, check_name("an agent", name or new_id(template)))
-    settings = Settings(
-        home=config.read_home_config(home), agent=config.read_agent_config(templates.find(home, template))
-    )
+    home_config = config.read_home_config(home)
+    settings = Settings(home=home_config, agent=config.read_agent_config(templates.find(home, template)))
     if not settings.agent.command:
         config.read_model(agent, settings)
     return agents.create(home, agent.name, template)

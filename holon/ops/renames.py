@@ -27,13 +27,9 @@ def mend_references(change: Change, rename: Renamed) -> None:
     for name, item in list(change.items.records.items()):
         if item.is_open and rename.kind == "work_item" and old in item.depends_on:
             change.update(change.items, name, depends_on=[new if other == old else other for other in item.depends_on])
-        if (
-            item.is_open
-            and rename.kind == "timer"
-            and item.wait
-            and (item.wait.wake, item.wait.resource) == ("timer", old)
-        ):
-            change.update(change.items, name, wait=replace(item.wait, resource=new))
+        wait = item.wait
+        if item.is_open and rename.kind == "timer" and wait and (wait.wake, wait.resource) == ("timer", old):
+            change.update(change.items, name, wait=replace(wait, resource=new))
     for name, timer in list(change.timers.records.items()):
         if timer.is_open and rename.kind == "work_item" and timer.work_item == old:
             change.update(change.timers, name, work_item=new)

@@ -22,9 +22,8 @@ def ignore(folder: Path, rules: tuple[str, ...]) -> None:
     path = folder / ".gitignore"
     present = path.read_bytes() if path.exists() else b""
     if missing := [rule for rule in rules if rule.encode() not in present.splitlines()]:
-        durable.write(
-            path, present + b"\n" * (present[-1:] not in b"\n") + "".join(f"{rule}\n" for rule in missing).encode()
-        )
+        ended = present + b"\n" * (present[-1:] not in b"\n")
+        durable.write(path, ended + "".join(f"{rule}\n" for rule in missing).encode())
 
 
 def create(place: Home | Agent) -> None:
@@ -39,9 +38,8 @@ def wrongly_tracked(home: Home) -> list[Problem]:
     problems = []
     for folder, names in places:
         if (present := [name for name in names if (folder / name).exists()]) and git.root_of(folder):
-            tracked = {
-                path.split("/")[0] for path in git.run(folder, "ls-files", "-z", "--", *present).split("\0") if path
-            }
+            listed = git.run(folder, "ls-files", "-z", "--", *present).split("\0")
+            tracked = {path.split("/")[0] for path in listed if path}
             remedy = "git tracks this, and must not; remove it with `git rm -r --cached`"
             problems += [Problem(folder / name, 1, remedy) for name in sorted(tracked)]
     return problems
@@ -87,9 +85,8 @@ def _commit(root: Path, paths: list[Path], message: str) -> None:
     identity |= {f"GIT_{role}_EMAIL": "holon@localhost" for role in ("AUTHOR", "COMMITTER")}
     if present := [path for path in paths if path.exists()]:
         git.run(root, "add", "--intent-to-add", "--", *present)
-    git.run(
-        root, "commit", "--quiet", "--only", "--no-verify", "--no-gpg-sign", "-m", message, "--", *paths, env=identity
-    )
+    options = ("--quiet", "--only", "--no-verify", "--no-gpg-sign")
+    git.run(root, "commit", *options, "-m", message, "--", *paths, env=identity)
 
 
 def _message(view: View, names: list[str]) -> str:

@@ -83,6 +83,5 @@ def _measured(path: Path) -> Leftover:
     """By ctime, since a file that was dropped into the inbox keeps its old mtime."""
     inner = (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
     statuses = [os.lstat(one) for one in (path, *(() if path.is_symlink() else inner))]
-    return Leftover(
-        max(status.st_ctime for status in statuses), path, sum(status.st_blocks * 512 for status in statuses)
-    )
+    size = sum(status.st_blocks * 512 for status in statuses)
+    return Leftover(max(status.st_ctime for status in statuses), path, size)

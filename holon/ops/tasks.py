@@ -92,12 +92,10 @@ def launch_unclaimed(change: Change) -> None:
     """Carry on with what a crash cut short between the intent and the keeper."""
     for name, task in change.ledger.tasks.items():
         keeper = Keeper(change.agent, name)
-        if (
-            task.spec.child
-            or (task.is_held and not task.stopping)
-            or task.spec.seq > change.ledger.seq - len(change.entries)
-        ):
-            continue  # it is to have no keeper, or was started in this very change
+        needs_no_keeper = task.spec.child or (task.is_held and not task.stopping)
+        is_of_this_change = task.spec.seq > change.ledger.seq - len(change.entries)
+        if needs_no_keeper or is_of_this_change:
+            continue
         if not keeper.is_claimed() and keeper.folder.is_dir():
             with suppress(HolonError):  # broken settings hold it back, and mending them is a cause for a wake
                 launch(change, task.spec)
@@ -150,9 +148,8 @@ def collect(change: Change, name: str) -> Standing:
     if task:
         if not standing.is_running:
             keeper.end_orphans(standing)
-            change.record(
-                e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status, spent=standing.spent)
-            )
+            ended = e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status, spent=standing.spent)
+            change.record(ended)
         elif task.inline_until:
             change.record(e.TaskBackgrounded(id=name))
     return standing
@@ -184,7 +181,6 @@ def report_if_ended(change: Change, name: str) -> None:
     task = change.ledger.tasks.get(name)
     if task and not (standing := collect(change, name)).is_running and task.report:
         printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
-        text = f"Task {name} ({task.spec.summary}): {standing}.\n" + (
-            f"Output:\n{printed}" if printed else "No output."
-        )
+        shown = f"Output:\n{printed}" if printed else "No output."
+        text = f"Task {name} ({task.spec.summary}): {standing}.\n{shown}"
         messages.post(change, "task", text, source=name, work_item=task.spec.work_item)

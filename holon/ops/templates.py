@@ -38,9 +38,8 @@ def install(home: Home, source: str, name: str | None) -> list[str]:
     """A source is one template, or a folder of them, at its top or in templates/."""
     authority.require_operator("install a template")
     if re.match(r"https?://[^/]*@", source):
-        raise InvalidError(
-            "the URL holds a credential, and would be kept in a tracked file; use git's credential helper"
-        )
+        remedy = "use git's credential helper"
+        raise InvalidError(f"the URL holds a credential, and would be kept in a tracked file; {remedy}")
     source = os.path.abspath(source) if os.path.isdir(source) else source
     with _fetched(source) as root:
         found = _templates_in(root, name or Path(source.rstrip("/").rpartition(":")[2]).name.removesuffix(".git"), name)
@@ -61,12 +60,10 @@ def sync(home: Home, name: str | None) -> list[Values]:
     for path in sorted(paths):
         if origin := _origin(path):
             with _fetched(origin.source) as root:
-                if not _is_template(folder := root / origin.folder) or not folder.resolve().is_relative_to(
-                    root.resolve()
-                ):
-                    raise HolonError(
-                        f"template {path.name!r} is no longer in {origin.source}; remove it, or keep it as it is"
-                    )
+                folder = root / origin.folder
+                if not (_is_template(folder) and folder.resolve().is_relative_to(root.resolve())):
+                    remedy = "remove it, or keep it as it is"
+                    raise HolonError(f"template {path.name!r} is no longer in {origin.source}; {remedy}")
                 results.append({"id": path.name, **_update(path, folder, origin)})
         elif name:
             raise HolonError(f"template {name!r} was made by hand, and has no source to sync with")
@@ -93,9 +90,8 @@ def _fetched(source: str) -> Iterator[Path]:
     if not re.match(r"(https?|ssh|git|file)://|[\w.-]+@[\w.-]+:", source):
         raise HolonError(f"{source!r} is neither a directory nor a git URL; give one")
     with TemporaryDirectory() as scratch:
-        git.run(
-            Path(scratch), "clone", "--quiet", "--depth=1", "--template=", "--", source, "clone", seconds=CLONE_SECONDS
-        )
+        options = ("--quiet", "--depth=1", "--template=")
+        git.run(Path(scratch), "clone", *options, "--", source, "clone", seconds=CLONE_SECONDS)
         yield Path(scratch, "clone")
 
 

@@ -36,11 +36,9 @@ def create(change: Change, timer: Timer) -> str:
 
 def model_trouble(view: View, timer: Timer) -> str | None:
     provider, known = timer.model.partition("/")[0], BUILT_IN | view.settings.home.providers
-    return (
-        f"model: there is no provider {provider!r}; use one of {', '.join(known)}"
-        if provider and provider not in known
-        else None
-    )
+    if provider and provider not in known:
+        return f"model: there is no provider {provider!r}; use one of {', '.join(known)}"
+    return None
 
 
 def cancel(change: Change, wanted: str) -> str:
@@ -91,9 +89,8 @@ def instants(view: View, name: str, after: datetime | None = None) -> Iterator[d
     firings, zone = firings_of(view, name), zone_for(timer)
     if after is None:
         return upcoming(timer, firings, zone)
-    return timer.instants(
-        firings.since, after if after.tzinfo else after.replace(tzinfo=timer.zone(clock.zone())), zone
-    )
+    start = after if after.tzinfo else after.replace(tzinfo=timer.zone(clock.zone()))
+    return timer.instants(firings.since, start, zone)
 
 
 def zone_for(timer: Timer) -> tzinfo:

@@ -27,9 +27,8 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object
         if not wait.reason.strip():
             raise InvalidError("reason is empty; put the question for the operator there")
         if not name:
-            name = items.create(
-                change, WorkItem(objective=_objective_of(change, wait), workspace=workspaces.of_job(change))
-            )
+            item = WorkItem(objective=_objective_of(change, wait), workspace=workspaces.of_job(change))
+            name = items.create(change, item)
             items.pick(change, name)
         if any(message.question and message.work_item == name for message in change.ledger.pending):
             return {"status": "already_happened", "detail": "the operator has just answered; read that first"}
@@ -47,9 +46,8 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> dict[str, object
 
 
 def all_waits(view: View) -> list[Waiting]:
-    of_items = [
-        Waiting(name, None, item.wait) for name, item in view.items.records.items() if item.is_open and item.wait
-    ]
+    records = view.items.records
+    of_items = [Waiting(name, None, item.wait) for name, item in records.items() if item.is_open and item.wait]
     return of_items + [Waiting("", own.job, own.wait) for own in view.ledger.waits if own.wait]
 
 
@@ -67,10 +65,9 @@ def release_finished(change: Change) -> None:
         elif (due := recheck_time(wait)) and due <= change.now:
             is_question = wait.wake == "operator_input"  # only the operator closes one
             _set(change, waiting, replace(wait, recheck_at=None) if is_question else None)
-            advice = (
-                "The question stays open." if is_question else "Look at how things stand, then go on or wait again."
-            )
-            messages.post(change, "runtime", f"Your wait for {wait} timed out. {advice}", work_item=name, job=job)
+            advice = "Look at how things stand, then go on or wait again."
+            text = f"Your wait for {wait} timed out. {'The question stays open.' if is_question else advice}"
+            messages.post(change, "runtime", text, work_item=name, job=job)
 
 
 def _set(change: Change, waiting: Waiting, wait: Wait | None) -> None:
@@ -97,9 +94,8 @@ def _resource(change: Change, wait: Wait) -> str:
 def _releases(message: Message, work_item: str, wait: Wait) -> bool:
     if wait.wake == "external":
         return message.origin == "callback" and message.work_item == work_item
-    return (
-        message.origin == {"timer": "timer", "task_result": "task"}.get(wait.wake) and message.source == wait.resource
-    )
+    origin = {"timer": "timer", "task_result": "task"}.get(wait.wake)
+    return message.origin == origin and message.source == wait.resource
 
 
 def _called_early(change: Change, work_item: str, wait: Wait) -> str | None:

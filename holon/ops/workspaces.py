@@ -54,10 +54,8 @@ def guidance_reader(view: View) -> Callable[[Path], str]:
 
 def prepare(store: Store) -> None:
     """Make the current item's worktree if it needs one. This may be slow, so it comes before taking any lock."""
-    if (
-        config.read_agent_config(store.agent.path).workspace_mode == "worktree"
-        and (view := store.view()).ledger.current
-    ):
+    wants_worktrees = config.read_agent_config(store.agent.path).workspace_mode == "worktree"
+    if wants_worktrees and (view := store.view()).ledger.current:
         worktrees.make(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
 
 

@@ -31,20 +31,16 @@ def check_project(project: Path, agent: Agent) -> None:
     """An agent's own workspace/ does not count as part of the home's repository."""
     root = git.root_of(project) if project.is_dir() else None
     if root is None or (project == agent.workspace and root != project.resolve()):
-        raise HolonError(
-            f"{tilde(project)} is in no git repository, and worktrees need one; set workspace in agent.toml"
-        )
+        remedy = "set workspace in agent.toml"
+        raise HolonError(f"{tilde(project)} is in no git repository, and worktrees need one; {remedy}")
 
 
 def make(agent: Agent, name: str, project: Path) -> None:
     """Under a hidden name first, so that half a checkout is never taken for someone's work."""
     import shutil
 
-    final, draft, branch = (
-        agent.worktrees / name,
-        agent.worktrees / f".{name}",
-        f"holon/{agent.name.replace(' ', '_')}/{name}",
-    )
+    final, draft = agent.worktrees / name, agent.worktrees / f".{name}"
+    branch = f"holon/{agent.name.replace(' ', '_')}/{name}"
     if final.exists():
         return
     check_project(project, agent)
@@ -64,9 +60,8 @@ def leftovers(view: View) -> list[Path]:
         return []
     needed = {name_of(view, name) for name in (*view.ledger.seen["work_item"], *view.items.unreadable)}
     busy = [Path(task.spec.workdir) for task in view.ledger.tasks.values()]
-    return [
-        path for path in present if path.name not in needed and not any(place.is_relative_to(path) for place in busy)
-    ]
+    unneeded = [path for path in present if path.name not in needed]
+    return [path for path in unneeded if not any(place.is_relative_to(path) for place in busy)]
 
 
 def remove_if_clean(path: Path) -> bool:

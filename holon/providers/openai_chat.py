@@ -49,9 +49,8 @@ def _message(model: Model, entry: History) -> Values:
 
 
 def has_content(event: Values) -> bool:
-    return any(
-        any(value for key, value in _delta(choice).items() if key != "role") for choice in event.get("choices") or ()
-    )
+    deltas = map(_delta, event.get("choices") or ())
+    return any(value for delta in deltas for key, value in delta.items() if key != "role")
 
 
 def text_in(event: Values) -> str:
@@ -112,17 +111,16 @@ class _Calls:
         function = fragment.get("function") or {}
         index, call_id, name = fragment.get("index"), fragment.get("id") or "", function.get("name") or ""
         arguments = function.get("arguments") or ""
-        if index not in self._position_of or _begins_another(
-            self.calls[self._position_of[index]], call_id, name, arguments
-        ):
-            self._position_of[index] = len(self.calls)
+        position = self._position_of.get(index)
+        if position is None or _begins_another(self.calls[position], call_id, name, arguments):
+            position = self._position_of[index] = len(self.calls)
             self.calls.append(RawCall())
             self.extras.append({})
-        call = self.calls[self._position_of[index]]
+        call = self.calls[position]
         call.id, call.name = call.id or call_id, call.name or name
         call.arguments += arguments if isinstance(arguments, str) else as_json(arguments)
         if fragment.get("extra_content"):
-            self.extras[self._position_of[index]]["extra_content"] = fragment["extra_content"]
+            self.extras[position]["extra_content"] = fragment["extra_content"]
 
 
 def _begins_another(call: RawCall, call_id: str, name: str, arguments: Any) -> bool:

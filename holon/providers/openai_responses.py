@@ -68,6 +68,7 @@ def read(events: Iterable[Values]) -> RawReply:
 
 def _assemble(items: list[Values], response: Values) -> RawReply:
     usage = response.get("usage") or {}
+    sent, received = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
     details = usage.get("input_tokens_details") or {}
     cached, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
@@ -81,9 +82,7 @@ def _assemble(items: list[Values], response: Values) -> RawReply:
             for item in items
             if item["type"] == "function_call"
         ],
-        usage=Usage(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0, cached, written)
-        if usage
-        else None,
+        usage=Usage(sent, received, cached, written) if usage else None,
         cut_off=response.get("status") == "incomplete",
         native=replayable if any(item["type"] == "reasoning" or item.get("phase") for item in replayable) else None,
     )

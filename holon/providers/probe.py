@@ -24,15 +24,11 @@ def trouble_with(model: Model) -> tuple[Literal["problem", "warning"], str] | No
         response = pool.request("GET", url, headers=request.headers, timeout=SECONDS, retries=False, redirect=False)
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = one_line(str(error.__cause__ or error))
-        return (
-            "problem",
-            f"{model!r} cannot be reached at {model.base_url} ({cause}); start the server, or mend base_url",
-        )
+        remedy = "start the server, or mend base_url"
+        return "problem", f"{model!r} cannot be reached at {model.base_url} ({cause}); {remedy}"
     if response.status in (401, 403):
-        return (
-            "problem",
-            f"{model!r} refuses the key ({response.status}); set it again with `holon init --model {model!r}`",
-        )
+        remedy = f"set it again with `holon init --model {model!r}`"
+        return "problem", f"{model!r} refuses the key ({response.status}); {remedy}"
     try:
         listed = json.loads(response.data)
         names = [] if listed.get("has_more") else [one["id"].removeprefix("models/") for one in listed["data"]]

@@ -149,7 +149,6 @@ def _permitted(view: View, written: str, *, writing: bool) -> Path:
         fenced += [agent.role, agent.work_items, agent.timers, agent.briefs] if writing else []
     is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
     if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):
-        raise HolonError(
-            f"{path} belongs to the operator or the runtime; use the tool made for it, or ask the operator"
-        )
+        remedy = "use the tool made for it, or ask the operator"
+        raise HolonError(f"{path} belongs to the operator or the runtime; {remedy}")
     return path

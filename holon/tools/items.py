@@ -90,10 +90,8 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
 
     def change(self, change: Change) -> Values:
         is_model = change.ledger.turn and change.ledger.turn.calls  # a script cannot read messages until its next turn
-        if is_model and items.unread_edits(change, items.find_open(change, self.work_item_id)) & {
-            "objective",
-            "done_when",
-        }:
+        edited = items.unread_edits(change, items.find_open(change, self.work_item_id))
+        if is_model and edited & {"objective", "done_when"}:
             raise HolonError("the operator has just changed what the item asks for; read that first")
         name = items.finish(
             change,

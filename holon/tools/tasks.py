@@ -33,13 +33,8 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
         workspaces.prepare(call.store)
         name = call.once(self.change)["task_id"]
         if (task := call.store.ledger.tasks.get(name)) and task.is_held:
-            return {
-                "task_id": name,
-                "approval_id": name,
-                "status": "awaiting_approval",
-                "exit_status": None,
-                "output": "",
-            }
+            held = {"status": "awaiting_approval", "exit_status": None, "output": ""}
+            return {"task_id": name, "approval_id": name, **held}
         return _await(call, name, self._patience.total_seconds())
 
     def change(self, change: Change) -> Values:
@@ -66,9 +61,8 @@ class ListTasks(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         everything = reports.all_tasks(call.store.agent)
-        listed = [task for task in everything[:-LISTED_TASKS] if task["status"] == "running"] + everything[
-            -LISTED_TASKS:
-        ]
+        older, recent = everything[:-LISTED_TASKS], everything[-LISTED_TASKS:]
+        listed = [task for task in older if task["status"] == "running"] + recent
         keys = ("id", "summary", "status", "exit_status", "started_at")
         return {"tasks": [{key: task[key] for key in keys} for task in listed]}
 

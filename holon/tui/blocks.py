@@ -35,9 +35,8 @@ class Fold(Static, can_focus=True):
         failed = result.get("error") or result.get("exit_status")
         sign = "▾ " if is_open else "▸ "
         gist = "" if is_open else str(result.get("error") or self.gist)
-        head = row(
-            (sign, FAINT), line(self.title, BAD if failed else ACCENT), " ✗ " if failed else " ", line(gist, FAINT)
-        )
+        title = line(self.title, BAD if failed else ACCENT)
+        head = row((sign, FAINT), title, " ✗ " if failed else " ", line(gist, FAINT))
         if is_open:
             outcome = lines(Text("result", GOOD), plain(_fields(result))) if result else None
             self.update(Group(head, Padding(lines(plain(self.body, FAINT), outcome), (0, 0, 0, 2))))

@@ -99,9 +99,8 @@ def _dial(agent: Agent, server: McpServer) -> Connection:
     def secret(variable: str, key: str) -> str:
         if not re.fullmatch(r"[ -~]+", value := variables.get(variable, "").strip()):
             # Not quoted, in case it is the secret itself that was written there.
-            raise ServerError(
-                f"has no secret; set the variable that its {key} names in {tilde(agent.home.secrets)}, as plain ASCII"
-            )
+            remedy = f"set the variable that its {key} names in {tilde(agent.home.secrets)}, as plain ASCII"
+            raise ServerError(f"has no secret; {remedy}")
         return value
 
     headers = {header: secret(variable, "headers_env") for header, variable in server.headers_env.items()}
@@ -128,6 +127,5 @@ def _described(name: str, tool: catalog.Listed) -> Values:
 
 def _stand_in(name: str) -> Values:
     description = f"The MCP server {name} could not be reached. Try it again: you get its tools, or the cause."
-    return _described(
-        name + SEPARATOR + STAND_IN, catalog.Listed("", description, {"type": "object", "properties": {}})
-    )
+    tool = catalog.Listed("", description, {"type": "object", "properties": {}})
+    return _described(name + SEPARATOR + STAND_IN, tool)
