@@ -1,5 +1,6 @@
 """POST /api/control/agents/…"""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -64,7 +65,7 @@ _CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
 def routes(desk: Desk) -> list[Route]:
     async def create(request: Request) -> JSONResponse:
         name, given = request.path_params["agent"], build(NewAgent, await read_json(request))
-        workspace = Path(given.workspace).expanduser() if given.workspace else None
+        workspace = Path(os.path.expanduser(given.workspace)) if given.workspace else None
         made = await run_in_threadpool(agents.create, desk.home, name, given.template, workspace)
         return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
 

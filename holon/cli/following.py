@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import NoReturn
 
 from holon.cli.options import wants_json
-from holon.cli.output import note, out, out_json, terminal_width, verbatim
+from holon.cli.output import note, out, out_json, terminal_width
 from holon.cli.status import how_to_settle
 from holon.core import entries as e
 from holon.core.narration import narrate
-from holon.core.text import one_line
+from holon.core.text import one_line, verbatim
 from holon.drivers import choice
 from holon.drivers.follow import Ending, follow
 from holon.home.store import Store

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 import click
@@ -11,7 +10,7 @@ import click
 from holon.cli.options import wants_json
 from holon.core.records import Values
 from holon.core.text import one_line, printable
-from holon.core.times import roughly
+from holon.core.times import distance_to
 from holon.home import clock
 
 Columns = Mapping[str, Callable[[Values], object]]
@@ -34,11 +33,6 @@ def paint(text: str, meaning: str) -> str:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not (colour or meaning == "heading"):
         return text
     return click.style(text, fg=colour, bold=meaning == "heading" or None)
-
-
-def verbatim(text: str) -> str:
-    """For what a person is to judge: control characters are spelled out, where `out` would drop them."""
-    return "".join(letter if letter.isprintable() or letter in "\n\t" else ascii(letter)[1:-1] for letter in text)
 
 
 def note(text: str) -> None:
@@ -100,8 +94,7 @@ def when(instant: str | None) -> str:
     """On a terminal, how far off it is; in a pipe, the instant itself."""
     if instant is None or not sys.stdout.isatty():
         return instant or ""
-    distance = datetime.fromisoformat(instant) - clock.now()
-    return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
+    return distance_to(instant, clock.now())
 
 
 def terminal_width() -> int:

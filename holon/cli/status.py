@@ -5,6 +5,7 @@ import click
 from holon.cli import options, output
 from holon.cli.options import Command
 from holon.core.records import Values
+from holon.core.text import verbatim
 from holon.drivers import choice
 from holon.ops import sleepers
 
@@ -49,7 +50,7 @@ def print_agents(agents: list[Values]) -> None:
 
 def describe_waiting(agent: Values, waiting: Values) -> str:
     subject = f"{waiting['id']}: " if waiting["kind"] == "blocked" else ""
-    return f"{subject}{output.verbatim(waiting['text'])}\n  {how_to_settle(agent['id'], waiting)}"
+    return f"{subject}{verbatim(waiting['text'])}\n  {how_to_settle(agent['id'], waiting)}"
 
 
 def how_to_settle(agent: str, waiting: Values) -> str:

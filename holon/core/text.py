@@ -38,6 +38,11 @@ def printable(text: str) -> str:
     return re.sub(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", "", text)
 
 
+def verbatim(text: str) -> str:
+    """For what a person is to judge: control characters are spelled out, where `printable` would drop them."""
+    return "".join(letter if letter.isprintable() or letter in "\n\t" else ascii(letter)[1:-1] for letter in text)
+
+
 def one_line(text: str, width: int = 100) -> str:
     line = " ".join(printable(text).split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -59,6 +59,11 @@ def roughly(duration: timedelta) -> str:
     return format_duration(timedelta(seconds=round(abs(duration).total_seconds())), terms=2)
 
 
+def distance_to(instant: str, now: datetime) -> str:
+    distance = datetime.fromisoformat(instant) - now
+    return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
+
+
 def parse_instant(text: str) -> datetime:
     """An ISO 8601 time. Without an offset the result is naive, and the caller knows the zone."""
     written = re.sub(r"\s*(UTC|Z)$", "Z", text.strip().upper())

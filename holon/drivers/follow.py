@@ -35,6 +35,7 @@ class Trail:
     def __init__(self, message: e.Message | None, work_item: str, ledger: Ledger) -> None:
         self.unread = message.id if message else ""
         self.work_items = [work_item] if work_item else []
+        self.widens = message is not None  # whoever waits for one item has no interest in the others
         self.job = message.job if message else None
         self.turns_job = None if ledger.turn is None else ledger.turn.job
         self.current = ledger.current
@@ -70,7 +71,7 @@ class Trail:
                 self.in_turn, self.aborted, self.reply = False, entry.aborted, entry.reply
 
     def _follow(self, name: str) -> None:
-        if name and name not in self.work_items:
+        if self.widens and name and name not in self.work_items:
             self.work_items.append(name)
 
     def ending(self, view: View) -> Ending | None:

@@ -12,7 +12,7 @@ DEFAULT_AGENT = "main"
 
 class Home:
     def __init__(self, path: Path) -> None:
-        self.path = Path(os.path.abspath(path.expanduser()))
+        self.path = Path(os.path.abspath(os.path.expanduser(path)))
         self.config = self.path / "config.toml"
         self.ignore_rules = self.path / ".gitignore"
         self.secrets = self.path / "secrets.env"

@@ -13,7 +13,7 @@ from holon.core.tokens import hidden
 from holon.home import config, locks
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, approvals, callbacks, sleepers, tasks, timers, turns, waits, worktrees
+from holon.ops import agenda, approvals, callbacks, messages, sleepers, tasks, timers, turns, waits, worktrees
 from holon.ops.problems import of_agent
 from holon.tasks import output
 from holon.tasks.control import Keeper
@@ -64,8 +64,7 @@ def timer(view: View, name: str) -> Values:
 def _last_outcome(view: View, name: str) -> tuple[str | None, str]:
     ledger = view.ledger
     last = ledger.outcomes.get(name)
-    unfinished = [*ledger.pending, *(ledger.turn.messages if ledger.turn else ())]
-    if any((message.origin, message.source) == ("timer", name) for message in unfinished):
+    if any((message.origin, message.source) == ("timer", name) for message in messages.unfinished(view)):
         return ("failed", ledger.parked.reason) if ledger.parked else ("pending", "")
     if timers.running_check(view, name):
         return "pending", "its check is running"

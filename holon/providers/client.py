@@ -46,7 +46,7 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         raise ModelError(
             redacted, passing=error.passing, retry_after=error.retry_after, overflow=error.overflow
         ) from None
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
         raise ModelError(message, passing=True) from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same

@@ -12,7 +12,18 @@ from holon.core.errors import HolonError, explain
 from holon.home import clock, config, durable, inbox, locks, rest
 from holon.home.layout import Agent
 from holon.home.store import Change, Store, View, keep_private, make_state_folder
-from holon.ops import agenda, children, reports, repository, retention, sleepers, tasks, turns, workspaces, worktrees
+from holon.ops import (
+    agenda,
+    auto_commit,
+    children,
+    reports,
+    retention,
+    sleepers,
+    tasks,
+    turns,
+    workspaces,
+    worktrees,
+)
 from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
@@ -99,7 +110,7 @@ def _tidy_up(store: Store) -> None:
         for path in worktrees.leftovers(store.view()):
             worktrees.remove_if_clean(path)
     try:
-        repository.commit_own_changes(store)
+        auto_commit.commit_own_changes(store)
     except HolonError as error:
         if str(error) != store.ledger.commit_failure:
             with store.change() as change:

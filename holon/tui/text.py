@@ -8,8 +8,8 @@ from rich.markdown import CodeBlock, Heading, Markdown
 from rich.syntax import Syntax
 from rich.text import Text
 
-from holon.core.text import clip, one_line, printable, storable
-from holon.core.times import roughly
+from holon.core.text import clip, one_line, printable, storable, verbatim
+from holon.core.times import distance_to
 from holon.core.tokens import hidden
 from holon.home import clock
 
@@ -26,8 +26,7 @@ def safe(text: str) -> str:
 
 
 def spelled(text: str) -> str:
-    """For what a person is to judge: control characters are spelled out, where `safe` would drop them."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in hidden(text))
+    return verbatim(hidden(text))
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -47,8 +46,7 @@ def lines(*parts: Text | None) -> Text:
 
 
 def when(instant: str) -> str:
-    distance = datetime.fromisoformat(instant) - clock.now()
-    return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
+    return distance_to(instant, clock.now())
 
 
 def time_of(instant: str) -> str:

@@ -35,7 +35,7 @@ def check(rig, model):
     assert model.faults == []
     assert [entry["seq"] for entry in journal] == list(range(1, len(journal) + 1))
     assert rig.messages("operator") == ["Go", "Yes", "No"]
-    assert [len(rig.messages(origin)) for origin in ("task", "timer", "callback", "edit")] == [1, 1, 1, 0]
+    assert [len(rig.messages(origin)) for origin in ("timer", "callback", "edit")] == [1, 1, 0]
     delivered = [name for entry in rig.journal("delivered") for name in entry["messages"]]
     assert sorted(delivered) == sorted(entry["id"] for entry in rig.journal("message"))
 
@@ -43,9 +43,15 @@ def check(rig, model):
     tasks = [entry["id"] for entry in rig.journal("task_started") if "role" not in entry]
     endings = {entry["id"]: entry["status"] for entry in rig.journal("task_ended")}
     keeper_was_hit = any(role == "keeper" or fault.startswith("power") for role, _, fault in rig.plan)
+    results = [entry["result"] for entry in rig.journal("tool_result")]
     assert len(tasks) == 2
     for word, task in zip(("quick", "slow"), tasks, strict=True):
         assert starts[word] == 1 if endings[task] == "completed" else starts[word] <= 1 and keeper_was_hit
+        told_at_once = [
+            result for result in results if (result.get("task_id"), result.get("status")) == (task, endings[task])
+        ]
+        told_later = [entry for entry in rig.journal("message") if entry.get("source") == task]
+        assert len(told_at_once + told_later) == 1
     assert starts["hook"] >= 1
 
     assert (rig.agent.workspace / "tally").read_text() == "x+\n"
