@@ -163,7 +163,7 @@ class Keeper:
             for source, target in ((stdin, 0), (stdout, 1), (stderr, 2)):
                 os.dup2(source, target)
             fcntl.fcntl(alive, fcntl.F_DUPFD, 100)  # above the numbers that shell scripts redirect
-            os.write(self.claim_file, f"{os.getpid()} {os.getsid(0)}".encode())
+            self._sign_claim()
             os.chdir(subject)
             subject = argv[0]
             os.execvp(argv[0], argv)
@@ -171,6 +171,12 @@ class Keeper:
             os.write(2, f"holon: {subject}: {error.strerror}\n".encode())
         finally:
             os._exit(127)
+
+    def _sign_claim(self) -> None:
+        try:
+            os.write(self.claim_file, f"{os.getpid()} {os.getsid(0)}\n".encode())
+        except OSError:
+            pass  # the ids serve only to end a command that outlives its keeper
 
     def attend(self, seconds: float | None) -> None:
         """Wait for one thing to happen, and deal with it."""

@@ -142,7 +142,7 @@ class Injector:
         if name == "write" and fault in ("ENOSPC", "EIO", "kill before"):
             real(arguments[0], arguments[1][: len(arguments[1]) // 2])
         if fault == "kill before":
-            os.kill(os.getpid(), signal.SIGKILL)
+            self._kill()
         if fault == "EIO" or (self.is_full and name not in ("unlink", "ftruncate")):
             number = errno.EIO if fault == "EIO" else errno.ENOSPC
             raise OSError(number, os.strerror(number), path)
@@ -150,8 +150,14 @@ class Injector:
         if name == "fsync":
             Disk(f"{self.folder}/shadow").note(f"/proc/self/fd/{arguments[0]}")
         if fault == "kill after":
-            os.kill(os.getpid(), signal.SIGKILL)
+            self._kill()
         return result
+
+    def _kill(self):
+        """A keeper's fork writes the claim, and the fault is meant for the keeper."""
+        if self.role == "keeper" and os.getpid() == os.getpgrp() != os.getsid(0):
+            os.kill(os.getppid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
 
     def _fault_at(self, write):
         _append(f"{self.folder}/writes-{self.role}", write)
