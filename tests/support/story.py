@@ -51,7 +51,7 @@ def check(rig, model):
             result for result in results if (result.get("task_id"), result.get("status")) == (task, endings[task])
         ]
         told_later = [entry for entry in rig.journal("message") if entry.get("source") == task]
-        assert len(told_later) == 1 or (told_at_once and not told_later)  # a wait on an ended task repeats its result
+        assert len(told_later) == 1 or (told_at_once and not told_later)  # a resumed call may show it again
     assert starts["hook"] >= 1
 
     assert (rig.agent.workspace / "tally").read_text() == "x+\n"
