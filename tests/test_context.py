@@ -1,6 +1,7 @@
 """Staying inside the window without losing what matters."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -178,6 +179,7 @@ def test_ninety_days_in_an_8k_window(holon, model, small, clock, monkeypatch):
 
     sizes, carried, read, read_segment = [], [], [0], Journal._read_segment
     monkeypatch.setattr(Journal, "_read_segment", counting)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # 20,000 of them take minutes on a busy disk
     holon.write("agents/main/agent.toml", "limits.tokens_per_item = 100_000_000")
     model.otherwise = respond
     item = holon("work-item", "create", "Watch the service")

@@ -149,3 +149,14 @@ def test_the_inbox_is_emptied_whatever_is_in_it_even_for_a_stopped_agent(holon):
     assert "Grüße" in holon.messages("operator")
     assert len(holon.messages("operator")) == 4
     assert len(list((holon.agent() / "state/attachments").iterdir())) == 3
+
+
+def test_the_log_is_followed_across_a_rotation(holon):
+    log = holon.write("run/daemon.log", "one\ntwo\n")
+    following = holon.spawn("daemon", "logs", "--limit", "1", "--follow")
+    assert following.stdout.readline() == "two\n"
+    with open(log, "a") as file:
+        file.write("three\n")
+    assert following.stdout.readline() == "three\n"
+    log.write_text("four, which is longer than all before\n")
+    assert following.stdout.readline() == "four, which is longer than all before\n"

@@ -1,13 +1,12 @@
 import os
 import sys
-import time
 from typing import TYPE_CHECKING
 
 import click
 
 from holon.cli import options, output
 from holon.core.records import Values
-from holon.drivers import choice
+from holon.drivers import choice, log
 from holon.drivers import daemon as process
 from holon.drivers.units import Units
 from holon.home import address
@@ -86,21 +85,15 @@ def logs(limit: int, follow: bool) -> None:
 
         if command := systemd.journal(units, f"--lines={limit}", *["--follow"] * follow):
             os.execvp(command[0], command)
-    path = home.daemon_log
-    data = path.read_bytes() if path.exists() else b""
-    lines = data.decode(errors="replace").splitlines()[-limit:]
+    pieces = log.follow(home)
+    lines = next(pieces).splitlines()[-limit:]
     if options.wants_json():
         output.out_json([{"id": number, "text": line} for number, line in enumerate(lines, 1)])
         return
     if lines:
         output.out("\n".join(lines))
-    shown = len(data)
-    while follow:
-        time.sleep(0.2)
-        if path.exists() and path.stat().st_size != shown:
-            data = path.read_bytes()
-            output.out(data[shown if shown < len(data) else 0 :].decode(errors="replace").removesuffix("\n"))
-            shown = len(data)
+    for piece in pieces if follow else ():
+        output.out(piece.removesuffix("\n"))
 
 
 @daemon.command()

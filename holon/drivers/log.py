@@ -1,6 +1,8 @@
 """The drivers' log, which is their stderr."""
 
 import os
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from holon.core import entries as e
@@ -70,7 +72,21 @@ def rotate(home: Home) -> None:
             os.truncate(home.daemon_log, 0)
 
 
+def follow(home: Home) -> Iterator[str]:
+    """The log so far, and then each addition."""
+    path = home.daemon_log
+    shown = path.read_bytes() if path.exists() else b""
+    yield shown.decode(errors="replace")
+    while True:
+        time.sleep(0.2)
+        if path.exists() and path.stat().st_size != len(shown):
+            whole = path.read_bytes()
+            if added := whole.removeprefix(shown):  # all of it, if it was rotated
+                yield added.decode(errors="replace")
+            shown = whole
+
+
 def last_line(home: Home) -> str:
     """Without its time."""
-    lines = home.daemon_log.read_text(errors="replace").splitlines() if home.daemon_log.exists() else []
+    lines = next(follow(home)).splitlines()
     return lines[-1].partition(" ")[2] if lines else ""
