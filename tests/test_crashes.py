@@ -67,6 +67,12 @@ def test_the_story_ends_the_same_whichever_write_fails(model, name):
     assert sum(map(bool, strikes)) > len(chosen) * 0.8  # the count of writes varies a little with timing
 
 
+def test_a_write_that_is_found_done_is_synced_before_it_is_reported(model):
+    for role, number, write in points(model, "kill"):
+        if write.endswith("main/workspace") and write.startswith("fsync"):
+            run(model, (role, number, "kill before"), ("holon", 8, "power after"))
+
+
 def sweep_until_caught(model, everywhere, fault, pattern):
     with pytest.raises((AssertionError, IndexError, StopIteration)):
         for role, number, write in everywhere:

@@ -65,7 +65,7 @@ def keep_private(home: Home) -> None:
 
 
 @contextmanager
-def _storing() -> Iterator[None]:
+def storing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -102,14 +102,14 @@ class Store:
         if not self.agent.path.is_dir():
             raise HolonError(f"agent {self.agent.name!r} has been deleted")
         with ExitStack() as lock:
-            with _storing():
+            with storing():
                 make_state_folder(self.agent)
                 lock.enter_context(locks.short_lock(self.agent.write_lock))
                 self._recover()
             change = Change(self)
             try:
                 yield change
-                with _storing():
+                with storing():
                     self._commit(change.entries)
             except BaseException:
                 if change.entries:  # the ledger has run ahead of the journal

@@ -10,7 +10,7 @@ from holon.core.records import Values
 from holon.core.tokens import hidden
 from holon.home import durable
 from holon.home.layout import Agent
-from holon.home.store import View
+from holon.home.store import View, storing
 from holon.ops import workspaces
 from holon.tools.base import Call, Tool
 
@@ -97,7 +97,10 @@ def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes
             present = _read(change, path) if path.exists() else None
             if _digest(present) == intent["before"]:
                 _write(change, path, make(present))
-            elif _digest(present) != intent["after"]:
+            elif _digest(present) == intent["after"]:
+                with storing():  # an earlier attempt wrote it, and may have died before the sync
+                    durable.sync_folder(path.parent)
+            else:
                 raise HolonError(f"something else changed {path} during this call; read it again")
             if _is_tracked(change.agent, path):
                 change.record(TrackedFileWritten(path=os.path.relpath(path, change.agent.path.resolve())))
