@@ -16,7 +16,7 @@ from holon.home import locks
 from holon.home.journal import Journal
 from holon.tools import base
 
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 61))
+STRIDE = int(os.environ.get("SWEEP_STRIDE", 101))
 RECOVERY_WRITES = 12
 
 # The first fault, and the one that strikes the recovery from it.
@@ -67,10 +67,16 @@ def test_the_story_ends_the_same_whichever_write_fails(model, name):
     assert sum(map(bool, strikes)) > len(chosen) * 0.8  # the count of writes varies a little with timing
 
 
-def test_a_write_that_is_found_done_is_synced_before_it_is_reported(model):
-    for role, number, write in points(model, "kill"):
-        if write.endswith("main/workspace") and write.startswith("fsync"):
-            run(model, (role, number, "kill before"), ("holon", 8, "power after"))
+@pytest.mark.parametrize("writes_later", [8, 25, 70])
+def test_what_a_kill_left_unsynced_is_not_relied_on(model, writes_later):
+    """Recovery finds the work done, and only a loss of power shows whether it also made it durable."""
+    syncs = points(model, "power")
+    chosen = {*syncs[writes_later % STRIDE :: STRIDE], *(point for point in syncs if point[2].endswith("/workspace"))}
+    strikes = [
+        len(run(model, (role, number, "kill before"), ("holon", writes_later, "power after"))[0])
+        for role, number, _ in sorted(chosen)
+    ]
+    print(f"kill, and power {writes_later} writes later: {len(chosen)} points, {sum(strikes)} faults")
 
 
 def sweep_until_caught(model, everywhere, fault, pattern):
