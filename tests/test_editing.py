@@ -144,6 +144,25 @@ def test_an_item_deleted_during_a_turn_stays_deleted(holon, model):
     assert holon.journal("resumed") == []  # a refused change is no crash
 
 
+@pytest.mark.parametrize("ended", ["by hand", "by command", "another item"])
+def test_calls_made_for_an_item_that_was_cancelled_meanwhile_are_not_run(holon, model, ended):
+    gate = Gate(call("ExecCommand", cmd="touch deployed") + call("WriteFile", path="written", content="x"))
+    model.script(gate, call("ExecCommand", cmd="touch tidied"), WAIT)
+    path = job(holon)
+    path.with_name("later.toml").write_text('objective = "Later"\nblocked_by = "job"\n')
+    holon.spawn("tick")
+    until(gate.reached.is_set)
+    if ended == "by hand":
+        path.write_text(path.read_text() + 'state = "cancelled"\n')
+    else:
+        holon("work-item", "cancel", "job" if ended == "by command" else "later")
+    gate.opened.set()
+    holon.rest()
+    made = {file.name for file in holon.agent().glob("workspace/*")}
+    assert made == ({"deployed", "written", "tidied"} if ended == "another item" else {"tidied"})
+    assert "was marked cancelled" in model.requests[1].news
+
+
 @pytest.mark.parametrize("stale", ["callback", "question"])
 def test_a_stale_buffer_does_not_bring_back_what_is_over(holon, model, stale):
     model.script(call("CreateCallback", summary="CI") + (WAIT if stale == "callback" else ASK))

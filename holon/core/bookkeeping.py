@@ -74,7 +74,7 @@ def _add_to_agent(ledger: Ledger, entry: e.Entry) -> None:
             gone = set(entry.messages)
             ledger.pending = [message for message in ledger.pending if message.id not in gone]
         case e.TurnStarted():
-            ledger.turn = Turn(entry.seq, entry.work_item, entry.job)
+            ledger.turn = Turn(entry.seq, entry.work_item, job=entry.job)
             _pick(ledger, entry)
         case e.Picked():
             _pick(ledger, entry)
@@ -181,7 +181,10 @@ def _add_to_documents(ledger: Ledger, entry: e.Entry) -> None:
             if entry.kind == "work_item":
                 ledger.started.pop(entry.id, None)
                 ledger.instructions.pop(entry.id, None)
-                ledger.current = "" if ledger.current == entry.id else ledger.current
+                if ledger.current == entry.id:
+                    ledger.current = ""
+                    if ledger.turn:
+                        ledger.turn.ended_item = entry.id
         case e.Changed() if entry.id in ledger.seen[entry.kind]:
             ledger.seen[entry.kind][entry.id] |= entry.values
         case e.Renamed():

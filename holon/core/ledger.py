@@ -14,6 +14,7 @@ from holon.core.timers import Firings
 class Turn(Struct):
     id: int
     work_item: str = ""  # the one that it began on
+    ended_item: str = ""  # the last that ended while it was current
     job: Job | None = None
     messages: list[e.Message] = []
     heeded: list[str] = []  # those that began the turn, and those that have stood in for a wait

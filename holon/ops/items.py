@@ -56,6 +56,12 @@ def unread_edits(view: View, name: str) -> set[str]:
     return {key for message in pending if message.work_item == name for key in message.keys}
 
 
+def require_not_called_off(view: View) -> None:
+    """What the model asked for before it learnt that a person had ended its item is no longer wanted."""
+    if (turn := view.ledger.turn) and "state" in unread_edits(view, turn.ended_item):
+        raise HolonError(f"not run: the operator has ended WorkItem {turn.ended_item}; read that first")
+
+
 def finish(
     change: Change,
     wanted: str | None,
@@ -84,7 +90,7 @@ def finish_from_outside(change: Change, wanted: str, outcome: Outcome, **account
     name = finish(change, wanted, outcome, **account)
     if not authority.calling_agent():
         text = f"WorkItem {name} was marked {outcome}. Do no more on it."
-        messages.post(change, "edit", text, work_item=name, quiet=True)
+        messages.post(change, "edit", text, work_item=name, keys=["state"], quiet=True)
     return name
 
 

@@ -4,7 +4,7 @@ from holon.core.entries import Reply, ToolCall, ToolResult
 from holon.core.keys import without
 from holon.core.settings import Settings
 from holon.home import config, durable, inbox, live
-from holon.ops import turns
+from holon.ops import items, turns
 from holon.providers import client
 from holon.providers.base import ModelError
 from holon.runtime import budget, context, fallback, framing, upkeep
@@ -27,7 +27,8 @@ def step(run: Run, settings: Settings) -> None:
 
 
 def _act(run: Run, call: ToolCall) -> None:
-    circumstances = Call(run.store, run.turn.key_of(call), run.changing, run.signals.sleep)
+    key = run.turn.key_of(call)
+    circumstances = Call(run.store, key, run.changing, run.signals.sleep, items.require_not_called_off)
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         name = f"result-{run.turn.step}-{call.id}.txt"

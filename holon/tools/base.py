@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from holon.core.records import Record, Values
-from holon.home.store import Change, Store
+from holon.home.store import Change, Store, View
 from holon.ops import changes
 
 
@@ -18,14 +18,18 @@ class Call:
         key: str | None = None,
         changing: Callable[[], AbstractContextManager[Change]] | None = None,
         sleep: Callable[[float], None] = time.sleep,
+        precondition: Callable[[View], None] = lambda view: None,
     ) -> None:
         self.store = store
         self.key = key
         self.changing = changing or (lambda: changes.changing(store))
         self.sleep = sleep
+        self.precondition = precondition  # of effects that have not begun
 
     def once(self, act: Callable[[Change], Values]) -> Values:
         with self.changing() as change:
+            if self.key not in change.ledger.remembered:
+                self.precondition(change)
             return changes.once(change, self.key, act)
 
 

@@ -11,6 +11,7 @@ import traceback
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from holon.api.app import application
@@ -135,8 +136,8 @@ class Rig:
         return [entry["text"] for entry in self.journal("message") if entry["origin"] == origin]
 
     def _is_at_rest(self):
-        note = resting(self.agent)
-        return not self.agent.path.exists() or (note and not (note.due_at and note.due_at <= clock.now() + self.ahead))
+        with patch.object(clock, "now", return_value=clock.now() + self.ahead):
+            return not self.agent.path.exists() or resting(self.agent)
 
     def _in_a_fork(self, work):
         log = self.folder / "printed"
