@@ -103,7 +103,7 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
 
     if item is None or not item.is_open:
         items.wind_down(change, name, stop_tasks=item is None or item.state == "cancelled")
-        tell(f"WorkItem {name} was {f'marked {item.state}' if item else 'deleted'}. Do no more on it.", keys=["state"])
+        items.call_off(change, name, f"marked {item.state}" if item else "deleted")
         return
     if old is None:  # if it can run, that starts a turn
         tell(f"WorkItem {name} was added: {one_line(item.objective)}", quiet=True)

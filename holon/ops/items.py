@@ -56,6 +56,12 @@ def unread_edits(view: View, name: str) -> set[str]:
     return {key for message in pending if message.work_item == name for key in message.keys}
 
 
+def call_off(change: Change, name: str, how: str, *, quiet: bool = False) -> None:
+    """Tell the agent that a person has ended an item."""
+    text = f"WorkItem {name} was {how}. Do no more on it."
+    messages.post(change, "edit", text, work_item=name, keys=["state"], quiet=quiet)
+
+
 def require_not_called_off(view: View) -> None:
     """What the model asked for before it learnt that a person had ended its item is no longer wanted."""
     if (turn := view.ledger.turn) and "state" in unread_edits(view, turn.ended_item):
@@ -89,8 +95,7 @@ def finish_from_outside(change: Change, wanted: str, outcome: Outcome, **account
     """By command. The agent is told, unless it gave the command itself."""
     name = finish(change, wanted, outcome, **account)
     if not authority.calling_agent():
-        text = f"WorkItem {name} was marked {outcome}. Do no more on it."
-        messages.post(change, "edit", text, work_item=name, keys=["state"], quiet=True)
+        call_off(change, name, f"marked {outcome}", quiet=True)
     return name
 
 

@@ -1,5 +1,6 @@
 """Questions put to the operator. Each opens only on a key of theirs, and Escape gives None."""
 
+from abc import abstractmethod
 from typing import TypeVar
 
 from rich.table import Table
@@ -52,8 +53,8 @@ class Dialog(ModalScreen[T | None]):
             box.border_title, box.border_subtitle = line(self._heading), line(self._keys)
             yield from self.body()
 
-    def body(self) -> ComposeResult:
-        raise NotImplementedError
+    @abstractmethod
+    def body(self) -> ComposeResult: ...
 
     def action_page(self, direction: int) -> None:
         for scroller in self.query(VerticalScroll):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -33,7 +34,7 @@ class RefusedError(ServerError):
     """The server is well, and has answered with an error."""
 
 
-class Connection:
+class Connection(ABC):
     """One request at a time. A transport fills in `transmit` and `close`, and hands what arrives to `receive`."""
 
     def __init__(self) -> None:
@@ -42,12 +43,12 @@ class Connection:
         self._ids = count(1)
         self._inbox: SimpleQueue[Values | ServerError] = SimpleQueue()
 
+    @abstractmethod
     def transmit(self, message: Values) -> None:
         """This runs in a thread of its own, and may block."""
-        raise NotImplementedError
 
-    def close(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def close(self) -> None: ...
 
     def receive(self, data: bytes) -> Values:
         """Whatever is not a JSON object is passed over: many servers print a banner."""
