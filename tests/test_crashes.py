@@ -16,7 +16,7 @@ from holon.home import locks
 from holon.home.journal import Journal
 from holon.tools import base
 
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 101))
+STRIDE = int(os.environ.get("SWEEP_STRIDE", 61))
 RECOVERY_WRITES = 12
 
 # The first fault, and the one that strikes the recovery from it.
@@ -76,6 +76,7 @@ def test_what_a_kill_left_unsynced_is_not_relied_on(model, writes_later):
         len(run(model, (role, number, "kill before"), ("holon", writes_later, "power after"))[0])
         for role, number, _ in sorted(chosen)
     ]
+    assert 2 in strikes  # else the power was never cut
     print(f"kill, and power {writes_later} writes later: {len(chosen)} points, {sum(strikes)} faults")
 
 
