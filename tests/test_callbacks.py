@@ -14,7 +14,7 @@ from support.model import call, say
 from support.shell import PATIENCE, kill, until
 
 from holon.core.webhooks import is_genuine, text_of
-from holon.home.locks import holder
+from holon.system.locks import holder
 
 WAIT = call("WaitFor", wake="external", resource="ci:run-1", reason="CI")
 

@@ -4,7 +4,7 @@ import pytest
 from support.model import call, say
 from support.shell import is_alive, until
 
-from holon.ops import agents
+from holon.home import skeleton
 
 DONE = call("CompleteWorkItem", summary="The child's finding.")
 
@@ -99,11 +99,11 @@ def test_a_crash_spawns_no_second_child(holon, model, clock, monkeypatch, moment
             build(*arguments, **options)
         sys.exit()
 
-    build = agents.build
+    build = skeleton.build
     family(model, [call("SpawnAgent", initial_message="Job"), wait_for_it, say("Thanks.")], [DONE])
     holon("prompt", "Delegate")
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(agents, "build", build_and_die)
+        patch.setattr(skeleton, "build", build_and_die)
         clock.wake()
     holon.start_daemon()
     until(lambda: any(entry.get("reply") == "Thanks." for entry in holon.journal("turn_ended")))

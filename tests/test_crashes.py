@@ -12,8 +12,8 @@ import pytest
 from support import story
 from support.rig import Rig
 
-from holon.home import locks
 from holon.home.journal import Journal
+from holon.system import locks
 from holon.tools import base
 
 STRIDE = int(os.environ.get("SWEEP_STRIDE", 61))

@@ -7,8 +7,8 @@ from support.model import Gate, call, say
 from support.shell import PATIENCE, is_alive, until
 from watchdog.observers import inotify_c
 
-from holon.drivers.watcher import Watcher
-from holon.home.layout import Home
+from holon.drivers import log
+from holon.system.watching import Watcher
 
 
 def test_start_stop_restart_status_and_logs(holon):
@@ -117,8 +117,9 @@ def test_without_inotify_the_watcher_warns_once_and_polls(holon, monkeypatch, ca
         return -1
 
     monkeypatch.setattr(inotify_c, "inotify_add_watch", exhausted)
-    watcher = Watcher(Home(holon.home))
-    watcher.watch_home()
+    watcher = Watcher(log.say)
+    for folder in (holon.home, holon.home / "agents"):
+        watcher.watch(folder, "")
     os.close(watcher.descriptors[0])
     assert watcher.polling
     assert capfd.readouterr().err.count("polling instead") == 1

@@ -13,7 +13,7 @@ from support.services import require
 from support.shell import kill, until
 
 from holon.home.layout import bundled
-from holon.home.locks import holder
+from holon.system.locks import holder
 
 INSTALL = {
     "daemon": ["daemon", "start"],

@@ -11,7 +11,7 @@ from support.model import Gate, call, say
 from support.services import require
 from support.shell import is_alive, until
 
-from holon.ops import edits
+from holon.work import hand_edits
 
 ASK = call("WaitFor", wake="operator_input", reason="Which?")
 WAIT = call("WaitFor", wake="external", reason="CI")
@@ -192,8 +192,8 @@ def test_a_file_saved_in_two_writes_is_not_taken_for_half_of_itself(holon, model
     clock.wake()
     whole = path.read_text()
     path.write_text(whole.partition("wait")[0])
-    monkeypatch.setattr(edits.inbox, "settling_time", lambda _: path.read_text() != whole)
-    monkeypatch.setattr(edits.time, "sleep", lambda _: path.write_text(whole))
+    monkeypatch.setattr(hand_edits.inbox, "settling_time", lambda _: path.read_text() != whole)
+    monkeypatch.setattr(hand_edits.time, "sleep", lambda _: path.write_text(whole))
     clock.wake()
     assert len(model.requests) == 1
 

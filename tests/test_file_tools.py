@@ -1,7 +1,7 @@
 import pytest
 from support.model import call, say
 
-from holon.home import durable
+from holon.system import durable
 
 
 def test_an_edit_needs_a_unique_match_and_keeps_line_endings_and_mode(holon):

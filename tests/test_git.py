@@ -7,7 +7,8 @@ from support.model import call, say
 from support.shell import until
 
 from holon.core.items import WorkItem
-from holon.home import documents, durable
+from holon.home import documents
+from holon.system import durable
 
 DONE = call("CompleteWorkItem", summary="Done.")
 WAIT = call("WaitFor", wake="external", reason="CI")

@@ -10,9 +10,9 @@ from support.shell import until
 from support.worker import WIDE_WINDOW, check_nothing_is_doubled, started, worker
 
 from holon.home.layout import Home
-from holon.home.locks import holder
 from holon.home.store import Store
-from holon.ops import control
+from holon.system.locks import holder
+from holon.work import control
 
 AGENTS = int(os.environ.get("SOAK_AGENTS", 4))
 KILLS = int(os.environ.get("SOAK_KILLS", 30))

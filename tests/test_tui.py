@@ -15,10 +15,10 @@ from support.model import Gate, Raw, call, say
 from support.shell import PATIENCE
 
 from holon.core import entries as e
-from holon.home import locks
 from holon.home.journal import Journal
 from holon.home.layout import Home
 from holon.home.store import Store
+from holon.system import locks
 from holon.tui.app import HolonApp
 
 ASK = '[permissions]\nask = ["touch merged*"]\n'

@@ -6,7 +6,8 @@ import pytest
 from support.model import Refusal, call, say
 from support.shell import PATIENCE, kill, until
 
-from holon.home import locks, rest
+from holon.home import rest
+from holon.system import locks
 
 
 def wait_on_timer(request):

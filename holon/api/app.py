@@ -17,7 +17,7 @@ from holon.core.text import storable
 from holon.drivers import log
 from holon.home import address
 from holon.home.layout import Home
-from holon.ops.deliveries import ForgedError, TooManyError
+from holon.work.deliveries import ForgedError, TooManyError
 
 _STATUSES = {InvalidError: 400, ForgedError: 401, NotFoundError: 404, TooManyError: 429}
 _REMEDIES = {404: "there is no such route; the manual lists them", 405: "this route takes another method; see Allow"}

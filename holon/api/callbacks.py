@@ -11,8 +11,8 @@ from holon.api.desk import Desk, read_body
 from holon.core.tokens import digest
 from holon.home.layout import Agent
 from holon.home.store import Store
-from holon.ops import deliveries
-from holon.ops.changes import changing
+from holon.work import deliveries
+from holon.work.changes import changing
 
 LARGEST_BODY = 25 * 2**20  # GitHub's own cap
 BURST_SECONDS = 2

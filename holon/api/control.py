@@ -10,13 +10,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from holon.admin import agents
 from holon.api.desk import Desk, read_json
 from holon.core.items import WorkItem
 from holon.core.records import Record, Values, build
 from holon.core.timers import timer_from
 from holon.home.store import Change, Store
-from holon.ops import agents, approvals, items, prompts, timers
-from holon.ops.changes import callers_key, changing, once
+from holon.work import approvals, items, prompts, timers
+from holon.work.changes import callers_key, changing, once
 
 
 class Prompt(Record, frozen=True, kw_only=True):

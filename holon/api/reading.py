@@ -15,7 +15,7 @@ from holon.api.desk import Desk
 from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.home.store import Store
-from holon.ops import events, reports
+from holon.views import events, reports
 
 PAGE = 100
 LARGEST_PAGE = 1000

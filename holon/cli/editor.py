@@ -4,12 +4,12 @@ import sys
 
 import click
 
+from holon.actions.drafts import Draft, editor
 from holon.cli import output
 from holon.core.errors import HolonError
 from holon.home.documents import UnreadableError
 from holon.home.shelves import D, Shelf
 from holon.home.store import Store
-from holon.ops.editing import Draft, editor
 
 
 def edit(store: Store, shelf: Shelf[D], name: str) -> None:

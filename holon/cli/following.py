@@ -4,9 +4,9 @@ import sys
 from datetime import timedelta
 from typing import NoReturn
 
+from holon.cli.commands.status import how_to_settle
 from holon.cli.options import wants_json
 from holon.cli.output import note, out, out_json, terminal_width
-from holon.cli.status import how_to_settle
 from holon.core import entries as e
 from holon.core.narration import narrate
 from holon.core.text import one_line, verbatim

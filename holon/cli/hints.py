@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 from holon.cli.output import note
 from holon.core.errors import HolonError
 from holon.drivers import choice
-from holon.home import config, locks
+from holon.home import config
 from holon.home.store import Store
-from holon.ops import authority
+from holon.system import locks
+from holon.work import authority
 
 if TYPE_CHECKING:
-    from holon.drivers.doctor import Finding
+    from holon.views.doctor import Finding
 
 
 def warn(findings: Iterable["Finding"]) -> None:

@@ -54,7 +54,9 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             likely = closest(cmd_name, COMMANDS)
             ctx.fail(f"no command {cmd_name!r}" + (f"; did you mean {likely!r}?" if likely else ""))
-        command: click.Command = getattr(import_module(f"holon.cli.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_"))
+        command: click.Command = getattr(
+            import_module(f"holon.cli.commands.{COMMANDS[cmd_name]}"), cmd_name.replace("-", "_")
+        )
         return command
 
 

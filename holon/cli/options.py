@@ -33,7 +33,7 @@ def completes(kind: str) -> Callable[[click.Context, click.Parameter, str], list
     """A `shell_complete` for names of one kind."""
 
     def complete(ctx: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
-        from holon.cli.completion import candidates
+        from holon.cli.commands.completion import candidates
 
         return candidates(ctx, kind, incomplete)
 

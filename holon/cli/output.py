@@ -11,7 +11,7 @@ from holon.cli.options import wants_json
 from holon.core.records import Values
 from holon.core.text import one_line, printable
 from holon.core.times import distance_to
-from holon.home import clock
+from holon.system import clock
 
 Columns = Mapping[str, Callable[[Values], object]]
 

@@ -1,8 +1,8 @@
 """Which driver a home has."""
 
-from holon.drivers.units import Units
-from holon.home import locks
+from holon.drivers.systemd.units import Units
 from holon.home.layout import Home
+from holon.system import locks
 
 
 def current(home: Home) -> str | None:

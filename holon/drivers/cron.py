@@ -8,9 +8,9 @@ import subprocess
 
 from holon.core.errors import HolonError
 from holon.core.text import one_line
-from holon.drivers.units import check_paths, recorded_environment
-from holon.home import durable
+from holon.drivers.systemd.units import check_paths, recorded_environment
 from holon.home.layout import Home
+from holon.system import durable
 from holon.tasks.environment import HOLON
 
 LONGEST_COMMAND = 990

@@ -11,13 +11,16 @@ from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.ledger import Ledger
 from holon.core.records import Values, build
-from holon.drivers import daemon, log
+from holon.drivers import log
+from holon.drivers.daemon import lifecycle
 from holon.drivers.runners import Runners
-from holon.home import config, locks, rest
+from holon.home import config, rest
 from holon.home.journal import Journal
 from holon.home.layout import Agent, scan
 from holon.home.store import Store, View
-from holon.ops import agenda, reports, sleepers, turns
+from holon.system import locks
+from holon.views import reports
+from holon.work import agenda, sleepers, turns
 
 
 class Ending(NamedTuple):
@@ -210,7 +213,7 @@ class _Driver:
     def drive(self) -> None:
         if self.runners.pids or locks.holder(self.agent.run_lock) is not None:
             return
-        is_ours = self.always or daemon.pid_of(self.agent.home) is None
+        is_ours = self.always or lifecycle.pid_of(self.agent.home) is None
         if is_ours and (self.owes_wake or not sleepers.resting(self.agent)):
             self.runners.start(self.agent)
         self.owes_wake = False

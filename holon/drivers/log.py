@@ -10,8 +10,8 @@ from holon.core.narration import narrate
 from holon.core.text import one_line
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
-from holon.home import clock, durable
 from holon.home.layout import Home
+from holon.system import clock, durable
 
 LARGEST = 4 * 2**20
 

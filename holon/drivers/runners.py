@@ -9,8 +9,9 @@ from typing import Literal
 
 from holon.core.entries import Entry
 from holon.core.errors import HolonError, explain
-from holon.drivers import log, processes
+from holon.drivers import log
 from holon.home.layout import Agent, Home
+from holon.system import processes
 
 Reporting = Literal["progress", "trouble", "detached"]
 
@@ -64,7 +65,7 @@ class _Spare:
     """A runner that waits to be told its agent. It leaves if its parent does."""
 
     def __init__(self, home: Home, run: Callable[[Agent], int]) -> None:
-        from holon.drivers.warmth import rehearse
+        from holon.drivers.daemon.warmth import rehearse
 
         reading, self._writing = os.pipe()
 

@@ -1,28 +1,31 @@
 """Installing one driver in place of another."""
 
-from holon.drivers import cron, daemon, systemd
-from holon.drivers.units import Mode, Units
+from holon.drivers import cron
+from holon.drivers.daemon import lifecycle
+from holon.drivers.systemd import manager
+from holon.drivers.systemd.units import Mode, Units
+from holon.home import skeleton
 from holon.home.layout import Home
-from holon.ops import agents, authority
+from holon.work import authority
 
 
 def use_systemd(home: Home, mode: Mode) -> None:
     authority.require_operator("choose a driver")
     units = Units(home)
     units.render(mode)  # whatever can be refused is, before anything is undone
-    systemd.require_manager()
-    agents.set_up_home(home)
+    manager.require_manager()
+    skeleton.set_up_home(home)
     if home.cron_launcher.exists():
         cron.uninstall(home)
     if not units.mode():
-        daemon.stop(home)
-    systemd.install(units, mode)
+        lifecycle.stop(home)
+    manager.install(units, mode)
 
 
 def use_cron(home: Home) -> None:
     authority.require_operator("choose a driver")
     cron.block(home)
     cron.require_cron()
-    agents.set_up_home(home)
+    skeleton.set_up_home(home)
     cron.install(home)
-    systemd.uninstall(Units(home))
+    manager.uninstall(Units(home))

@@ -1,8 +1,9 @@
 """One pass over a home, for cron or by hand."""
 
-from holon.home import config, locks
+from holon.home import config
 from holon.home.layout import Agent, Home
-from holon.ops import sleepers
+from holon.system import locks
+from holon.work import sleepers
 
 
 def tick(home: Home) -> bool:

@@ -7,8 +7,9 @@ import msgspec
 
 from holon.core.errors import HolonError
 from holon.core.settings import DEFAULT_LISTEN, split_address
-from holon.home import config, durable, locks
+from holon.home import config
 from holon.home.layout import Home, tilde
+from holon.system import durable, locks
 
 
 class Listening(NamedTuple):
@@ -65,7 +66,7 @@ def bearer_token(home: Home) -> str:
     """Made on first use. Deleting the file revokes it."""
     path = home.run / "token"
     if not path.exists():
-        with locks.home_lock(home, "setup"):
+        with home.lock("setup"):
             if not path.exists():
                 durable.write(path, os.urandom(32).hex().encode(), 0o600)
     return path.read_text().strip()

@@ -13,9 +13,10 @@ from holon.core.models import Model, choose_model
 from holon.core.records import R, Record
 from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings, under_parent
 from holon.core.text import decode
-from holon.home import documents, durable
+from holon.home import documents
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, tilde
+from holon.system import durable
 
 
 class _Format(Record, frozen=True, kw_only=True):

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from holon.core.errors import HolonError, InvalidError, closest
 from holon.core.records import R, Record, Values, build, every_error, fields_of, plain, unknown_key
 from holon.core.text import decode, sniff_encoding
-from holon.home import durable, toml_text
+from holon.home import toml_text
 from holon.home.layout import tilde
+from holon.system import durable
 
 SUFFIXES = (".toml", ".yaml", ".yml")
 LARGEST = 256 * 1024

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from holon.core.text import storable
-from holon.home import durable
 from holon.home.layout import Agent, scan
+from holon.system import durable
 
 SETTLE_SECONDS = 0.15  # how long a file must have been left alone to count as saved
 

@@ -9,8 +9,8 @@ import msgspec
 
 from holon.core.entries import Entry
 from holon.core.errors import HolonError
-from holon.home import durable
 from holon.home.layout import scan
+from holon.system import durable
 
 SEGMENT_BYTES = 2 * 2**20
 

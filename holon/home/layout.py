@@ -1,11 +1,13 @@
 """Where everything is in a home."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import overload
 
 from holon.core.errors import not_found
 from holon.core.names import check_name, is_name
+from holon.system import durable, locks
 
 DEFAULT_AGENT = "main"
 
@@ -28,6 +30,14 @@ class Home:
         self.cron_launcher = self.run / "cron" / "holon"
         self.spending = self.run / "spending.json"
         self.daemon_log = self.run / "daemon.log"
+
+    def lock(self, purpose: str) -> AbstractContextManager[None]:
+        """For something that the agents of the home share, and that is held only briefly."""
+        return locks.short_lock(self.lock_file(purpose))
+
+    def lock_file(self, purpose: str) -> Path:
+        durable.make_folder(self.run, 0o700)
+        return self.run / f"{purpose}.lock"
 
     def agent_names(self) -> list[str]:
         return sorted(entry.name for entry in scan(self.agents) if is_name(entry.name) and entry.is_dir())

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from holon.home import locks
 from holon.home.layout import Agent
+from holon.system import locks
 
 
 @contextmanager

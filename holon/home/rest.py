@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from holon.home import durable
 from holon.home.layout import Agent
-from holon.home.listings import names_in, without_briefs
+from holon.system import durable
+from holon.system.listings import names_in, without_briefs
 
 
 class Rest(msgspec.Struct):

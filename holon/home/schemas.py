@@ -7,8 +7,8 @@ from holon.core.records import Record, Values
 from holon.core.schemas import schema_of
 from holon.core.settings import AgentConfig, HomeConfig
 from holon.core.timers import Timer
-from holon.home import durable
 from holon.home.layout import Home
+from holon.system import durable
 
 KINDS: dict[str, tuple[type[Record], str]] = {
     "work-item": (WorkItem, "agents/*/work-items/*.toml"),

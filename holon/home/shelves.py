@@ -19,7 +19,7 @@ from holon.core.timers import Timer
 from holon.home import documents
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent
-from holon.home.listings import Stamp, names_in, stamp, without_briefs
+from holon.system.listings import Stamp, names_in, stamp, without_briefs
 
 D = TypeVar("D", WorkItem, Timer)
 

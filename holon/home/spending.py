@@ -6,14 +6,13 @@ from datetime import date, timedelta
 import msgspec
 
 from holon.core.spend import Spent
-from holon.home import locks
 from holon.home.layout import Agent, Home
 
 Totals = dict[str, tuple[str, int, float]]  # by agent: its family, tokens and cost
 
 
 def post(agent: Agent, family: str, day: date, spent: Spent) -> None:
-    with locks.home_lock(agent.home, "spending"):
+    with agent.home.lock("spending"):
         if _totals(agent.home, day + timedelta(days=1)):  # midnight has passed since it was counted
             return
         data = msgspec.json.encode((day, _totals(agent.home, day) | {agent.name: (family, *spent)}))
@@ -27,7 +26,7 @@ def post(agent: Agent, family: str, day: date, spent: Spent) -> None:
 
 def of_others(agent: Agent, family: str, day: date) -> tuple[Spent, Spent]:
     """By the rest of the agent's family, which is named after its eldest; and by the rest of the home."""
-    with locks.home_lock(agent.home, "spending"):
+    with agent.home.lock("spending"):
         others = [total for name, total in _totals(agent.home, day).items() if name != agent.name]
     return _sum([total for total in others if total[0] == family]), _sum(others)
 

@@ -23,10 +23,11 @@ from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
 from holon.core.timers import Firings, Timer
 from holon.core.tokens import hidden
-from holon.home import clock, config, documents, durable, locks
+from holon.home import config, documents
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
 from holon.home.shelves import D, ItemShelf, Shelf, folder_of
+from holon.system import clock, durable, locks
 
 SNAPSHOT_EVERY = 50  # entries
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from holon.core.errors import not_found
 from holon.core.names import check_name
-from holon.home import durable
 from holon.home.layout import Home, bundled, scan
+from holon.system import durable
 
 DEFAULT_TEMPLATE = "default"
 ORIGIN = ".origin.json"

@@ -9,9 +9,9 @@ from holon.core.entries import Delivered
 from holon.core.errors import closest
 from holon.core.models import Model
 from holon.core.text import one_line
-from holon.home import proxies
 from holon.providers import client
 from holon.providers.base import Prompt
+from holon.system import proxies
 
 SECONDS = 10
 

@@ -15,8 +15,8 @@ from holon.core.models import Model
 from holon.core.records import Values
 from holon.core.sse import event_data
 from holon.core.text import one_line, storable
-from holon.home import proxies
 from holon.providers.base import ModelError, Request
+from holon.system import proxies
 
 CONNECT_SECONDS = 20
 LARGEST_REPLY = 256 * 2**20

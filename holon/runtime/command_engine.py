@@ -11,11 +11,12 @@ from holon.core.settings import Settings
 from holon.core.text import clip, one_line
 from holon.core.times import format_instant
 from holon.home.store import Change
-from holon.ops import reports, tasks, turns, workspaces
 from holon.runtime import parking
 from holon.runtime.run import Run
 from holon.tasks import output
 from holon.tasks.control import Keeper, Standing
+from holon.views import reports
+from holon.work import tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
 KILLED = (137, 143)  # by SIGKILL or SIGTERM

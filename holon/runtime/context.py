@@ -12,8 +12,8 @@ from holon.core.text import one_line
 from holon.core.times import to_the_second
 from holon.home import config, skills
 from holon.home.store import View
-from holon.ops import callbacks, timers, turns, workspaces
 from holon.runtime import framing
+from holon.work import callbacks, timers, turns, workspaces
 
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200

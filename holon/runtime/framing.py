@@ -9,8 +9,8 @@ from holon.core.entries import Message
 from holon.core.records import Values
 from holon.core.text import clip, one_line
 from holon.core.times import to_the_second
-from holon.home import durable
 from holon.home.layout import Agent
+from holon.system import durable
 
 SHORTEST_CLIP = 200
 

@@ -3,15 +3,16 @@
 from holon.core.entries import Reply, ToolCall, ToolResult
 from holon.core.keys import without
 from holon.core.settings import Settings
-from holon.home import config, durable, inbox, live
-from holon.ops import items, turns
+from holon.home import config, inbox, live
 from holon.providers import client
 from holon.providers.base import ModelError
 from holon.runtime import budget, context, fallback, framing, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
+from holon.system import durable
 from holon.tools import toolbox
 from holon.tools.base import Call
+from holon.work import items, turns
 
 LARGEST_RESULT = 60_000
 

@@ -8,7 +8,7 @@ from holon.core.times import to_the_second
 from holon.home import config
 from holon.home.layout import Agent
 from holon.home.store import Change
-from holon.ops import turns
+from holon.work import turns
 
 QUICK_RETRIES = (0.5, 2, 5)  # seconds; nobody is told of these
 SLOW_RETRIES = (60, 300, 900, 3600)  # while parked; the last one repeats

@@ -4,12 +4,12 @@ from holon.core.entries import ToolResult, TurnStarted
 from holon.core.errors import HolonError
 from holon.home import config
 from holon.home.store import Store
-from holon.ops import edits, turns
 from holon.providers import client
 from holon.providers.base import Request
 from holon.runtime import context, fallback
 from holon.runtime.window import Window
 from holon.tools import toolbox
+from holon.work import hand_edits, turns
 
 
 def next_request(store: Store) -> tuple[Request, int, int]:
@@ -20,8 +20,8 @@ def next_request(store: Store) -> tuple[Request, int, int]:
     tools = toolbox.descriptions(store.agent, settings.agent)
     change = store.rehearsal()
     ledger = change.ledger
-    edits.notice(change)
-    edits.notice_setup(change)
+    hand_edits.notice(change)
+    hand_edits.notice_setup(change)
     if ledger.turn is None and not turns.begin(change):
         change.record(TurnStarted())
     assert ledger.turn

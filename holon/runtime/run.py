@@ -6,8 +6,8 @@ from datetime import datetime
 
 from holon.core.ledger import Turn
 from holon.home.store import Change, Store
-from holon.ops.changes import changing
 from holon.runtime.signals import Signals
+from holon.work.changes import changing
 
 
 class TurnLost(BaseException):

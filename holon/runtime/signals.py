@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from holon.ops.control import LOOK_UP
+from holon.work.control import LOOK_UP
 
 
 class Interrupted(BaseException):

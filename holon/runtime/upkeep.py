@@ -4,11 +4,12 @@ from datetime import datetime
 
 from holon.core.entries import Problems
 from holon.home.store import Change
-from holon.ops import callbacks, edits, firings, hooks, prompts, reports, tasks, timers, waits
+from holon.views import reports
+from holon.work import callbacks, firings, hand_edits, hooks, prompts, tasks, timers, waits
 
 
 def catch_up(change: Change, awake_since: datetime) -> None:
-    edits.notice_setup(change)
+    hand_edits.notice_setup(change)
     prompts.take_dropped_files(change)
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)

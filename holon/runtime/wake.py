@@ -7,28 +7,20 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from holon.admin import auto_commit, retention
 from holon.core.entries import Committed, Entry, Paused, Resumed
 from holon.core.errors import HolonError, explain
-from holon.home import clock, config, durable, inbox, locks, rest
+from holon.home import config, inbox, rest
 from holon.home.layout import Agent
 from holon.home.store import Change, Store, View, keep_private, make_state_folder
-from holon.ops import (
-    agenda,
-    auto_commit,
-    children,
-    reports,
-    retention,
-    sleepers,
-    tasks,
-    turns,
-    workspaces,
-    worktrees,
-)
-from holon.ops.changes import changing
 from holon.runtime import parking, upkeep
 from holon.runtime.run import Run, TurnLost
 from holon.runtime.signals import Interrupted, Signals
+from holon.system import clock, durable, locks
 from holon.tasks.environment import CALLER
+from holon.views import reports
+from holon.work import agenda, children, sleepers, tasks, turns, workspaces, worktrees
+from holon.work.changes import changing
 
 MOST_CRASHES = 3
 WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))

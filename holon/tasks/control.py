@@ -15,8 +15,8 @@ import msgspec
 from holon.core.entries import TaskStarted, TaskStatus
 from holon.core.errors import StorageError
 from holon.core.text import one_line
-from holon.home import durable, locks
 from holon.home.layout import Agent
+from holon.system import durable, locks
 
 KEEPER = Path(__file__).with_name("keeper.py")
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from holon.core.errors import HolonError
 from holon.core.settings import AgentConfig
-from holon.home import config, durable, locks
+from holon.home import config
 from holon.home.layout import Agent, Home
+from holon.system import durable
 
 CALLER = "HOLON_CALLER"  # set in every task: `holon` run from there speaks as this agent, not as the operator
 
@@ -56,6 +57,6 @@ def _bin_folder(home: Home) -> Path:
     script = f'#!/bin/sh\nexec {shlex.join(HOLON)} "$@"\n'.encode()
     path = home.run / "bin" / "holon"
     if not path.exists() or path.read_bytes() != script:
-        with locks.home_lock(home, "setup"):
+        with home.lock("setup"):
             durable.write(path, script, 0o755)
     return path.parent

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 
 from holon.core.records import Record, Values
 from holon.home.store import Change, Store, View
-from holon.ops import changes
+from holon.work import changes
 
 
 class Call:

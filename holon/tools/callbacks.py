@@ -5,8 +5,8 @@ from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home import address
 from holon.home.store import Change
-from holon.ops import callbacks
 from holon.tools.base import Tool
+from holon.work import callbacks
 
 
 class CreateCallback(Tool, frozen=True, kw_only=True):

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 from holon.core.records import Values
 from holon.home.store import Change
-from holon.ops import children, workspaces
 from holon.tools.base import Call, Tool
+from holon.work import children, workspaces
 
 
 class SpawnAgent(Tool, frozen=True, kw_only=True):

@@ -8,11 +8,11 @@ from holon.core.entries import Remembered, TrackedFileWritten
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.records import Values
 from holon.core.tokens import hidden
-from holon.home import durable
 from holon.home.layout import Agent
 from holon.home.store import View, storing
-from holon.ops import workspaces
+from holon.system import durable
 from holon.tools.base import Call, Tool
+from holon.work import workspaces
 
 PAGE_CHARACTERS = 24_000
 LARGEST = 16 * 2**20

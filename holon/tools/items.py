@@ -5,8 +5,9 @@ from holon.core.errors import HolonError
 from holon.core.items import PlanStatus, Step, WorkItem
 from holon.core.records import Values, fields_of
 from holon.home.store import Change
-from holon.ops import items, reports, workspaces
 from holon.tools.base import Call, Tool
+from holon.views import reports
+from holon.work import items, workspaces
 
 ItemId = Annotated[str | None, "default: the current item"]
 

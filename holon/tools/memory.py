@@ -1,6 +1,6 @@
 from holon.core.records import Values
-from holon.ops import memory
 from holon.tools.base import Call, Tool
+from holon.views import memory
 
 PASSAGES = 6
 

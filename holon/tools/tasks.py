@@ -7,10 +7,11 @@ from holon.core.items import Wait
 from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home.store import Change
-from holon.ops import children, reports, tasks, waits, workspaces
 from holon.tasks import output
 from holon.tasks.control import Keeper, Standing
 from holon.tools.base import Call, Tool
+from holon.views import reports
+from holon.work import children, tasks, waits, workspaces
 
 LONGEST_YIELD_MS = 300_000
 COLLECTION_MARGIN = timedelta(seconds=2)

@@ -7,9 +7,10 @@ from holon.core.records import Values
 from holon.core.timers import Timer
 from holon.core.times import milliseconds
 from holon.home.store import Change
-from holon.ops import reports, timers, waits
 from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
+from holon.views import reports
+from holon.work import timers, waits
 
 
 class WaitFor(Tool, frozen=True, kw_only=True):

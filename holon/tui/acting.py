@@ -5,13 +5,14 @@ import signal
 import subprocess
 from pathlib import Path
 
+from holon.actions.drafts import Draft
+from holon.admin import agents
 from holon.core.errors import HolonError
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
-from holon.ops import agents, approvals, control, prompts, questions
-from holon.ops.changes import changing
-from holon.ops.editing import Draft
 from holon.tasks.environment import HOLON
+from holon.work import approvals, control, prompts, questions
+from holon.work.changes import changing
 
 
 def prompt(agent: Agent, text: str) -> str:

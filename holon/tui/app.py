@@ -14,12 +14,12 @@ from textual.binding import Binding
 from textual.theme import Theme
 from textual.widgets import OptionList, Tabs
 
+from holon.actions.drafts import Draft
 from holon.core.errors import HolonError, explain
 from holon.core.records import Values
 from holon.home import templates
 from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
-from holon.ops.editing import Draft
 from holon.tui import acting, dialogs, reading, views
 from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane

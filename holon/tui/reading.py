@@ -7,11 +7,12 @@ from typing import NamedTuple
 from holon.core.errors import HolonError, explain
 from holon.core.records import Values
 from holon.drivers import choice
-from holon.home import config, durable, live
+from holon.home import config, live
 from holon.home.layout import Agent
 from holon.home.store import Store, View
-from holon.ops import events, reports
+from holon.system import durable
 from holon.tasks import output
+from holon.views import events, reports
 
 PAGE_EVENTS = 60
 MOST_ROWS = 200

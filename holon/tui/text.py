@@ -11,7 +11,7 @@ from rich.text import Text
 from holon.core.text import clip, one_line, printable, storable, verbatim
 from holon.core.times import distance_to
 from holon.core.tokens import hidden
-from holon.home import clock
+from holon.system import clock
 
 MOST_CHARACTERS = 40_000  # laying out more would stall the screen
 

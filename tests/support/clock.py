@@ -3,9 +3,9 @@
 import signal
 from datetime import timedelta
 
-from holon.home import clock
 from holon.home.layout import Home
 from holon.runtime.wake import wake
+from holon.system import clock
 
 
 class Clock:

@@ -16,13 +16,14 @@ from urllib.parse import urlsplit
 
 from holon.api.app import application
 from holon.cli.main import main
-from holon.drivers.warmth import warm_up
-from holon.home import clock, durable, inbox
+from holon.drivers.daemon.warmth import warm_up
+from holon.home import inbox
 from holon.home.layout import Home
-from holon.home.locks import holder
-from holon.ops.sleepers import resting
 from holon.runtime import parking
+from holon.system import clock, durable
+from holon.system.locks import holder
 from holon.tasks import control
+from holon.work.sleepers import resting
 from support import faults
 from support.shell import is_alive, until
 from support.worker import WIDE_WINDOW

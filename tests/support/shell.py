@@ -13,8 +13,8 @@ from functools import cached_property
 from pathlib import Path
 
 from holon.home.layout import Home
-from holon.home.locks import holder, short_lock
-from holon.ops.sleepers import resting
+from holon.system.locks import holder, short_lock
+from holon.work.sleepers import resting
 
 HOLON = str(Path(sys.executable).with_name("holon"))
 PATIENCE = 60

@@ -9,8 +9,9 @@ from holon.core.keys import without
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.text import clip
-from holon.home import config, durable
+from holon.home import config
 from holon.home.layout import Agent
+from holon.system import durable
 from holon.tools.base import Call
 from holon.tools.files import PAGE_CHARACTERS
 from holon.tools.mcp import servers

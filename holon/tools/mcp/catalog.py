@@ -11,8 +11,8 @@ import msgspec
 from holon.core.mcp_servers import SEPARATOR, McpServer
 from holon.core.records import Values
 from holon.core.text import clip
-from holon.home import durable
 from holon.home.layout import Agent
+from holon.system import durable
 
 LONGEST_NAME = 64  # what every model API accepts
 LONGEST_DESCRIPTION = 4000

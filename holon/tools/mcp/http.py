@@ -11,7 +11,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 from holon.core.records import Values
 from holon.core.sse import event_data
 from holon.core.text import one_line
-from holon.home import proxies
+from holon.system import proxies
 from holon.tools.mcp.connection import (
     FAREWELL_SECONDS,
     LARGEST_MESSAGE,

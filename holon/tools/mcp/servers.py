@@ -16,11 +16,11 @@ from holon.core.settings import AgentConfig
 from holon.home import config
 from holon.home.layout import Agent, tilde
 from holon.home.store import Store
-from holon.ops import workspaces
 from holon.tasks import environment
 from holon.tools.mcp import catalog
 from holon.tools.mcp.catalog import Catalog
 from holon.tools.mcp.connection import Connection, RefusedError, ServerError, Sleep
+from holon.work import workspaces
 
 STARTING_SECONDS = 60
 MOST_PAGES = 100

@@ -1,0 +1,28 @@
+"""Creating and deleting agents."""
+
+import os
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.core.names import check_name
+from holon.home import config, skeleton, templates
+from holon.home.layout import DEFAULT_AGENT, Agent, Home
+from holon.work import authority, workspaces
+
+
+def create(
+    home: Home, name: str, template: str | None = None, workspace: Path | None = None, workspace_mode: str | None = None
+) -> Agent:
+    authority.require_operator("create an agent")
+    agent = Agent(home, check_name("an agent", name))
+    source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
+    given = {"workspace": workspace and str(workspaces.existing(workspace)), "workspace_mode": workspace_mode}
+    settings = {key: value for key, value in given.items() if value}
+    config.read_agent_config(source)
+    skeleton.set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
+    with home.lock("setup"):
+        if os.path.lexists(agent.path):
+            remedy = f"choose another name, or `holon agent delete {name}` first"
+            raise HolonError(f"agent {name!r} exists already; {remedy}")
+        skeleton.build(agent, source, settings)
+    return agent

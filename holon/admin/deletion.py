@@ -1,0 +1,41 @@
+"""Deleting an agent, and all that it has running."""
+
+import os
+import time
+from pathlib import Path
+
+from holon.core.errors import HolonError
+from holon.home.layout import Agent, scan
+from holon.home.store import Store
+from holon.system import durable, locks
+from holon.work import authority, children, control, tasks, worktrees
+from holon.work.changes import changing
+
+
+def delete(store: Store) -> None:
+    authority.require_operator("delete an agent")
+    with changing(store) as change:
+        control.stop(change)
+        running = list(change.ledger.tasks)
+        for name in running:
+            tasks.stop(change, name, report=False)
+    children.tend(store)
+    for name in running:
+        tasks.await_stop(store.agent, name)
+    if kept := [entry.path for entry in scan(store.agent.worktrees) if not worktrees.remove_if_clean(Path(entry.path))]:
+        raise HolonError(f"{kept[0]} holds uncommitted work, so the agent is only stopped; commit or remove that first")
+    _remove(store.agent)
+
+
+def _remove(agent: Agent) -> None:
+    """Delete the directory of an agent that has been stopped, once its runner has left."""
+    import shutil
+
+    while locks.holder(agent.run_lock) is not None:
+        time.sleep(0.02)
+    if agent.path.is_symlink():
+        durable.remove(agent.path)
+        return
+    doomed = agent.path.rename(agent.path.with_name(f".{agent.name}.{os.getpid()}.deleted"))
+    durable.sync_folder(agent.home.agents)
+    shutil.rmtree(doomed)

@@ -1,0 +1,88 @@
+"""Removing what an agent no longer needs: the output of ended tasks, and attachments. The journal is never cut."""
+
+import os
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from holon.home import config
+from holon.home.layout import scan
+from holon.home.store import Store, View
+from holon.system import durable
+from holon.tasks.control import Keeper
+from holon.work import messages, waits
+
+COLLECT_EVERY = timedelta(hours=1)
+
+
+class Leftover(NamedTuple):
+    written_at: float
+    path: Path
+    bytes: int
+
+
+def collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
+    """Remove what is older than `keep_days`, then the oldest of the rest until it fits `keep_bytes`."""
+    if not store.agent.state.is_dir():
+        return []
+    settings = config.read_settings(store.agent)  # a broken file must not bring the defaults into force
+    with store.change() as change:
+        leftovers = sorted([*_tasks(change), *_attachments(change)])
+        excess = sum(leftover.bytes for leftover in leftovers) - settings.limit("keep_bytes")
+        oldest = change.now.timestamp() - settings.limit("keep_days") * 86400
+        expired = []
+        for leftover in leftovers:
+            if leftover.written_at < oldest or excess > 0:
+                expired.append(leftover)
+                excess -= leftover.bytes
+        if not dry_run:
+            for leftover in expired:
+                durable.discard(leftover.path)
+    return expired
+
+
+def collect_if_due(store: Store, now: datetime) -> None:
+    mark = store.agent.cache / "collected"
+    if not mark.exists() or abs(now.timestamp() - mark.stat().st_mtime) > COLLECT_EVERY.total_seconds():
+        durable.write_cache(mark, b"")
+        os.utime(mark, (now.timestamp(), now.timestamp()))
+        collect(store)
+
+
+def _tasks(view: View) -> list[Leftover]:
+    ledger = view.ledger
+    needed = {*ledger.tasks, *(message.source for message in messages.unfinished(view))}
+    needed |= {waiting.wait.resource for waiting in waits.all_waits(view)}
+    open_items = {*_open_items(view), *(effort.first_id for effort in ledger.started.values())}
+    leftovers = []
+    for entry in scan(view.agent.tasks):
+        if entry.name not in needed:
+            spec = Keeper(view.agent, entry.name).spec() if os.path.exists(f"{entry.path}/spec.json") else None
+            if not (spec and (spec.work_item in open_items or (ledger.turn and spec.seq > ledger.turn.id))):
+                leftovers.append(_measured(Path(entry.path)))
+    return leftovers
+
+
+def _attachments(view: View) -> list[Leftover]:
+    """These have no owner, so all that came since the oldest open work began are spared."""
+    beginnings = [effort.started_at for effort in view.ledger.started.values()]
+    beginnings += [message.at for message in messages.unfinished(view) if not message.quiet]
+    spared_from = min(beginnings, default=datetime.max.replace(tzinfo=view.now.tzinfo)) - timedelta(minutes=1)
+    measured = (_measured(Path(entry.path)) for entry in scan(view.agent.attachments))
+    return [leftover for leftover in measured if leftover.written_at < spared_from.timestamp()]
+
+
+def _open_items(view: View) -> list[str]:
+    return [
+        *view.ledger.seen["work_item"],
+        *view.items.unreadable,
+        *(name for name, item in view.items.records.items() if item.is_open),
+    ]
+
+
+def _measured(path: Path) -> Leftover:
+    """By ctime, since a file that was dropped into the inbox keeps its old mtime."""
+    inner = (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
+    statuses = [os.lstat(one) for one in (path, *(() if path.is_symlink() else inner))]
+    size = sum(status.st_blocks * 512 for status in statuses)
+    return Leftover(max(status.st_ctime for status in statuses), path, size)

@@ -1,0 +1,95 @@
+"""Reading and writing settings and keys by command."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from holon.core.errors import InvalidError, NotFoundError
+from holon.core.models import BUILT_IN, DEFAULT_MODELS
+from holon.core.records import Record, Values, build, to_values
+from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
+from holon.core.text import decode
+from holon.home import config, documents, skeleton, toml_text
+from holon.home.layout import Agent, Home
+from holon.system import durable
+from holon.work import authority
+
+
+def get(place: Home | Agent, key: str) -> Any:
+    """With its default, if it is not set."""
+    record = config.read_home_config(place) if isinstance(place, Home) else config.read_agent_config(place.path)
+    value: Any = to_values(record, everything=True)
+    if isinstance(place, Home):
+        value["limits"] = DEFAULT_LIMITS | value["limits"]
+    for part in _parts(key):
+        if not isinstance(value, dict) or value.get(part) is None:
+            raise NotFoundError(f"{key} is not set; `holon config get` shows what is")
+        value = value[part]
+    return value
+
+
+def put(place: Home | Agent, values: Values) -> None:
+    """Set dotted keys, keeping the rest of the file as it is. Nothing is written unless the result is valid."""
+    authority.require_operator("change settings")
+    kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
+
+    def edit(data: bytes) -> bytes:
+        text = decode(data)
+        for key, value in values.items():
+            text = toml_text.put(text, _parts(key) or [""], value)
+        build(kind, toml_text.parse(text))
+        return text.encode()
+
+    edit(place.config.read_bytes() if place.config.exists() else b"")
+    skeleton.set_up_home(place if isinstance(place, Home) else place.home)
+    if not place.config.exists():
+        place.config.touch()
+    durable.revise(place.config, edit, documents.LARGEST)
+
+
+def value_from(text: str) -> Any:
+    """TOML if it reads as a number, a boolean, a list or a table; otherwise the text itself."""
+    try:
+        value = toml_text.parse(f"value = {text}")["value"]
+    except InvalidError:
+        return text
+    return value if isinstance(value, int | float | list | dict) and "#" not in text.partition('"')[0] else text
+
+
+class ModelChoice:
+    """The settings that make `model` the home's. A built-in provider's name alone stands for its default model."""
+
+    def __init__(self, home: Home, model: str, base_url: str | None) -> None:
+        self.home = home
+        self.provider = provider = model.partition("/")[0]
+        if "/" not in model and provider not in DEFAULT_MODELS:
+            raise InvalidError(f"{model!r} has no default model; write PROVIDER/MODEL")
+        known = [*filter(None, (config.read_home_config(home).providers.get(provider), BUILT_IN.get(provider)))]
+        if not (known or base_url):
+            raise InvalidError(f"{provider!r} is not one of {', '.join(BUILT_IN)}; add --base-url")
+        self.key_variable = next((one.api_key_env for one in known if one.api_key_env), None)
+        self.values: Values = {"model": model if "/" in model else f"{model}/{DEFAULT_MODELS[model]}"}
+        if base_url:
+            self.values[f'providers."{provider}".base_url'] = base_url
+
+    def store_key(self, key: str) -> Path:
+        if not self.key_variable:
+            self.key_variable = f"{self.provider.upper().replace('-', '_')}_API_KEY"
+            self.values[f'providers."{self.provider}".api_key_env'] = self.key_variable
+        return _store_secret(self.home, self.key_variable, key)
+
+
+def _store_secret(home: Home, name: str, secret: str) -> Path:
+    authority.require_operator("store a key")
+    if not re.fullmatch(r"[!#-&(-~]+", secret):
+        cause = "the key is empty, or holds spaces, quotes or other characters that no key has"
+        raise InvalidError(f"{cause}; paste it again")
+    skeleton.set_up_home(home)
+    lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
+    kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
+    durable.write(home.secrets, "\n".join([*kept, f"{name}={secret}", ""]).encode(), 0o600)
+    return home.secrets
+
+
+def _parts(key: str) -> list[str]:
+    return [quoted or bare for quoted, bare in re.findall(r'"([^"]+)"|([^."]+)', key)]

@@ -1,0 +1,34 @@
+import json
+
+import click
+
+from holon.admin import settings
+from holon.cli import options, output
+from holon.home.layout import Agent, Home, tilde
+
+
+@click.group(cls=options.Group)
+def config() -> None:
+    """Read and change config.toml, or with --agent, agent.toml."""
+
+
+def _place() -> Home | Agent:
+    return options.the_home() if options.given("agent") is None else options.the_agent()
+
+
+@config.command()
+@click.argument("key", default="")
+def get(key: str) -> None:
+    """Print a setting, such as limits.tokens_per_day, or all of them."""
+    value = settings.get(_place(), key)
+    output.show(value, value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))
+
+
+@config.command("set")
+@click.argument("key")
+@click.argument("value", type=options.text)
+def set_value(key: str, value: str) -> None:
+    """Change a setting, if the result is valid. Write a list or a table as TOML."""
+    place = _place()
+    settings.put(place, {key: settings.value_from(value)})
+    output.confirm({"key": key, "value": settings.value_from(value)}, f"Set {key} in {tilde(place.config)}.")

@@ -1,0 +1,118 @@
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from holon.cli import options, output
+from holon.core.records import Values
+from holon.drivers import choice, log
+from holon.drivers.daemon import lifecycle as process
+from holon.drivers.systemd.units import Units
+from holon.home import address
+from holon.home.layout import Home, tilde
+from holon.work import authority
+
+if TYPE_CHECKING:
+    from socket import socket
+
+
+@click.group(cls=options.Group)
+def daemon() -> None:
+    """Run the supervisor, which wakes agents as needed."""
+
+
+def _report(home: Home) -> Values:
+    pid, listening = process.pid_of(home), address.listening(home)
+    if listening and listening.trouble:
+        output.note(f"Warning: {listening.trouble}.")
+    return {
+        "running": pid is not None,
+        "pid": pid,
+        "socket": None if pid is None else str(home.socket),
+        "url": listening and listening.url,
+        "home": str(home.path),
+        "driver": choice.current(home),
+    }
+
+
+@daemon.command()
+def start() -> None:
+    """Start the daemon in the background, and return once it is ready."""
+    home = options.the_home()
+    is_new = process.start(home)
+    report = _report(home)
+    output.confirm(report, f"The daemon {'has started' if is_new else 'is running already'}, pid {report['pid']}.")
+
+
+@daemon.command()
+def stop() -> None:
+    """Stop the daemon. Turns pause after their present step, and tasks run on."""
+    authority.require_operator("stop the daemon")
+    home = options.the_home()
+    was_running = process.stop(home)
+    output.confirm(_report(home), "The daemon has stopped." if was_running else "The daemon was not running.")
+
+
+@daemon.command()
+@click.pass_context
+def restart(ctx: click.Context) -> None:
+    """Stop the daemon if it runs, and start it."""
+    authority.require_operator("restart the daemon")
+    process.stop(options.the_home())
+    ctx.invoke(start)
+
+
+@daemon.command()
+def status() -> None:
+    """Say whether the daemon runs; exit 3 if it does not."""
+    home = options.the_home()
+    report = _report(home)
+    running = f"running, pid {report['pid']}, home {tilde(home.path)}" + (f", {report['url']}" if report["url"] else "")
+    otherwise = f"not running; agents are woken by {report['driver']}" if report["driver"] else "not running"
+    output.show(report, running if report["running"] else otherwise)
+    sys.exit(0 if report["running"] else 3)
+
+
+@daemon.command()
+@click.option("--limit", "-n", type=click.IntRange(1), default=100, show_default=True, help="How many lines.")
+@click.option("--follow", "-f", is_flag=True, help="Go on printing as lines are added.")
+def logs(limit: int, follow: bool) -> None:
+    """Print the end of the daemon's log."""
+    home = options.the_home()
+    if (units := Units(home)).mode() and not options.wants_json():
+        from holon.drivers.systemd import manager
+
+        if command := manager.journal(units, f"--lines={limit}", *["--follow"] * follow):
+            os.execvp(command[0], command)
+    pieces = log.follow(home)
+    lines = next(pieces).splitlines()[-limit:]
+    if options.wants_json():
+        output.out_json([{"id": number, "text": line} for number, line in enumerate(lines, 1)])
+        return
+    if lines:
+        output.out("\n".join(lines))
+    for piece in pieces if follow else ():
+        output.out(piece.removesuffix("\n"))
+
+
+@daemon.command()
+@click.option("--ready-fd", type=int, hidden=True)
+@click.option("--on-demand", is_flag=True, help="For systemd: leave when the agents sleep.")
+def run(ready_fd: int | None, on_demand: bool) -> None:
+    """Be the daemon, in the foreground, logging to stderr."""
+    process.run(options.the_home(), _serve, ready_fd, on_demand=on_demand)
+
+
+def _serve(home: Home, sockets: "list[socket]", until_idle: bool) -> None:
+    from holon.api.server import serve
+
+    serve(home, sockets, until_idle)
+
+
+@daemon.command()
+def token() -> None:
+    """Print the bearer token that the API needs on TCP."""
+    authority.require_operator("read the API token")
+    secret = address.bearer_token(options.the_home())
+    output.show({"token": secret}, secret)

@@ -1,0 +1,23 @@
+import sys
+
+import click
+
+from holon.cli import options, output
+from holon.cli.options import Command
+from holon.core.text import printable
+from holon.views.doctor import examine
+
+
+@click.command(cls=Command)
+def doctor() -> None:
+    """Check the set-up, and print each remedy.
+
+    It exits 1 if there is a problem; a warning does not count.
+    """
+    findings = examine(options.the_home())
+    if options.wants_json():
+        output.out_json([{"id": finding.topic, "level": finding.level, "text": finding.text} for finding in findings])
+    else:
+        for level, topic, text in findings:
+            click.echo(f"{output.paint(level.ljust(8), level)} {printable(f'{topic}: {text}')}")
+    sys.exit(any(finding.level == "problem" for finding in findings))

@@ -1,0 +1,46 @@
+import click
+
+from holon.admin import templates
+from holon.cli import options, output
+
+
+@click.group(cls=options.Group)
+def template() -> None:
+    """Install the folders that agents are made from."""
+
+
+@template.command("list")
+def list_templates() -> None:
+    """List templates, and where each came from."""
+    columns: output.Columns = {"template": lambda row: row["id"], "source": lambda row: row["source"]}
+    output.table(templates.listing(options.the_home()), columns, "")
+
+
+@template.command()
+@click.argument("source")
+@click.option("--name", metavar="NAME", help="What to call it; or, if the source has several, which to take.")
+def install(source: str, name: str | None) -> None:
+    """Copy templates from a directory or a git URL, and print their names. Nothing in them is run."""
+    names = templates.install(options.the_home(), source, name)
+    output.show([{"id": name} for name in names], "\n".join(names))
+
+
+@template.command()
+@click.argument("name", required=False, shell_complete=options.completes("template"))
+def sync(name: str | None) -> None:
+    """Update one template, or all, from the source. Files that you have edited are kept, and agents are untouched."""
+    results = templates.sync(options.the_home(), name)
+    lines = []
+    for result in results:
+        changes = [f"updated {file}" for file in result["updated"]]
+        changes += [f"kept your {file}, though the source has changed it too" for file in result["kept"]]
+        lines += [f"{result['id']}: {change}" for change in changes or ["up to date"]]
+    output.confirm(results, "\n".join(lines) or "No template has been installed from a source.")
+
+
+@template.command()
+@click.argument("name", shell_complete=options.completes("template"))
+def remove(name: str) -> None:
+    """Delete an installed template. Agents made from it are untouched."""
+    templates.remove(options.the_home(), name)
+    output.confirm({"id": name, "removed": True}, f"Removed {name}.")

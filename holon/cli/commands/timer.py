@@ -1,0 +1,114 @@
+from itertools import islice
+from typing import Any
+
+import click
+
+from holon.cli import hints, options, output
+from holon.core.timers import timer_from
+from holon.core.times import format_instant, parse_instant
+from holon.views import reports
+from holon.work import firings, timers
+from holon.work.changes import callers_key, changing, once
+
+
+@click.group(cls=options.Group)
+def timer() -> None:
+    """Wake an agent later, or again and again."""
+
+
+@timer.command()
+@click.option("--summary", type=options.text, metavar="TEXT", help="What the agent is told.")
+@click.option("--after", metavar="DURATION", help="First firing, from now, such as 90s or 1h30m.")
+@click.option("--after-ms", type=int, metavar="N", help="The same, in milliseconds.")
+@click.option("--every", metavar="DURATION", help="Interval between firings.")
+@click.option("--every-ms", type=int, metavar="N", help="The same, in milliseconds.")
+@click.option("--at", metavar="TIME", help='First firing, such as "2027-03-04 09:00".')
+@click.option("--cron", metavar="EXPRESSION", help='Such as "0 9 * * 1-5".')
+@click.option("--on-calendar", metavar="EXPRESSION", help='In systemd\'s form, such as "Mon..Fri 09:00".')
+@click.option("--timezone", metavar="ZONE", help="Default: the machine's.")
+@click.option("--until", metavar="TIME", help="No firing after this.")
+@click.option("--max-fires", type=int, metavar="N")
+@click.option("--missed", metavar="once|skip", help="What to do about firings missed while down. Default: once.")
+@click.option("--check", metavar="COMMAND", help="Wake the agent only if this exits 0.")
+@click.option("--objective", type=options.text, metavar="TEXT", help="Each firing creates this WorkItem.")
+@click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
+@click.option("--context", metavar="shared|fresh", help="fresh: without the agent's history.")
+@click.option("--status", metavar="STATUS", help="Default: active.")
+@click.option(
+    "--work-item", metavar="ID", shell_complete=options.completes("work_item"), help="The timer ends with this item."
+)
+@options.key_option
+def create(key: str | None, **values: Any) -> None:
+    """Add a timer, and print its id."""
+    record = timer_from(values)
+    store = options.the_store()
+    with changing(store) as change:
+        made = once(change, callers_key("timer", key), lambda change: {"id": timers.create(change, record)})
+    output.show(reports.timer(change, made["id"]) if made["id"] in change.timers.records else made, made["id"])
+    hints.warn_if_nothing_will_happen(store, unless_captured=True)
+
+
+@timer.command("list")
+def list_timers() -> None:
+    """List timers in every state."""
+    view = options.the_store().view()
+    columns: output.Columns = {
+        "id": lambda timer: timer["id"],
+        "status": lambda timer: timer["status"],
+        "schedule": lambda timer: timer["schedule"],
+        "next": lambda timer: output.when(timer["next_fire_at"]),
+        "fired": lambda timer: timer["fire_count"],
+        "last": lambda timer: timer["last_outcome"],
+        "summary": lambda timer: timer["summary"],
+    }
+    listed = reports.all_timers(view)
+    output.table(listed, columns, f"{view.agent.name} has no timers.")
+    for report in listed:
+        if report["last_outcome"] == "failed" and not options.wants_json():
+            output.note(f"{report['id']} failed: {report['last_detail']}")
+    for problem in view.timers.problems:
+        output.note(str(problem))
+
+
+@timer.command()
+@options.id_argument("timer")
+def cancel(name: str) -> None:
+    """Cancel a timer, and release whatever waits for it."""
+    with changing(options.the_store()) as change:
+        name = timers.cancel(change, name)
+    report = reports.timer(change, name)
+    output.confirm(report, f"{name} is {report['status']}.")
+
+
+@timer.command()
+@options.id_argument("timer")
+def fire(name: str) -> None:
+    """Fire a timer now, check included. Its schedule stays as it is."""
+    store = options.the_store()
+    with changing(store) as change:
+        name = firings.fire_by_hand(change, name)
+    output.confirm(reports.timer(change, name), f"{name} has fired.")
+    hints.warn_if_nothing_will_happen(store)
+
+
+@timer.command("next")
+@options.id_argument("timer")
+@click.option("--from", "after", metavar="TIME", help="What the schedule says after this time.")
+@click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="At most this many. Default: 5.")
+def next_firings(name: str, after: str | None, count: int) -> None:
+    """Print a timer's next firings, one a line, in UTC."""
+    view = options.the_store().view()
+    instants = timers.instants(view, view.timers.find(name), parse_instant(after) if after else None)
+    rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(instants, count), 1)]
+    if rows or options.wants_json():
+        output.show(rows, "\n".join(str(row["at"]) for row in rows))
+
+
+@timer.command()
+@options.id_argument("timer")
+def edit(name: str) -> None:
+    """Open a copy of a timer in $EDITOR, and save it back if it is valid."""
+    from holon.cli import editor
+
+    store = options.the_store()
+    editor.edit(store, store.timers, name)

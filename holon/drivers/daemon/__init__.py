@@ -1,0 +1,1 @@
+"""Waking agents from a resident supervisor."""

@@ -1,0 +1,1 @@
+"""Waking agents under `systemd --user`."""

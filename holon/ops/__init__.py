@@ -1,1 +1,0 @@
-"""What can be done to a home. The tools and every front end share these operations."""

@@ -1,0 +1,1 @@
+"""What can be seen of a home, as typed records. Nothing here writes."""

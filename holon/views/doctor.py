@@ -1,0 +1,134 @@
+"""Checks of a home's set-up. They change nothing, and each finding that is not "ok" holds its remedy."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from holon.core.errors import HolonError, explain
+from holon.core.models import Model
+from holon.drivers import choice
+from holon.drivers.systemd.units import Units
+from holon.home import address, config
+from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
+from holon.home.store import Store
+from holon.views import problems, reports
+from holon.work import hooks, workspaces
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "problem"]
+    topic: str
+    text: str
+
+
+def examine(home: Home) -> list[Finding]:
+    agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
+    return [
+        *_driver_findings(home),
+        *callback_findings(home),
+        *_file_findings(home),
+        *model_findings(home),
+        *(finding for agent in agents for finding in _agent_findings(agent)),
+    ]
+
+
+def callback_findings(home: Home) -> Iterator[Finding]:
+    try:
+        warning = address.reach_warning(home)
+    except HolonError as error:
+        yield Finding("warning", "callbacks", str(error))
+        return
+    yield Finding("warning" if warning else "ok", "callbacks", warning or address.public_url(home))
+    listening = address.listening(home)
+    if listening is None and not home.handed_over.exists():
+        yield Finding("warning", "listener", "nothing is listening for callbacks; `holon daemon start` starts a server")
+    elif listening and listening.trouble:
+        yield Finding("problem", "listener", listening.trouble)
+
+
+def service_findings(home: Home) -> Iterator[Finding]:
+    """What would go wrong under systemd or cron, though it works from this shell."""
+    units = Units(home)
+    if mode := units.mode():
+        from holon.drivers.systemd import handover, manager
+
+        failed = [name for name, state in manager.states(units).items() if state == "failed"]
+        yield from (
+            Finding("problem", "systemd", f"{name} has failed; see `systemctl --user status {name}`") for name in failed
+        )
+        warnings = [manager.lingering_warning(), mode == "on-demand" and handover.watched_folders(home)[1]]
+        yield from (Finding("warning", "systemd", warning) for warning in warnings if warning)
+    if mode or home.cron_launcher.exists():
+        yield from dict.fromkeys(filter(None, map(_key_finding, home.all_agents())))
+
+
+def model_findings(home: Home) -> Iterator[Finding]:
+    from holon.providers import probe
+
+    models: dict[str, Model] = {}
+    for agent in home.all_agents() or [home.agent(DEFAULT_AGENT)]:
+        with suppress(HolonError):  # the agent's own findings tell of this
+            if not (settings := config.read_settings(agent)).agent.command:
+                models |= {repr(model): model for model in config.read_models(agent, settings)}
+    for name, model in models.items():
+        level, text = probe.trouble_with(model) or ("ok", f"{name} answers")
+        yield Finding(level, "model", text)
+
+
+def _file_findings(home: Home) -> Iterator[Finding]:
+    agents = home.all_agents()
+    for path in (home.agents, home.secrets, home.run, *(agent.state for agent in agents)):
+        if path.exists() and path.stat().st_mode & 0o077:
+            yield Finding(
+                "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
+            )
+    names = [f"on-{event}" for event in hooks.EVENTS]
+    for entry in (entry for folder in (home.hooks, *(agent.hooks for agent in agents)) for entry in scan(folder)):
+        if entry.name in names and not os.access(entry.path, os.X_OK):
+            yield Finding(
+                "problem", "hooks", f"{tilde(entry.path)} is not executable; type `chmod +x {tilde(entry.path)}`"
+            )
+        elif entry.name not in names and entry.name.startswith("on"):
+            yield Finding("warning", "hooks", f"{tilde(entry.path)} never runs; name it one of {', '.join(names)}")
+    yield from (Finding("problem", "files", str(problem)) for problem in problems.of_home(home, []))
+
+
+def _key_finding(agent: Agent) -> Finding | None:
+    try:
+        settings = config.read_settings(agent)
+        if settings.agent.command or not (model := config.read_model(agent, settings)).key:
+            return None
+        if model.key in config.read_secrets(agent.home).values():
+            return None
+    except HolonError:
+        return None  # the agent's own findings tell of this
+    text = f"the key for {model!r} is only in this shell's environment; put it in {tilde(agent.home.secrets)}"
+    return Finding("problem", "keys", text)
+
+
+def _driver_findings(home: Home) -> Iterator[Finding]:
+    driver = choice.current(home)
+    yield Finding(
+        "ok" if driver else "warning", "driver", driver or "nothing wakes the agents; type `holon daemon start`"
+    )
+    yield from service_findings(home)
+
+
+def _agent_findings(agent: Agent) -> Iterator[Finding]:
+    topic = f"agent {agent.name}"
+    try:
+        view = Store(agent).view()
+        if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
+            sandbox.try_out()
+            yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
+        found = reports.problems(view)
+        yield from (Finding("problem", topic, problem) for problem in found)
+        if view.ledger.parked:
+            yield Finding("problem", topic, f"parked: {view.ledger.parked}")
+        elif not found:
+            yield Finding("ok", topic, f"runs on {config.read_engine(agent)}")
+            for name in [] if view.settings.agent.command else view.settings.fallback:
+                yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
+    except (HolonError, OSError) as error:
+        yield Finding("problem", topic, explain(error))

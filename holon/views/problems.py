@@ -1,0 +1,87 @@
+"""Everything that is wrong with a home's files, each with its place and a remedy."""
+
+from collections.abc import Callable, Iterator
+
+from holon.core.errors import HolonError, closest
+from holon.core.items import cycle_through
+from holon.core.names import is_name
+from holon.home import config, documents, skills
+from holon.home.documents import Problem, UnreadableError
+from holon.home.layout import Agent, Home, scan
+from holon.home.store import Store, View
+from holon.work import timers, workspaces
+
+
+def of_agent(view: View) -> list[Problem]:
+    return [
+        *_of_settings(view.agent),
+        *_of_sandbox(view),
+        *view.items.problems,
+        *_of_dependencies(view),
+        *view.timers.problems,
+        *_of_timers(view),
+        *skills.read(view.agent)[1],
+    ]
+
+
+def of_home(home: Home, agents: list[Agent]) -> list[Problem]:
+    from holon.admin import repository
+
+    found = [*_of_file(lambda: config.read_home_config(home)), *_of_file(lambda: config.read_secrets(home))]
+    for entry in scan(home.agents):
+        if entry.is_dir() and not is_name(entry.name):
+            found.append(Problem(home.agents / entry.name, 1, "this cannot name an agent; use letters, digits and '-'"))
+    for agent in agents:
+        view = Store(agent).view()
+        view.items.fetch_all()
+        found += of_agent(view)
+    return list(dict.fromkeys([*found, *repository.wrongly_tracked(home)]))
+
+
+def _of_file(read: Callable[[], object]) -> list[Problem]:
+    try:
+        read()
+    except UnreadableError as error:
+        return error.problems
+    return []
+
+
+def _of_settings(agent: Agent) -> list[Problem]:
+    return [
+        *_of_file(lambda: config.read_home_config(agent.home)),
+        *_of_file(lambda: config.read_agent_config(agent.path)),
+    ]
+
+
+def _of_sandbox(view: View) -> Iterator[Problem]:
+    try:
+        if view.settings.agent.permissions.sandbox:
+            workspaces.sandbox(view, workspaces.of_agent(view))
+    except HolonError as error:
+        yield documents.problem_at(view.agent.config, "sandbox", str(error))
+
+
+def _of_dependencies(view: View) -> Iterator[Problem]:
+    records = view.items.records
+    for name, item in records.items():
+        if not (item.is_open and item.depends_on):
+            continue
+        complaints = []
+        for other in item.depends_on:
+            if other not in view.items.files and other not in records:
+                likely = closest(other, view.items.files)
+                complaints.append(f"there is no {other!r}; " + (f"did you mean {likely!r}?" if likely else "remove it"))
+        if cycle := cycle_through(name, records):
+            complaints.append(f"a cycle, {' -> '.join(cycle)}; remove one link")
+        yield from (
+            documents.problem_at(view.items.path(name), "depends_on", f"depends_on: {text}") for text in complaints
+        )
+
+
+def _of_timers(view: View) -> Iterator[Problem]:
+    for name, timer in view.timers.records.items():
+        if timer.is_open and (trouble := timers.model_trouble(view, timer)):
+            yield documents.problem_at(view.timers.path(name), "model", trouble)
+        if timer.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
+            message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
+            yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)

@@ -1,0 +1,36 @@
+"""The way in for every operation that changes an agent."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from holon.core.entries import Remembered
+from holon.core.records import Values
+from holon.home import skeleton
+from holon.home.store import Change, Store
+from holon.work import authority, hand_edits, hooks
+
+
+@contextmanager
+def changing(store: Store, *, by_anyone: bool = False) -> Iterator[Change]:
+    """A change that starts from the files as people have left them."""
+    if not by_anyone:
+        authority.require_own(store.agent)
+    with skeleton.made_on_first_use(store.agent), store.change() as change:
+        hand_edits.notice(change)
+        yield change
+        hooks.dispatch(change)
+
+
+def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Values:
+    """Do `act`, unless it was done under this key before; either way, return what it gave."""
+    if key in change.ledger.remembered:
+        return change.ledger.remembered[key]
+    result = act(change)
+    if key:
+        change.record(Remembered(key=key, value=result))
+    return result
+
+
+def callers_key(operation: str, key: str | None) -> str | None:
+    """A `--key`, kept apart from other operations' keys and from Holon's own."""
+    return f"key:{operation}:{key}" if key else None

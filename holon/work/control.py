@@ -1,0 +1,48 @@
+"""The operator's hand on a running agent: stop, start, abort."""
+
+import signal
+from functools import partial
+
+from holon.core.entries import AgentWaits, Started, Stopped
+from holon.home.store import Change
+from holon.system import locks
+from holon.work import authority, tasks, turns
+
+LOOK_UP = signal.SIGURG  # makes a runner look at the journal; any other process ignores it
+
+
+def stop(change: Change, *, with_parent: bool = False) -> None:
+    """Hold the agent until `start`. Its turn is kept where it stands, and its tasks run on."""
+    if not change.ledger.stopped:
+        change.record(Stopped(with_parent=with_parent))
+    if change.ledger.turn and change.ledger.turn.engine:
+        tasks.stop(change, change.ledger.turn.engine, report=False)
+    _interrupt_runner(change)
+
+
+def start(change: Change) -> None:
+    authority.require_operator("start an agent")
+    turn = change.ledger.turn
+    if change.ledger.halted or (turn and turn.paused):
+        change.record(Started(by_operator=True))
+
+
+def abort(change: Change) -> bool:
+    """End the open turn, and give up the waits that belong to no item. Returns whether there was either."""
+    authority.require_operator("abort a turn")
+    own_waits = list(change.ledger.waits)
+    for waiting in own_waits:
+        change.record(AgentWaits(job=waiting.job, dropped=True))
+    return abort_turn(change) or bool(own_waits)
+
+
+def abort_turn(change: Change) -> bool:
+    aborted = turns.abort(change)
+    if aborted and change.ledger.parked and not change.ledger.stopped:
+        change.record(Started())
+    _interrupt_runner(change)
+    return aborted
+
+
+def _interrupt_runner(change: Change) -> None:
+    change.afterwards.append(partial(locks.signal_holder, change.agent.run_lock, LOOK_UP))

@@ -1,0 +1,190 @@
+"""Noticing what people have changed by hand, acting on it, and telling the agent."""
+
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from holon.core.entries import Message, Seen, SetupSeen
+from holon.core.errors import HolonError
+from holon.core.items import WorkItem
+from holon.core.records import Record, build, plain, to_values
+from holon.core.text import one_line
+from holon.core.timers import Timer
+from holon.home import config, inbox
+from holon.home.shelves import D, Shelf
+from holon.home.store import Change
+from holon.work import items, messages, questions, renames, timers
+
+MOST_SETTLING_ROUNDS = 10
+_FELT = ("model", "fallback", "providers", "limits")  # the keys of config.toml that make a difference to an agent
+
+
+def notice(change: Change) -> None:
+    if not _wait_for_saves(change):
+        return
+    renamed = renames.follow(change, change.items, _edited(change, change.items))
+    renamed += renames.follow(change, change.timers, _edited(change, change.timers))
+    item_edits, timer_edits = _edited(change, change.items), _edited(change, change.timers)
+    for name, (_, item) in item_edits.items():
+        _record(change, change.items, name, item)
+    for name, (_, timer) in timer_edits.items():
+        _record(change, change.timers, name, timer)
+    for name, (old_item, item) in item_edits.items():
+        _item_edited(change, name, old_item, item)
+    for name, (old_timer, timer) in timer_edits.items():
+        _timer_edited(change, name, old_timer, timer)
+    for rename in renamed:
+        renames.mend_references(change, rename)
+
+
+def notice_setup(change: Change) -> None:
+    """The role and the settings are read afresh at every step; this only tells the agent. Values may be private."""
+    try:
+        settings = config.read_settings(change.agent)
+    except HolonError:
+        return
+    values = {"your role, AGENTS.md": config.read_role(change.agent)}
+    values |= {f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _FELT}
+    values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
+    digests = {name: f"{zlib.crc32(ascii(value).encode()):x}" for name, value in values.items()}
+    before = change.ledger.setup
+    if digests != before:
+        change.record(SetupSeen(digests=digests))
+        if before:
+            changed = [name for name in before | digests if before.get(name) != digests.get(name)]
+            messages.post(change, "edit", f"The operator changed {'; '.join(changed)}.", quiet=True)
+
+
+def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | None]]:
+    """Each document that is or was open and differs from what the journal last saw, before and after."""
+    seen = change.ledger.seen[shelf.kind]
+    names = seen.keys() | {name for name, record in shelf.records.items() if record.is_open}
+    edited = {}
+    for name in sorted(names - shelf.unreadable.keys()):
+        new = shelf.records.get(name)
+        if shelf.unedited.get(name) == (new, seen.get(name)):
+            continue
+        old = build(shelf.record_type, seen[name]) if name in seen else None
+        if old and new and to_values(old) == to_values(new):
+            shelf.unedited[name] = (new, dict(seen[name]))
+        else:
+            edited[name] = (old, new)
+    return edited
+
+
+def _wait_for_saves(change: Change) -> bool:
+    """An editor may truncate before it writes, or rename the file away for a moment. Returns if there are edits."""
+    shelves: list[Shelf[Any]] = [change.items, change.timers]
+    for _ in range(MOST_SETTLING_ROUNDS):
+        delays, is_edited = [0.0], False
+        for shelf in shelves:
+            edited = _edited(change, shelf)
+            is_edited |= bool(edited)
+            for name in (*edited, *shelf.unreadable):
+                for path in (shelf.folder, shelf.path(name)):
+                    with suppress(OSError):
+                        delays.append(inbox.settling_time(path.stat().st_ctime))
+        if not max(delays):
+            return is_edited
+        time.sleep(max(delays))
+        change.refresh()
+    return True
+
+
+def _record(change: Change, shelf: Shelf[D], name: str, record: D | None) -> None:
+    change.record(Seen(kind=shelf.kind, id=name, values=to_values(record) if record and record.is_open else None))
+
+
+def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem | None) -> None:
+    def tell(text: str, *, keys: Sequence[str] = (), quiet: bool = False) -> None:
+        messages.post(change, "edit", text, work_item=name, keys=keys, quiet=quiet)
+
+    if item is None or not item.is_open:
+        items.wind_down(change, name, stop_tasks=item is None or item.state == "cancelled")
+        items.call_off(change, name, f"marked {item.state}" if item else "deleted")
+        return
+    if old is None:  # if it can run, that starts a turn
+        tell(f"WorkItem {name} was added: {one_line(item.objective)}", quiet=True)
+    newly_answered = item.answer.strip() and item.answer != (old.answer if old else "")
+    if old and _brings_back_a_question(change, name, old, item):
+        if newly_answered and not any(said.text == item.answer for said in _answers(change, name, item.question)):
+            messages.post(change, "operator", item.answer, work_item=name, question=item.question)
+        change.update(
+            change.items, name, **{key: getattr(old, key) for key in ("plan_status", "question", "answer", "wait")}
+        )
+    elif item.asks and newly_answered:
+        questions.deliver_answer(change, name, item.answer)
+    elif _question_is_settled(old, item):
+        questions.close(change, name)
+    elif old and _brings_back_a_wait(change, name, old, item):
+        change.update(change.items, name, wait=None if old.asks else old.wait)
+    if old and (changes := _changes(old, change.items.records[name], ignoring=_asking_keys(old, item))):
+        tell(f"WorkItem {name} was edited:\n{_account(changes)}", keys=list(changes))
+
+
+def _answers(change: Change, name: str, question: str) -> list[Message]:
+    said = [*change.ledger.instructions.get(name, ()), *change.ledger.pending]
+    return [message for message in said if question and (message.work_item, message.question) == (name, question)]
+
+
+def _brings_back_a_question(change: Change, name: str, old: WorkItem, item: WorkItem) -> bool:
+    """As a save from a stale buffer does."""
+    is_the_open_one = old.asks and old.question == item.question
+    return item.asks and not is_the_open_one and bool(_answers(change, name, item.question))
+
+
+def _brings_back_a_wait(change: Change, name: str, old: WorkItem, item: WorkItem) -> bool:
+    effort = change.ledger.started.get(name)
+    return effort is not None and not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits
+
+
+def _question_is_settled(old: WorkItem | None, item: WorkItem) -> bool:
+    """Either mark of the question was removed, or a stale buffer brought an answered one back."""
+    if old is None or not item.asks:
+        return False
+    wait_deleted = old.waits_for("operator_input") and item.wait is None
+    status_cleared = old.plan_status == "needs_input" and item.plan_status != "needs_input"
+    return wait_deleted or status_cleared or bool(item.answer.strip() and item.waits_for("operator_input"))
+
+
+def _asking_keys(old: WorkItem, item: WorkItem) -> tuple[str, ...]:
+    """What an answer's own message has told already."""
+    return ("answer", "plan_status", "wait") if item.asks and item.answer.strip() and item.answer != old.answer else ()
+
+
+def _timer_edited(change: Change, name: str, old: Timer | None, timer: Timer | None) -> None:
+    if timer is None or timer.status == "cancelled":
+        timers.drop_firings(change, name)
+    elif timer.is_open and (old is None or old.schedule != timer.schedule):
+        timers.arm(change, name)
+    if timer is None:
+        account = "was deleted."
+    else:
+        account = f"was edited:\n{_account(_changes(old, timer))}" if old else f"was added: {timer.schedule}"
+    messages.post(change, "edit", f"Timer {name} {account}", quiet=True)
+
+
+def _changes(old: Record, new: Record, ignoring: tuple[str, ...] = ()) -> dict[str, tuple[Any, Any]]:
+    before, after = to_values(old, everything=True), to_values(new, everything=True)
+    return {key: (before[key], after[key]) for key in after if before[key] != after[key] and key not in ignoring}
+
+
+def _account(changes: dict[str, tuple[Any, Any]]) -> str:
+    return "\n".join(f"- {key}: {_difference(*values)}" for key, values in changes.items())
+
+
+def _difference(before: Any, after: Any) -> str:
+    import json
+
+    def shown(value: Any) -> str:
+        return one_line(json.dumps(value, ensure_ascii=False), 300)
+
+    if isinstance(after, list):
+        gone, come = (
+            [value for value in before if value not in after],
+            [value for value in after if value not in before],
+        )
+        return f"{shown(gone)} became {shown(come)}" if gone or come else "reordered"
+    return f"{shown(before)} was removed" if after in (None, "") else f"now {shown(after)}, was {shown(before)}"

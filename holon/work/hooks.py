@@ -1,0 +1,78 @@
+"""Hooks. Each run is journalled with its event and has a keeper, so none is lost and none holds up the agent."""
+
+import os
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from holon.core import entries as e
+from holon.core.names import new_id
+from holon.core.text import one_line
+from holon.core.tokens import hidden
+from holon.home.store import Change
+from holon.tasks import output
+from holon.work import tasks
+
+EVENTS = ("brief", "question", "reply", "failure")
+
+
+class Event(NamedTuple):
+    kind: str
+    text: str
+    work_item: str = ""
+    approval: str = ""
+
+
+def dispatch(change: Change) -> None:
+    """For the events in this change."""
+    for entry in list(change.entries):
+        if not (event := _event(change, entry)):
+            continue
+        payload = {
+            "id": f"{change.agent.name}-{entry.seq}",
+            "event": event.kind,
+            "agent": change.agent.name,
+            "work_item_id": event.work_item or None,
+            "approval_id": event.approval or None,
+            "text": hidden(event.text),
+        }
+        for path in (change.agent.hooks / f"on-{event.kind}", change.agent.home.hooks / f"on-{event.kind}"):
+            if path.is_file() and os.access(path, os.X_OK):
+                spec = e.TaskStarted(
+                    id=new_id("hook"),
+                    role="hook",
+                    summary=str(path),
+                    argv=[str(path)],
+                    workdir=str(change.agent.path),
+                    output_bytes=change.settings.limit("task_output_bytes"),
+                    timeout_ms=change.settings.limit("hook_seconds") * 1000,
+                    stdin=msgspec.json.encode(payload).decode() + "\n",
+                )
+                tasks.start(change, spec)
+
+
+def conclude(change: Change) -> None:
+    for spec, standing in tasks.collect_ended(change, "hook"):
+        if standing.status == "interrupted":
+            tasks.start(change, replace(spec, id=new_id("hook"), more=False))
+        elif standing.status != "completed":
+            last_words = one_line(output.excerpt(change.agent.tasks / spec.id, 2000).strip().rpartition("\n")[2])
+            change.record(e.HookFailed(path=spec.summary, detail=f"{standing}" + (last_words and f": {last_words}")))
+
+
+def _event(change: Change, entry: e.Entry) -> Event | None:
+    match entry:
+        case e.Briefed():
+            return Event("brief", entry.text, entry.work_item)
+        case e.Changed(values={"answer": ""}) if (item := change.items.records.get(entry.id)) and item.asks:
+            return Event("question", item.question, entry.id)
+        case e.TaskStarted(needs_approval=True):
+            return Event("question", f"May I run this?\n{entry.argv[-1]}", entry.work_item, approval=entry.id)
+        case e.TurnEnded(silent=False) if entry.reply:
+            return Event("reply", entry.reply, change.ledger.current)
+        case e.Parked(again=False):
+            return Event("failure", str(entry), change.ledger.current)
+        case e.FiringEnded(outcome="failed", again=False):
+            return Event("failure", f"timer {entry.timer}: {entry.detail}")
+    return None

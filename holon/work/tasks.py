@@ -1,0 +1,186 @@
+"""Background tasks: journal the intent, let a keeper run it, journal the result."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+
+from holon.core import entries as e
+from holon.core.errors import HolonError, InvalidError
+from holon.core.ledger import Task
+from holon.core.names import new_id, resolve_id
+from holon.core.permissions import Permissions, first_match
+from holon.core.text import one_line
+from holon.home import config
+from holon.home.layout import Agent, scan
+from holon.home.store import Change, View
+from holon.tasks import environment, output
+from holon.tasks.control import KEEPER, Keeper, Standing
+from holon.work import messages, workspaces
+
+EXCERPT_BYTES = 12_000
+STOPPING_SECONDS = 10  # longer than a keeper can take to end its process group
+
+
+def run(
+    change: Change,
+    command: str,
+    *,
+    summary: str = "",
+    workdir: str = "",
+    timeout: timedelta | None = None,
+    accepts_input: bool = False,
+    inline_for: timedelta | None = None,
+    by_operator: bool = False,
+) -> str:
+    """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
+    argv, settings = in_a_shell(command), config.read_agent_config(change.agent.path)
+    permissions = Permissions() if by_operator else settings.permissions
+    if not permissions.allows_tool("ExecCommand") or (pattern := first_match(command, permissions.deny)):
+        rule = f"deny pattern {pattern!r}" if permissions.allows_tool("ExecCommand") else "list of tools"
+        raise HolonError(f"not run: the operator's {rule} forbids it; do not seek another way, but ask")
+    needs_approval = first_match(command, permissions.ask) is not None
+    directory = workspaces.directory(change, "" if settings.exec_prefix else workdir)
+    if sandbox := workspaces.sandbox(change):
+        argv = sandbox.command(argv, directory)
+    elif settings.exec_prefix:
+        there = os.path.join(settings.exec_workdir or directory, workdir)
+        route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
+        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command]
+    spec = e.TaskStarted(
+        id=new_id(summary or command),
+        summary=summary or one_line(command),
+        argv=argv,
+        workdir=str(directory),
+        output_bytes=change.settings.limit("task_output_bytes"),
+        work_item=change.ledger.current,
+        timeout_ms=timeout // timedelta(milliseconds=1) if timeout else None,
+        accepts_input=accepts_input,
+        needs_approval=needs_approval,
+        inline_until=None if inline_for is None or needs_approval else change.now + inline_for,
+    )
+    start(change, spec)
+    return spec.id
+
+
+def in_a_shell(command: str) -> list[str]:
+    from shutil import which
+
+    if not command.strip() or "\0" in command:
+        raise InvalidError("the command is empty or holds a NUL; give a shell command")
+    return [which("bash") or "/bin/sh", "-c", command]
+
+
+def start(change: Change, spec: e.TaskStarted) -> None:
+    change.record(spec)
+    if not spec.needs_approval:
+        launch(change, spec)
+
+
+def launch(change: Change, spec: e.TaskStarted) -> None:
+    if spec.role == "hook":  # it may be about to tell of broken settings
+        variables = environment.for_hook(change.agent, change.settings.agent)
+    else:
+        variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
+    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables, change.keys))
+
+
+def launch_unclaimed(change: Change) -> None:
+    """Carry on with what a crash cut short between the intent and the keeper."""
+    for name, task in change.ledger.tasks.items():
+        keeper = Keeper(change.agent, name)
+        needs_no_keeper = task.spec.child or (task.is_held and not task.stopping)
+        is_of_this_change = task.spec.seq > change.ledger.seq - len(change.entries)
+        if needs_no_keeper or is_of_this_change:
+            continue
+        if not keeper.is_claimed() and keeper.folder.is_dir():
+            with suppress(HolonError):  # broken settings hold it back, and mending them is a cause for a wake
+                launch(change, task.spec)
+        elif task.stopping:
+            keeper.stop()
+
+
+def find(agent: Agent, wanted: str) -> str:
+    return resolve_id("task", wanted, ids(agent), f"`holon task list --agent {agent.name}` shows this agent's")
+
+
+def ids(agent: Agent) -> list[str]:
+    return [entry.name for entry in scan(agent.tasks) if (agent.tasks / entry.name / "spec.json").exists()]
+
+
+def stop(change: Change, name: str, *, report: bool) -> None:
+    keeper = Keeper(change.agent, name)
+    if name in change.ledger.tasks:
+        change.record(e.TaskStopping(id=name, report=report))
+        change.afterwards.append(keeper.stop)
+        if (task := change.ledger.tasks[name]).is_held:  # a keeper that finds the stop file only reports
+            launch(change, task.spec)
+
+
+def await_stop(agent: Agent, name: str) -> Standing:
+    """After the change that stopped it. What has outlived its keeper is killed."""
+    keeper = Keeper(agent, name)
+    keeper.end_orphans(standing := keeper.wait(STOPPING_SECONDS))
+    return standing
+
+
+def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
+    name = find(change.agent, wanted)
+    keeper = Keeper(change.agent, name)
+    if not (standing := keeper.standing()).is_running:
+        raise HolonError(f"task {name} is {standing.status}, and reads no more input; start it again")
+    if not keeper.spec().accepts_input:
+        raise HolonError(f"task {name} has no stdin; start it with accepts_input (--accepts-input)")
+    if any(entry.name.endswith(".last") for entry in scan(keeper.folder / "input")):
+        raise HolonError(f"the stdin of task {name} has been closed; start it again")
+    change.record(e.TaskFed(id=name, text=text, close=close))
+    change.afterwards.append(keeper.offer_input)
+    return name
+
+
+def collect(change: Change, name: str) -> Standing:
+    """Take a task's result in hand if it has ended. If it has not, the result will come as a message."""
+    keeper, task = Keeper(change.agent, name), change.ledger.tasks.get(name)
+    standing = Standing("running") if task and task.spec in change.entries else keeper.standing()  # no folder as yet
+    if task:
+        if not standing.is_running:
+            keeper.end_orphans(standing)
+            ended = e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status, spent=standing.spent)
+            change.record(ended)
+        elif task.inline_until:
+            change.record(e.TaskBackgrounded(id=name))
+    return standing
+
+
+def collect_ended(change: Change, role: str) -> Iterator[tuple[e.TaskStarted, Standing]]:
+    """The hooks or the checks that have ended by themselves. Their folders go after this change."""
+    for name, task in list(change.ledger.tasks.items()):
+        if task.spec.role == role and not task.stopping and not (standing := collect(change, name)).is_running:
+            change.afterwards.append(Keeper(change.agent, name).discard)
+            yield task.spec, standing
+
+
+def is_spoken_for(view: View, task: Task) -> bool:
+    """Whether its starter will collect it, now or after a crash."""
+    turn = view.ledger.turn
+    if turn and (turn.engine == task.spec.id or (turn.calls and task.inline_until)):
+        return True
+    return task.inline_until is not None and task.inline_until > view.now
+
+
+def report_ended(change: Change) -> None:
+    for name, task in list(change.ledger.tasks.items()):
+        if not is_spoken_for(change, task) and (task.spec.role not in ("check", "hook") or task.stopping):
+            report_if_ended(change, name)
+
+
+def report_if_ended(change: Change, name: str) -> None:
+    task = change.ledger.tasks.get(name)
+    if task and not (standing := collect(change, name)).is_running and task.report:
+        printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
+        shown = f"Output:\n{printed}" if printed else "No output."
+        text = f"Task {name} ({task.spec.summary}): {standing}.\n{shown}"
+        messages.post(change, "task", text, source=name, work_item=task.spec.work_item)

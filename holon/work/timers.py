@@ -1,0 +1,99 @@
+"""Creating and cancelling timers, and reading their schedules."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from msgspec.structs import replace
+
+from holon.core.entries import TimerArmed
+from holon.core.errors import InvalidError
+from holon.core.models import BUILT_IN
+from holon.core.timers import Firings, Timer, firings_key, upcoming
+from holon.core.times import to_the_second
+from holon.home.store import Change, View
+from holon.system import clock
+from holon.work import authority, messages, tasks
+
+CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeats nothing, a larger one starts afresh
+
+
+def create(change: Change, timer: Timer) -> str:
+    if timer.objective or timer.check or timer.model:
+        authority.require_operator("give a timer an objective, a check or a model")
+    if trouble := model_trouble(change, timer):
+        raise InvalidError(trouble)
+    if timer.work_item:
+        timer = replace(timer, work_item=change.items.find_open(timer.work_item))
+    first = next(upcoming(timer, Firings(change.now, change.now), zone_for(timer)), None)
+    if first is None:
+        raise InvalidError("the timer can never fire: its schedule, or its until, lies in the past; give a later one")
+    if first < change.now:
+        raise InvalidError(f"at: {to_the_second(first)} has passed; give a time in the future")
+    name = change.create(change.timers, timer.purpose, timer, spell_out=("status",))
+    arm(change, name)
+    return name
+
+
+def model_trouble(view: View, timer: Timer) -> str | None:
+    provider, known = timer.model.partition("/")[0], BUILT_IN | view.settings.home.providers
+    if provider and provider not in known:
+        return f"model: there is no provider {provider!r}; use one of {', '.join(known)}"
+    return None
+
+
+def cancel(change: Change, wanted: str) -> str:
+    name = change.timers.find(wanted)
+    if change.timers.records[name].is_open:
+        change.update(change.timers, name, status="cancelled")
+    drop_firings(change, name)
+    return name
+
+
+def drop_firings(change: Change, name: str) -> None:
+    messages.withdraw(change, "timer", name)
+    if check := running_check(change, name):
+        tasks.stop(change, check, report=False)
+
+
+def running_check(view: View, name: str) -> str | None:
+    checks = (task.spec for task in view.ledger.tasks.values() if task.spec.role == "check" and not task.stopping)
+    return next((spec.id for spec in checks if spec.summary == name), None)
+
+
+def arm(change: Change, name: str) -> None:
+    """Count the schedule from now on."""
+    change.record(TimerArmed(key=firings_key(name, change.timers.records[name])))
+
+
+def arm_new(change: Change) -> None:
+    for name, timer in change.timers.records.items():
+        firings = change.ledger.firings.get(firings_key(name, timer))
+        if timer.is_open and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
+            arm(change, name)
+
+
+def firings_of(view: View, name: str) -> Firings:
+    """For a file that no wake has seen yet, as if one saw it now."""
+    return view.ledger.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now, view.now)
+
+
+def next_firing(view: View, name: str) -> datetime | None:
+    return next(instants(view, name), None)
+
+
+def instants(view: View, name: str, after: datetime | None = None) -> Iterator[datetime]:
+    """The firings to come; or, with `after`, what the schedule says from then on."""
+    timer = view.timers.records.get(name)
+    if timer is None or not timer.is_open:
+        return iter(())
+    firings, zone = firings_of(view, name), zone_for(timer)
+    if after is None:
+        return upcoming(timer, firings, zone)
+    start = after if after.tzinfo else after.replace(tzinfo=timer.zone(clock.zone()))
+    return timer.instants(firings.since, start, zone)
+
+
+def zone_for(timer: Timer) -> tzinfo:
+    """The machine's zone, which is looked up only if the timer could need it."""
+    is_local = any(instant and not instant.tzinfo for instant in (timer.at, timer.until))
+    return clock.zone() if timer.cron or timer.on_calendar or is_local else UTC

@@ -1,0 +1,127 @@
+"""Beginning and ending a turn."""
+
+from collections import Counter
+from typing import Literal
+
+from holon.core import entries as e
+from holon.core.items import Readiness, backlog
+from holon.core.text import one_line
+from holon.home.store import Change, View
+from holon.work import callbacks, messages, questions, tasks
+
+MOST_STALLED_TURNS = 3
+CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
+FRAME_CHARACTERS = 150
+
+
+def backlog_of(view: View) -> dict[str, Readiness]:
+    return backlog(view.items.records, view.ledger.started, view.settings.limit("max_active_items"))
+
+
+def runnable(view: View) -> list[str]:
+    return [name for name, readiness in backlog_of(view).items() if readiness.status == "runnable"]
+
+
+def unread(view: View) -> list[e.Message]:
+    """The messages that are a cause for a turn."""
+    return [message for message in view.ledger.pending if not (message.quiet or _awaits_its_item(view, message))]
+
+
+def _awaits_its_item(view: View, message: e.Message) -> bool:
+    """A callback must be able to release its item, so it waits while the item's file cannot be read."""
+    return message.origin == "callback" and message.work_item in view.items.unreadable
+
+
+def begin(change: Change) -> bool:
+    """Start a turn if there is a cause for one."""
+    waking = unread(change)
+    ready = runnable(change)
+    if ready and not (waking and waking[0].job and not waking[0].work_item):
+        if not any(message.work_item == ready[0] for message in waking):
+            messages.post(change, "runtime", _nudge(change, ready[0]), work_item=ready[0])
+        change.record(e.TurnStarted(work_item=ready[0], job=change.ledger.job_apart(ready[0])))
+    elif waking:
+        job, open_items = waking[0].job, change.ledger.seen["work_item"]
+        concerned = (message.work_item for message in waking if message.job == job and message.work_item in open_items)
+        change.record(e.TurnStarted(work_item=next(concerned, ""), job=job))
+    return change.ledger.turn is not None
+
+
+def deliverable(view: View, room: int = CHARACTERS_AT_ONCE) -> list[e.Message]:
+    """What the open turn may be given now. A job's messages wait for a turn of that job."""
+    chosen, job, room = [], view.ledger.job, min(room, CHARACTERS_AT_ONCE)
+    admitted = [job] if job and job.is_apart else [job, None]
+    used: Counter[tuple[str, bool]] = Counter()  # by kind, so that a flood of evidence does not hold up the operator
+    for message in view.ledger.pending:
+        kind = (message.trust, message.quiet)
+        if message.job in admitted and used[kind] <= room and not _awaits_its_item(view, message):
+            chosen.append(message)
+            used[kind] += len(message.text) + FRAME_CHARACTERS
+    return chosen
+
+
+def end(change: Change, reply: str) -> None:
+    turn = change.ledger.turn
+    assert turn
+    _close(change)
+    if any(message.origin == "operator" for message in turn.messages):
+        _drop_endless_waits(change, turn.id)
+    note_outcome(change, "reported", reply)
+    change.record(e.TurnEnded(reply=reply, silent=turn.silent))
+    name = turn.work_item
+    if change.ledger.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
+        questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
+
+
+def abort(change: Change) -> bool:
+    """End the open turn, if any. Its item asks the operator, since it would otherwise start again at once."""
+    if change.ledger.turn is None:
+        return False
+    _close(change)
+    note_outcome(change, "failed", "the turn was aborted")
+    change.record(e.TurnEnded(aborted=True))
+    messages.post(change, "runtime", "The operator aborted your last turn.", quiet=True)
+    if (name := change.ledger.current) in runnable(change):
+        questions.ask(change, name, "You aborted my turn. How should I go on?")
+    return True
+
+
+def note_outcome(change: Change, outcome: Literal["reported", "failed"], detail: str) -> None:
+    """Record what came of the firings that the open turn has been given."""
+    given = change.ledger.turn.messages if change.ledger.turn else []
+    for name in dict.fromkeys(message.source for message in given if message.origin == "timer"):
+        change.record(e.FiringEnded(timer=name, outcome=outcome, detail=one_line(detail), again=outcome == "failed"))
+
+
+def _drop_endless_waits(change: Change, before: int) -> None:
+    """The agent's own wait for an outside event may have nothing that can end it, but the operator's next word."""
+    for waiting in list(change.ledger.waits):
+        wait = waiting.wait
+        is_endless = wait and wait.wake == "external" and not (wait.recheck_at or callbacks.active(change, ""))
+        if is_endless and waiting.seq < before:
+            change.record(e.AgentWaits(job=waiting.job, dropped=True))
+
+
+def _close(change: Change) -> None:
+    """Stop what the turn was waiting for, and answer every open call, so that the history stays valid."""
+    turn = change.ledger.turn
+    if turn is None:
+        return
+    if turn.engine:
+        tasks.stop(change, turn.engine, report=False)
+    for index, call in enumerate(list(turn.calls)):
+        begun = change.ledger.remembered.get(turn.key_of(call), {})
+        if call.name == "ExecCommand" and begun:
+            tasks.stop(change, begun["task_id"], report=False)
+        error = (
+            "not run: the turn was aborted" if index else "interrupted: the turn was aborted; it may have had effects"
+        )
+        change.record(e.ToolResult(call=call.id, name=call.name, result={**begun, "error": error}))
+
+
+def _nudge(change: Change, name: str) -> str:
+    if change.ledger.stalls_of(name):
+        return f"WorkItem {name} is still open and did not advance. Go on with it, wait (WaitFor), or complete it."
+    if change.items.records[name].plan_status == "draft":
+        return f"Work on WorkItem {name}. It is a draft: plan it first."
+    return f"Work on WorkItem {name}."
