@@ -13,7 +13,6 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from support.rig import Rig
 from support.worker import check_nothing_is_doubled, started, worker
 
-from holon.core import bookkeeping
 from holon.core.ledger import Ledger
 from holon.home.journal import Journal
 from holon.home.store import Store
@@ -101,7 +100,7 @@ class Operator(RuleBasedStateMachine):
     def the_cache_says_what_the_journal_does(self):
         replayed = Ledger()
         for entry in Journal(self.agent.journal).read():
-            bookkeeping.add(replayed, entry)
+            replayed.add(entry)
         assert Store(self.agent).view().ledger == replayed
 
     def teardown(self):

@@ -26,8 +26,8 @@ def test_random_kills_lose_nothing_and_double_nothing(holon, model, tmp_path):
     model.otherwise = worker(tmp_path / "starts", pause=0.1)
 
     def is_done(name):
-        if (store := Store(Home(holon.home).agent(name))).view().ledger.parked:  # by three kills in a row
-            assert "crashed" in store.ledger.parked.reason
+        if (store := Store(Home(holon.home).agent(name))).view().ledger.control.parked:  # by three kills in a row
+            assert "crashed" in store.ledger.control.parked.reason
             with store.change() as change:
                 control.start(change)
         return len(list(holon.agent(name).glob("briefs/*.md"))) == given[name]

@@ -38,7 +38,7 @@ def take_back(change: Change, job: Job) -> None:
     started = {name for name, owner in ledger.job_of.items() if owner == job}
     if ledger.turn and (ledger.turn.job == job or ledger.current in started):
         control.abort_turn(change)
-    for name in started & ledger.seen["work_item"].keys() & change.items.records.keys():
+    for name in started.intersection(ledger.open_items, change.items.records):
         items.finish(change, name, "cancelled", summary="The `holon run` that began it was called off.")
     for name in started & ledger.tasks.keys():
         tasks.stop(change, name, report=False)
@@ -55,7 +55,7 @@ def take_back_if_unbegun(change: Change, job: Job) -> bool:
     """A job that failed at the outset would otherwise run later, beside the one with which the user tries again."""
     ledger = change.ledger
     is_unread = any(message.job == job and message.origin == "operator" for message in ledger.pending)
-    is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.steps
+    is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.step.seq
     if job in ledger.job_of.values() or not (is_unread or is_unanswered):
         return False
     take_back(change, job)

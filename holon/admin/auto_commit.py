@@ -13,11 +13,11 @@ _UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", 
 
 def commit_own_changes(store: Store) -> None:
     """If `auto_commit` is on. What cannot be committed now is tried again after the next turn."""
-    if not store.ledger.uncommitted or not (view := store.view()).settings.auto_commit:
+    if not store.ledger.commits.owed or not (view := store.view()).settings.auto_commit:
         return
     if (root := git.root_of(store.agent.path)) is None:
         raise HolonError("auto_commit is on, but there is no repository; type `holon init --git`")
-    paths = {name: _path_of(view, name).resolve() for name in view.ledger.uncommitted}
+    paths = {name: _path_of(view, name).resolve() for name in view.ledger.commits.owed}
     seq = view.ledger.seq
     git_folder = Path(git.run(root, "rev-parse", "--absolute-git-dir").strip())
     with store.agent.home.lock("git"):  # agents share the index

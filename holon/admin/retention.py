@@ -53,7 +53,7 @@ def _tasks(view: View) -> list[Leftover]:
     ledger = view.ledger
     needed = {*ledger.tasks, *(message.source for message in messages.unfinished(view))}
     needed |= {waiting.wait.resource for waiting in waits.all_waits(view)}
-    open_items = {*_open_items(view), *(effort.first_id for effort in ledger.started.values())}
+    open_items = {*_open_items(view), *(effort.first_id for effort in ledger.items.efforts.values())}
     leftovers = []
     for entry in scan(view.agent.tasks):
         if entry.name not in needed:
@@ -65,7 +65,7 @@ def _tasks(view: View) -> list[Leftover]:
 
 def _attachments(view: View) -> list[Leftover]:
     """These have no owner, so all that came since the oldest open work began are spared."""
-    beginnings = [effort.started_at for effort in view.ledger.started.values()]
+    beginnings = [effort.started_at for effort in view.ledger.items.efforts.values()]
     beginnings += [message.at for message in messages.unfinished(view) if not message.quiet]
     spared_from = min(beginnings, default=datetime.max.replace(tzinfo=view.now.tzinfo)) - timedelta(minutes=1)
     measured = (_measured(Path(entry.path)) for entry in scan(view.agent.attachments))
@@ -74,7 +74,7 @@ def _attachments(view: View) -> list[Leftover]:
 
 def _open_items(view: View) -> list[str]:
     return [
-        *view.ledger.seen["work_item"],
+        *view.ledger.open_items,
         *view.items.unreadable,
         *(name for name, item in view.items.records.items() if item.is_open),
     ]

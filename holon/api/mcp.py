@@ -80,4 +80,4 @@ def _call(agent: Agent, name: str, arguments: Values, abandoned: Event) -> Value
         return {"error": "cancelled"}
     # The built-in loop stops asking its model at this point. Another program's loop has to be told.
     turn = store.ledger.turn
-    return result | {"next": STOP_NOW} if turn and turn.engine and turn.ending else result
+    return result | {"next": STOP_NOW} if turn and turn.engine and turn.ending.is_due else result

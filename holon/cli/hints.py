@@ -34,10 +34,10 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
     else:
         if not config.runs_here(settings := config.read_settings(agent)):
             note(f"Saved, but {agent.name} runs only on {settings.agent.host}, and only tracked files get there.")
-        elif ledger.stopped:
+        elif ledger.control.stopped:
             note(f"Saved, but {agent.name} is stopped; `holon agent start {agent.name}` lets it go on.")
-        elif ledger.parked:
-            note(f"Saved, but {agent.name} is parked: {ledger.parked}")
+        elif ledger.control.parked:
+            note(f"Saved, but {agent.name} is parked: {ledger.control.parked}")
     if unless_captured and not sys.stdout.isatty():
         return
     if not choice.current(agent.home) and locks.holder(agent.run_lock) is None:

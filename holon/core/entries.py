@@ -8,6 +8,7 @@ from msgspec import Struct
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
 from holon.core.records import Values
+from holon.core.roles import RoleName
 
 Kind = Literal["work_item", "timer"]
 Origin = Literal["operator", "edit", "agent", "external", "timer", "task", "callback", "runtime"]
@@ -60,7 +61,7 @@ class Withdrawn(Base, kw_only=True):
     messages: list[str]
 
 
-class Heeded(Base, kw_only=True):
+class StoodInForWait(Base, kw_only=True, tag="heeded"):
     """These messages have stood in for a wait that came too late, and do not do so again."""
 
     messages: list[str]
@@ -301,7 +302,7 @@ class TaskStarted(Base, kw_only=True):
     argv: list[str]
     workdir: str
     output_bytes: int
-    role: Literal["task", "engine", "check", "hook", "child"] = "task"
+    role: RoleName = "task"
     work_item: str = ""
     timeout_ms: int | None = None
     accepts_input: bool = False
@@ -310,11 +311,6 @@ class TaskStarted(Base, kw_only=True):
     env: dict[str, str] = {}  # beyond the usual; never a secret
     child: Child | None = None  # an agent, named after the task, in place of a command
     inline_until: datetime | None = None  # whoever started it means to collect the result by then
-
-    @property
-    def is_the_agents(self) -> bool:
-        """As opposed to the runtime's own engines, checks and hooks."""
-        return self.role in ("task", "child")
 
 
 class TaskBackgrounded(Base, kw_only=True):
@@ -381,7 +377,7 @@ class Applied(Base, kw_only=True):
 
 Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
-_OfMessages = Message | Withdrawn | Heeded | CallbackReceived
+_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
 _OfModels = History | Compacted | Overflowed | ModelFailed
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from holon.core import entries as e
+from holon.core.roles import ROLES
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
 
@@ -56,7 +57,7 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "task", f"{entry.id} approved"
         case e.HookFailed():
             return "hook", f"{entry.path} {entry.detail}"
-        case e.TaskStarted() if entry.is_the_agents:
+        case e.TaskStarted() if ROLES[entry.role].is_the_agents:
             return "task", f"{entry.id} started: {entry.argv[-1]}"
         case e.FiringEnded():
             return "timer", f"{entry.timer} {entry.outcome}" + (f": {entry.detail}" if entry.detail else "")

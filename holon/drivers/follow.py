@@ -81,7 +81,7 @@ class Trail:
         items = {name: view.items.get(name) for name in self.work_items}
         if self.aborted:
             return Ending("failed", trouble="the work was aborted, or its wait was given up")
-        if self.unread or self.in_turn or self.released or view.ledger.unapplied:
+        if self.unread or self.in_turn or self.released or view.ledger.effects.unapplied:
             return None
         if self.agent_waits:
             return self._blocker(view)
@@ -130,7 +130,7 @@ def follow(
     agent, started = store.agent, time.monotonic()
     journal = Journal(agent.journal, store.journal.position)
     trail = Trail(message, work_item or (message.work_item if message else ""), store.ledger)
-    driver = _Driver(agent, drive, retry_parked=store.ledger.parked is not None)
+    driver = _Driver(agent, drive, retry_parked=store.ledger.control.parked is not None)
     offspring: dict[str, tuple[Store, _Driver]] = {}
     unread: deque[e.Entry] = deque()
     also: list[str] = []
@@ -158,12 +158,14 @@ def follow(
 
 def _drive_children(parent: Store, known: "dict[str, tuple[Store, _Driver]]", always: bool) -> Ending | None:
     """The work cannot end while a child of it is halted, or waits on the operator."""
-    for name in parent.ledger.children:
+    for name in parent.ledger.tasks_in_role("child"):
         if (agent := Agent(parent.agent.home, name)).path.is_dir():
             store, driver = known.setdefault(name, (Store(agent), _Driver(agent, always, retry_parked=False)))
             if driver.is_at_rest():
                 ending = _ending(Trail(None, name, store.ledger), store.view(), is_quiet=True)
-                if ending and (ending.status == "waiting_on_you" or (store.ledger.halted and not ending.work_item)):
+                if ending and (
+                    ending.status == "waiting_on_you" or (store.ledger.control.is_halted and not ending.work_item)
+                ):
                     return ending._replace(asker=store)
             driver.drive()
             if ending := _drive_children(store, known, always):
@@ -180,19 +182,19 @@ def _ending(trail: Trail, view: View, is_quiet: bool) -> Ending | None:
         return Ending(
             "failed", trouble=f"{view.agent.name} runs only on {view.settings.agent.host}; see host in agent.toml"
         )
-    if view.ledger.stopped:
+    if view.ledger.control.stopped:
         return Ending(
             "failed", trouble=f"{view.agent.name} is stopped; `holon agent start {view.agent.name}` lets it go on"
         )
-    if view.ledger.parked and is_quiet:
-        return Ending("failed", trouble=f"{view.agent.name} is parked: {view.ledger.parked}")
+    if view.ledger.control.parked and is_quiet:
+        return Ending("failed", trouble=f"{view.agent.name} is parked: {view.ledger.control.parked}")
     return None
 
 
 def _may_be_answered(view: View, name: str) -> bool:
     if not name:
         return False
-    seen = view.ledger.seen["work_item"].get(name)
+    seen = view.ledger.files.seen["work_item"].get(name)
     return seen is None or build(WorkItem, seen) != view.items.records[name] or bool(scan(view.agent.inbox))
 
 

@@ -96,6 +96,7 @@ class Agent:
     attachments = Place("state/attachments")
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")
+    snapshot = Place("state/cache/ledger.json")
     rest_note = Place("state/cache/rest.json")
     run_lock = Place("state/run.lock")
     write_lock = Place("state/write.lock")

@@ -7,46 +7,28 @@ tracked files. Whoever takes the write lock next first finishes what a crash lef
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from holon.core import bookkeeping
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.items import WorkItem
-from holon.core.ledger import Callback, Effort, Ledger, Measure, Task, Turn
+from holon.core.ledger import Ledger
 from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
-from holon.core.timers import Firings, Timer
+from holon.core.timers import Timer
 from holon.core.tokens import hidden
-from holon.home import config, documents
+from holon.home import config, documents, effects, snapshot
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
 from holon.home.shelves import D, ItemShelf, Shelf, folder_of
 from holon.system import clock, durable, locks
 
 SNAPSHOT_EVERY = 50  # entries
-
-
-class _Snapshot(msgspec.Struct):
-    shape: str
-    position: Position
-    ledger: Ledger
-
-
-# A snapshot that another version of Holon wrote may lack something, and is then rebuilt.
-_SHAPE = " ".join(
-    name for part in (Ledger, Turn, Task, Callback, Effort, Firings, Measure) for name in part.__struct_fields__
-)
-
-
-@cache
-def _snapshot_decoder() -> msgspec.json.Decoder[_Snapshot]:
-    return msgspec.json.Decoder(_Snapshot)
 
 
 def make_state_folder(agent: Agent) -> None:
@@ -123,13 +105,13 @@ class Store:
                 self._save_snapshot()
         for entry in change.entries:
             self.on_commit(entry)
-        for action in () if self.ledger.unapplied else change.afterwards:
+        for action in () if self.ledger.effects.unapplied else change.afterwards:
             with suppress(OSError):
                 action()
 
     def _recover(self) -> None:
         self._catch_up()
-        if self.ledger.unapplied:
+        if self.ledger.effects.unapplied:
             self.journal.sync()
             self.items.refresh()
             self.timers.refresh()
@@ -147,44 +129,16 @@ class Store:
         if self.ledger.seq - self._snapshot_seq >= SNAPSHOT_EVERY:
             self._snapshot_seq = self.ledger.seq
             self.journal.sync()  # it must not know more than the journal, after a loss of power
-            snapshot = _Snapshot(_SHAPE, self.journal.position, self.ledger)
-            durable.write_cache(self.agent.cache / "ledger.json", msgspec.json.encode(snapshot))
+            snapshot.save(self.agent, self.journal.position, self.ledger)
 
     def _apply(self) -> None:
-        if not self.ledger.unapplied:
+        if not self.ledger.effects.unapplied:
             return
-        for effect in self.ledger.unapplied:
-            self._carry_out(effect)
+        for effect in self.ledger.effects.unapplied:
+            effects.carry_out(effect, self.agent, self.items, self.timers)
         applied = e.Applied(seq=self.ledger.seq + 1, at=clock.now())
         self.journal.append([applied], sync=False)  # if it is lost, the effects are merely redone
-        bookkeeping.add(self.ledger, applied)
-
-    def _carry_out(self, effect: e.Effect) -> None:
-        match effect:
-            case e.Created() | e.Changed():
-                shelf = self.items if effect.kind == "work_item" else self.timers
-                path = shelf.path(effect.id)
-                if isinstance(effect, e.Changed):
-                    documents.change(path, shelf.record_type, effect.values, effect.was)
-                elif path.exists():
-                    durable.sync_folder(path.parent)
-                else:
-                    documents.create(path, effect.values)
-            case e.Briefed():
-                durable.write(self.agent.brief(effect.work_item), effect.text.encode())
-            case e.Reopened():
-                durable.remove(self.agent.brief(effect.work_item))
-            case e.TaskStarted():
-                durable.write(self.agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
-            case e.TaskStopping():
-                durable.write(self.agent.tasks / effect.id / "stop", b"")
-            case e.CallbackCreated():  # an index, to find the agent from the token
-                durable.write(self.agent.callbacks / effect.digest, b"")
-            case e.CallbackEnded():
-                durable.remove(self.agent.callbacks / effect.digest)
-            case e.TaskFed():
-                name = f"{effect.seq:012}" + (".last" if effect.close else "")
-                durable.write(self.agent.tasks / effect.id / "input" / name, effect.text.encode())
+        self.ledger.add(applied)
 
     def _catch_up(self) -> None:
         if self.ledger.seq == 0:
@@ -192,14 +146,11 @@ class Store:
         if not self.journal.is_intact():
             self._forget()
         for entry in self.journal.read():
-            bookkeeping.add(self.ledger, entry)
+            self.ledger.add(entry)
 
     def _load_snapshot(self) -> None:
-        with suppress(OSError, msgspec.MsgspecError, UnicodeError):
-            snapshot = _snapshot_decoder().decode((self.agent.cache / "ledger.json").read_bytes())
-            if snapshot.shape == _SHAPE:
-                self.ledger, self.journal.position = snapshot.ledger, snapshot.position
-                self._snapshot_seq = self.ledger.seq
+        if saved := snapshot.load(self.agent):
+            self.ledger, self.journal.position, self._snapshot_seq = saved.ledger, saved.position, saved.ledger.seq
 
     def _forget(self) -> None:
         self.ledger, self.journal.position, self._snapshot_seq = Ledger(), Position(), 0
@@ -215,7 +166,7 @@ class View:
 
     def refresh(self) -> None:
         self.items.refresh()
-        self.items.fetch(self.ledger.seen["work_item"])  # one may have been given a brief by hand
+        self.items.fetch(self.ledger.open_items)  # one may have been given a brief by hand
         self.timers.refresh()
         self.now = clock.now()
 
@@ -247,7 +198,7 @@ class Change(View):
                 raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")
         entry.seq, entry.at = self.ledger.seq + 1, self.now
         self.entries.append(entry)
-        bookkeeping.add(self.ledger, entry)
+        self.ledger.add(entry)
 
     def create(self, shelf: Shelf[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
         """Add a document. `spell_out` names keys to write even at their defaults, for people to find."""
@@ -270,7 +221,7 @@ class Change(View):
             values: Values = {key: plain(getattr(new, key)) for key in changed}
             was = {key: plain(getattr(old, key)) for key in changed}
             self.record(e.Changed(kind=shelf.kind, id=name, values=values, was=was))
-        if new.is_open != (name in self.ledger.seen[shelf.kind]):
+        if new.is_open != (name in self.ledger.files.seen[shelf.kind]):
             self.record(e.Seen(kind=shelf.kind, id=name, values=to_values(new) if new.is_open else None))
 
 

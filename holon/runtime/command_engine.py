@@ -23,7 +23,7 @@ KILLED = (137, 143)  # by SIGKILL or SIGTERM
 
 
 def step(run: Run, settings: Settings) -> None:
-    earlier = [name for name, task in run.store.ledger.tasks.items() if task.spec.role == "engine"]
+    earlier = list(run.store.ledger.tasks_in_role("engine"))
     if not earlier:
         with run.changing() as change:
             _start(run, change, settings)
@@ -38,7 +38,7 @@ def step(run: Run, settings: Settings) -> None:
 
 
 def _start(run: Run, change: Change, settings: Settings) -> None:
-    if not run.turn.messages:  # a repeated run gets the same ones
+    if not run.turn.given.messages:  # a repeated run gets the same ones
         change.record(Delivered(messages=[message.id for message in turns.deliverable(change)]))
     current = change.ledger.current if change.ledger.current in change.items.records else ""
     request = {
@@ -54,7 +54,7 @@ def _start(run: Run, change: Change, settings: Settings) -> None:
                 "work_item_id": message.work_item or None,
                 "question": message.question or None,
             }
-            for message in run.turn.messages
+            for message in run.turn.given.messages
         ],
         "work_item": reports.work_item(change, current) if current else None,
     }

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from holon.core.entries import Delivered, Message
-from holon.core.ledger import Turn
+from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line
 from holon.core.times import to_the_second
@@ -44,9 +44,9 @@ def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
     mark = f"{name}:{zlib.crc32(item.encode()):x}"
     marks = (entry.shown for entry in reversed(view.ledger.history) if isinstance(entry, Delivered) and entry.shown)
     last_mark = next(marks, ":")
-    if turn.told and not new and (not name or last_mark.rpartition(":")[0] == name):
+    if turn.given.is_in_history and not new and (not name or last_mark.rpartition(":")[0] == name):
         return None  # its own changes to the item are in the history, as calls
-    again = [] if turn.told else _still_needed(view, turn)
+    again = [] if turn.given.is_in_history else _still_needed(view, turn)
     lines = [f"Workspace: {workspaces.location(view)}", *_agenda(view, room // 8)]
     lines.insert(1, item if mark != last_mark or not name else f"Current WorkItem {name}: as shown before.")
     share = min(room // 4 // max(len(again + new), 1), LONGEST_MESSAGE)
@@ -62,9 +62,9 @@ def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
 def _still_needed(view: View, turn: Turn) -> list[Message]:
     """This turn's messages that are not in the history: a script began the turn, or they were compacted away."""
     visible = {name for entry in view.ledger.history if isinstance(entry, Delivered) for name in entry.messages}
-    pinned = {message.id for message in view.ledger.instructions.get(view.ledger.current, ())}
-    missing = [message for message in turn.messages if message.id not in visible and message.id not in pinned]
-    return [message for message in missing if message.origin == "operator" or not turn.step][-REPEATED:]
+    pinned = {message.id for message in view.ledger.items.instructions.get(view.ledger.current, ())}
+    missing = [message for message in turn.given.messages if message.id not in visible and message.id not in pinned]
+    return [message for message in missing if message.origin == "operator" or not turn.step.seq][-REPEATED:]
 
 
 def _current_item(view: View, room: int) -> str:
@@ -92,7 +92,7 @@ def _instructions(view: View, room: int) -> list[str]:
     visible = {name for entry in ledger.history if isinstance(entry, Delivered) for name in entry.messages}
     rows = [
         f"- {message.at:%Y-%m-%d}{f', asked {one_line(message.question)!r}' * bool(message.question)}: {message.text}"
-        for message in ledger.instructions.get(ledger.current, ())
+        for message in ledger.items.instructions.get(ledger.current, ())
         if message.id not in visible
     ]
     if not rows:
@@ -113,7 +113,7 @@ def _agenda(view: View, room: int) -> list[str]:
             for name, standing in turns.backlog_of(view).items()
             if name != ledger.current
         ],
-        "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.report],
+        "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],
         "Timers": [
             f"{name} (next at {to_the_second(due)}): {view.timers.records[name].purpose}"
             for name, due in upcoming.items()

@@ -16,12 +16,14 @@ MOST_OVERFLOWS = 6
 
 def choose(ledger: Ledger, models: list[Model], now: datetime) -> Model:
     """The first that has not failed lately; failing that, the one that should recover first."""
-    return min(models, key=lambda model: max(failed.until, now) if (failed := ledger.failed.get(repr(model))) else now)
+    return min(
+        models, key=lambda model: max(failed.until, now) if (failed := ledger.models.failed.get(repr(model))) else now
+    )
 
 
 def after_failure(change: Change, models: list[Model], model: Model, error: ModelError, size: int) -> None:
     turn = change.ledger.turn
-    if error.overflow and turn and turn.overflows < MOST_OVERFLOWS:
+    if error.overflow and turn and turn.step.overflows < MOST_OVERFLOWS:
         change.record(Overflowed(model=repr(model), bytes=size))
         return
     passing, retry_after = error.passing, error.retry_after
@@ -31,7 +33,7 @@ def after_failure(change: Change, models: list[Model], model: Model, error: Mode
         change.record(
             ModelFailed(model=repr(model), reason=str(error), until=until, passing=passing, told=bool(retry_after))
         )
-        best = change.ledger.failed.get(repr(choose(change.ledger, models, change.now)))
+        best = change.ledger.models.failed.get(repr(choose(change.ledger, models, change.now)))
         if best is None or best.until <= change.now:
             return
         passing, retry_after = best.passing, (best.until - change.now).total_seconds() if best.told else None

@@ -18,22 +18,22 @@ LARGEST_RESULT = 60_000
 
 
 def step(run: Run, settings: Settings) -> None:
-    if run.turn.calls:
-        _act(run, run.turn.calls[0])
-    elif run.turn.ending:
+    if run.turn.state == "calling":
+        _act(run, run.turn.step.calls[0])
+    elif run.turn.state == "ending":
         with run.changing() as change:
-            turns.end(change, run.turn.reply)
+            turns.end(change, run.turn.ending.reply)
     else:
         _ask(run, settings)
 
 
 def _act(run: Run, call: ToolCall) -> None:
-    key = run.turn.key_of(call)
+    key = run.turn.step.key_of(call)
     circumstances = Call(run.store, key, run.changing, run.signals.sleep, items.require_not_called_off)
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
-        name = f"result-{run.turn.step}-{call.id}.txt"
-        result = framing.fitted_result(run.agent, name, without(change.keys, result), run.turn.result_room)
+        name = f"result-{run.turn.step.seq}-{call.id}.txt"
+        result = framing.fitted_result(run.agent, name, without(change.keys, result), run.turn.step.result_room)
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
 
@@ -43,14 +43,14 @@ def _ask(run: Run, settings: Settings) -> None:
     inbox.empty(run.agent)
     durable.require_room(run.agent.state)
     with run.changing() as change:
-        if budget.park_if_spent(change, run.turn, settings):
+        if budget.park_if_spent(change, settings):
             return
         upkeep.catch_up(change, run.awake_since)
         model = fallback.choose(change.ledger, models, change.now)
         window = Window(change.ledger, model, context.system_prompt(change), tools)
         delivery = context.delivery(change, run.turn, window.room)
         # With only a summary left there is nothing more to drop, and the server has the last word.
-        fits = window.holds(delivery) or (run.turn.compactions > 1 or not change.ledger.history)
+        fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
         if fits and delivery:
             change.record(delivery)
     if not fits:
@@ -71,11 +71,13 @@ def _ask(run: Run, settings: Settings) -> None:
 def _compact(run: Run, window: Window, settings: Settings) -> None:
     """With the model's summary if one can be had. If that is not enough, the next step comes here to drop the rest."""
     summary: Reply | None = None
-    if not (run.turn.overflows or run.turn.compactions):
+    if not (run.turn.step.overflows or run.turn.step.compactions):
         try:
             with run.signals.breakable():
                 summary = client.ask(window.model, window.summary_prompt())
         except ModelError:
             summary = None
     with run.changing() as change:
-        budget.charge(change, run.turn, window.compaction(summary, keep_nothing=run.turn.compactions > 0), settings)
+        budget.charge(
+            change, run.turn, window.compaction(summary, keep_nothing=run.turn.step.compactions > 0), settings
+        )

@@ -41,7 +41,7 @@ def park(
 def retry_later(change: Change, reason: str, retry_after: float | None = None) -> None:
     """For trouble that may pass: a few quiet retries, then one alert, then patient ones."""
     turn = change.ledger.turn
-    failures = turn.failures if turn else 0
+    failures = turn.setbacks.failures if turn else 0
     told_to_wait = min(retry_after or 0, LONGEST_RETRY_AFTER)
     if failures < (MOST_FAILURES_IF_TOLD_WHEN if retry_after else len(QUICK_RETRIES)):
         seconds = told_to_wait or QUICK_RETRIES[failures]
@@ -50,14 +50,14 @@ def retry_later(change: Change, reason: str, retry_after: float | None = None) -
     slow = SLOW_RETRIES[min(failures - len(QUICK_RETRIES), len(SLOW_RETRIES) - 1)]
     until = change.now + timedelta(seconds=max(slow, told_to_wait))
     remedy = f"it tries again at {to_the_second(until)}, or on `holon agent start {change.agent.name}`"
-    park(change, reason, remedy, until, again=turn is not None and turn.alerted)
+    park(change, reason, remedy, until, again=turn is not None and turn.setbacks.has_alerted)
 
 
 def unpark_if_due(change: Change) -> None:
-    parked = change.ledger.parked
-    if parked is None or change.ledger.stopped:
+    parked = change.ledger.control.parked
+    if parked is None or change.ledger.control.stopped:
         return
-    item_has_ended = parked.work_item and parked.work_item not in change.ledger.seen["work_item"]
+    item_has_ended = parked.work_item and parked.work_item not in change.ledger.open_items
     if item_has_ended or parked.settings != _settings_digest(change.agent):
         change.record(Started())
     elif parked.until and parked.until <= change.now:

@@ -25,7 +25,7 @@ def next_request(store: Store) -> tuple[Request, int, int]:
     if ledger.turn is None and not turns.begin(change):
         change.record(TurnStarted())
     assert ledger.turn
-    for call in list(ledger.turn.calls):
+    for call in list(ledger.turn.step.calls):
         change.record(ToolResult(call=call.id, name=call.name, result={"status": "not known yet"}))
     model = fallback.choose(ledger, config.read_models(store.agent, settings), change.now)
     window = Window(ledger, model, context.system_prompt(change), tools)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from holon.core.ledger import Turn
+from holon.core.ledger.turn import Turn
 from holon.home.store import Change, Store
 from holon.runtime.signals import Signals
 from holon.work.changes import changing
@@ -25,7 +25,7 @@ class Run:
     @property
     def turn(self) -> Turn:
         turn = self.store.ledger.turn
-        if turn is None or turn.id != self.turn_id or turn.paused:
+        if turn is None or turn.id != self.turn_id or turn.setbacks.paused:
             raise TurnLost
         return turn
 

@@ -17,8 +17,8 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     hooks.conclude(change)
     timers.arm_new(change)
     callbacks.expire(change)
-    if not change.ledger.halted:  # what comes due meanwhile fires once, late, when the agent goes on
+    if not change.ledger.control.is_halted:  # what comes due meanwhile fires once, late, when the agent goes on
         firings.fire_due(change, awake_since)
         waits.release_finished(change)
-    if (problems := reports.problems(change)) != change.ledger.problems:
+    if (problems := reports.problems(change)) != change.ledger.files.problems:
         change.record(Problems(problems=problems))

@@ -65,7 +65,7 @@ def _work(store: Store, signals: Signals) -> None:
             has_turn = _take_turn(change)
         is_tidy &= not change.entries
         turn = store.ledger.turn
-        retry_at = turn.paused.retry_at if turn and turn.paused else None
+        retry_at = turn.setbacks.paused.retry_at if turn and turn.setbacks.paused else None
         if turn and has_turn:
             with suppress(TurnLost):
                 _run(Run(store, signals, turn.id, awake_since))
@@ -74,7 +74,7 @@ def _work(store: Store, signals: Signals) -> None:
         elif retry_at and retry_at - change.now <= WORTH_STAYING_FOR:
             with suppress(Interrupted):
                 signals.sleep(min((retry_at - change.now).total_seconds(), 0.25))
-        elif any(task.spec.role == "check" for task in store.ledger.tasks.values()):  # its firing is part of this wake
+        elif store.ledger.tasks_in_role("check"):  # its firing is part of this wake
             with suppress(Interrupted):
                 signals.sleep(min(0.01 + (change.now - awake_since).total_seconds() / 20, 0.25))
         elif not change.entries and not is_tidy:
@@ -104,7 +104,7 @@ def _tidy_up(store: Store) -> None:
     try:
         auto_commit.commit_own_changes(store)
     except HolonError as error:
-        if str(error) != store.ledger.commit_failure:
+        if str(error) != store.ledger.commits.failure:
             with store.change() as change:
                 change.record(Committed(failure=str(error)))
 
@@ -112,20 +112,20 @@ def _tidy_up(store: Store) -> None:
 def _take_turn(change: Change) -> bool:
     """Begin a turn, or resume the open one. We hold the run lock, so one that was not paused has lost its runner."""
     turn = change.ledger.turn
-    if change.ledger.halted:
+    if change.ledger.control.is_halted:
         return False
     if turn is None:
         return turns.begin(change)
-    if turn.paused and turn.paused.retry_at and turn.paused.retry_at > change.now:
+    if turn.setbacks.paused and turn.setbacks.paused.retry_at and turn.setbacks.paused.retry_at > change.now:
         return False
-    change.record(Resumed(crashed=turn.paused is None))
+    change.record(Resumed(crashed=turn.setbacks.paused is None))
     return True
 
 
 def _run(run: Run) -> None:
     """Step until the turn is ended, paused or taken from us: each of these raises TurnLost."""
     while True:
-        if run.turn.crashes >= MOST_CRASHES:
+        if run.turn.setbacks.crashes >= MOST_CRASHES:
             name = run.agent.name
             remedy = f"see what it last did with `holon tail --agent {name}`, then type `holon agent start {name}`"
             with run.changing() as change:

@@ -24,7 +24,7 @@ class Window:
         self.model = model
         self.system = system
         self.tools = tools
-        measured = ledger.models.get(repr(model))
+        measured = ledger.models.measures.get(repr(model))
         self.bytes_per_token = measured.bytes_per_token if measured else client.BYTES_PER_TOKEN
         self.budget = int((model.context_tokens - model.reserved_tokens) * self.bytes_per_token)
         self.budget = min(self.budget, measured.most_bytes or self.budget) if measured else self.budget

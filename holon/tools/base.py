@@ -28,7 +28,7 @@ class Call:
 
     def once(self, act: Callable[[Change], Values]) -> Values:
         with self.changing() as change:
-            if self.key not in change.ledger.remembered:
+            if self.key not in change.ledger.effects.results:
                 self.precondition(change)
             return changes.once(change, self.key, act)
 

@@ -90,7 +90,9 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
     work_item_id: ItemId = None
 
     def change(self, change: Change) -> Values:
-        is_model = change.ledger.turn and change.ledger.turn.calls  # a script cannot read messages until its next turn
+        is_model = (
+            change.ledger.turn and change.ledger.turn.step.calls
+        )  # a script cannot read messages until its next turn
         edited = items.unread_edits(change, items.find_open(change, self.work_item_id))
         if is_model and edited & {"objective", "done_when"}:
             raise HolonError("the operator has just changed what the item asks for; read that first")

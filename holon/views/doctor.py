@@ -124,8 +124,8 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
             yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
         found = reports.problems(view)
         yield from (Finding("problem", topic, problem) for problem in found)
-        if view.ledger.parked:
-            yield Finding("problem", topic, f"parked: {view.ledger.parked}")
+        if view.ledger.control.parked:
+            yield Finding("problem", topic, f"parked: {view.ledger.control.parked}")
         elif not found:
             yield Finding("ok", topic, f"runs on {config.read_engine(agent)}")
             for name in [] if view.settings.agent.command else view.settings.fallback:

@@ -7,6 +7,7 @@ from holon.core.briefs import outcome_of
 from holon.core.errors import HolonError, explain
 from holon.core.items import Readiness, in_order
 from holon.core.records import Values, plain, to_values
+from holon.core.roles import ROLES
 from holon.core.text import decode, storable
 from holon.core.times import to_the_second
 from holon.core.tokens import hidden
@@ -33,7 +34,7 @@ def work_item(view: View, name: str) -> Values:
 
 
 def _work_item(view: View, name: str, standings: dict[str, Readiness]) -> Values:
-    standing, effort = standings.get(name, Readiness("finished")), view.ledger.started.get(name)
+    standing, effort = standings.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
     return {
         "id": name,
         **to_values(view.items.records[name], everything=True),
@@ -64,12 +65,12 @@ def timer(view: View, name: str) -> Values:
 
 def _last_outcome(view: View, name: str) -> tuple[str | None, str]:
     ledger = view.ledger
-    last = ledger.outcomes.get(name)
+    last = ledger.timers.last_outcome.get(name)
     if any((message.origin, message.source) == ("timer", name) for message in messages.unfinished(view)):
-        return ("failed", ledger.parked.reason) if ledger.parked else ("pending", "")
+        return ("failed", ledger.control.parked.reason) if ledger.control.parked else ("pending", "")
     if timers.running_check(view, name):
         return "pending", "its check is running"
-    made = ledger.timer_items.get(name, "")
+    made = ledger.timers.last_item.get(name, "")
     if last and last.outcome == "reported" and (item := view.items.get(made)):
         return {"open": "pending", "completed": "reported"}.get(item.state, "failed"), f"{made} is {item.state}"
     return (last.outcome, last.detail) if last else (None, "")
@@ -103,14 +104,14 @@ def all_tasks(agent: Agent) -> list[Values]:
     for name in tasks.ids(agent):
         with suppress(FileNotFoundError):  # an engine's or a check's folder may go at any moment
             specs.append(Keeper(agent, name).spec())
-    return [task(agent, spec.id) for spec in sorted(specs, key=lambda spec: spec.seq) if spec.is_the_agents]
+    return [task(agent, spec.id) for spec in sorted(specs, key=lambda spec: spec.seq) if ROLES[spec.role].is_the_agents]
 
 
 def callback(view: View, name: str) -> Values:
     record = view.ledger.callbacks[name]
     return {
         "id": name,
-        "status": callbacks.status_of(view, record),
+        "status": record.status(view.now),
         "delivery_mode": record.spec.mode,
         **{key: getattr(record.spec, key) for key in ("summary", "source", "condition", "work_item", "signature")},
         "created_at": plain(record.spec.at),
@@ -135,11 +136,11 @@ def problems(view: View) -> list[str]:
     found += [
         f"{view.agent.name}: {model} counts far fewer tokens than it is sent, so it probably truncates the prompt; "
         "enlarge the server's window (for Ollama, OLLAMA_CONTEXT_LENGTH), and set context_tokens to match"
-        for model, measure in view.ledger.models.items()
+        for model, measure in view.ledger.models.measures.items()
         if measure.truncates
     ]
-    if view.ledger.commit_failure and view.settings.auto_commit:
-        found.append(f"{view.agent.name}: auto_commit: {view.ledger.commit_failure}")
+    if view.ledger.commits.failure and view.settings.auto_commit:
+        found.append(f"{view.agent.name}: auto_commit: {view.ledger.commits.failure}")
     return found
 
 
@@ -178,7 +179,7 @@ def waiting_on_you(view: View) -> list[Values]:
 
 def headline(view: View) -> Values:
     """The part of a status that `holon status` prints."""
-    on_you, due, spent = hidden(waiting_on_you(view)), agenda.due_at(view), view.ledger.spent_on(view.now)
+    on_you, due, spent = hidden(waiting_on_you(view)), agenda.due_at(view), view.ledger.spending.on(view.now.date())
     state, detail = _state(view, on_you, due)
     return {
         "id": view.agent.name,
@@ -213,7 +214,7 @@ def agent_status(view: View) -> Values:
 
 
 def _running_tasks(view: View) -> list[str]:
-    started = (name for name, task in view.ledger.tasks.items() if task.spec.is_the_agents)
+    started = (name for name, task in view.ledger.tasks.items() if task.role.is_the_agents)
     return [name for name in started if (view.agent.tasks / name / "spec.json").exists()]
 
 
@@ -221,12 +222,12 @@ def _state(view: View, on_you: list[Values], due: datetime | None) -> tuple[str,
     ledger, turn = view.ledger, view.ledger.turn
     if not config.runs_here(view.settings):
         return "elsewhere", f"it runs on {view.settings.agent.host} (host in agent.toml)"
-    if ledger.stopped:
+    if ledger.control.stopped:
         return "stopped", f"`holon agent start {view.agent.name}` lets it go on"
-    if ledger.parked:
-        return "parked", str(ledger.parked)
-    if turn and turn.paused and turn.paused.retry_at:
-        return "sleeping", f"retrying at {to_the_second(turn.paused.retry_at)}: {turn.paused.reason}"
+    if ledger.control.parked:
+        return "parked", str(ledger.control.parked)
+    if turn and turn.setbacks.paused and turn.setbacks.paused.retry_at:
+        return "sleeping", f"retrying at {to_the_second(turn.setbacks.paused.retry_at)}: {turn.setbacks.paused.reason}"
     if turn and locks.holder(view.agent.run_lock) is not None:
         item = view.items.records.get(ledger.current)
         return "working", item.objective if item else ""
@@ -234,7 +235,7 @@ def _state(view: View, on_you: list[Values], due: datetime | None) -> tuple[str,
     ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
     if (
         turn
-        or ledger.unapplied
+        or ledger.effects.unapplied
         or dropped
         or ended
         or turns.unread(view)

@@ -18,12 +18,12 @@ def due_at(view: View) -> datetime | None:
 
 def _scheduled(view: View) -> list[datetime | None]:
     ledger = view.ledger
-    if ledger.stopped:
+    if ledger.control.stopped:
         return []
-    if ledger.parked:
-        return [ledger.parked.until]
+    if ledger.control.parked:
+        return [ledger.control.parked.until]
     return [
-        ledger.turn.paused.retry_at if ledger.turn and ledger.turn.paused else None,
+        ledger.turn.retry_at if ledger.turn else None,
         *(timers.next_firing(view, name) for name in view.timers.records),
         *(spec.expires_at for spec in callbacks.active(view)),
         *(waits.recheck_time(waiting.wait) for waiting in waits.all_waits(view)),
@@ -36,7 +36,7 @@ def also_watched(view: View) -> list[str]:
     needed = {other for item in items.records.values() if item.is_open for other in item.depends_on}
     known = sorted(name for name in needed & items.files.keys() if items.files[name].isprintable())
     paths = [path for name in known for path in (items.path(name), agent.brief(name))]
-    for child in (Agent(agent.home, name) for name in view.ledger.children):
+    for child in (Agent(agent.home, name) for name in view.ledger.tasks_in_role("child")):
         paths += [child.work_items / f"{child.name}{suffix}" for suffix in documents.SUFFIXES]
     if view.settings.agent.parent:
         paths += [ancestor.config for ancestor in config.lineage(agent)[1:]]

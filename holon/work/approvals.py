@@ -8,7 +8,7 @@ from holon.work import authority, messages, tasks
 
 
 def waiting(view: View) -> list[str]:
-    return [name for name, task in view.ledger.tasks.items() if task.is_held and not task.stopping]
+    return [name for name, task in view.ledger.tasks.items() if task.awaits_approval]
 
 
 def settle(change: Change, wanted: str, *, approve: bool, reason: str = "") -> str:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
-from holon.core.ledger import Callback
+from holon.core.ledger.callbacks import Callback
 from holon.core.names import new_id, resolve_id
 from holon.core.records import Values
 from holon.core.tokens import digest, hidden, new_token
@@ -59,14 +59,9 @@ def create(
     }
 
 
-def status_of(view: View, callback: Callback) -> str:
-    expires_at = callback.spec.expires_at
-    return callback.ended or ("expired" if expires_at and expires_at <= view.now else "active")
-
-
 def active(view: View, work_item: str | None = None) -> list[e.CallbackCreated]:
     """All of them, or one item's; "" stands for the agent's own."""
-    live = (callback.spec for callback in view.ledger.callbacks.values() if status_of(view, callback) == "active")
+    live = (callback.spec for callback in view.ledger.callbacks.values() if callback.status(view.now) == "active")
     return [spec for spec in live if work_item in (None, spec.work_item)]
 
 
@@ -99,7 +94,7 @@ def revoke_with(change: Change, work_item: str) -> None:
 
 def expire(change: Change) -> None:
     for callback in list(change.ledger.callbacks.values()):
-        if status_of(change, callback) == "expired":
+        if callback.status(change.now) == "expired":
             _end(change, callback, "expired")
 
 

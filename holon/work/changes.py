@@ -23,8 +23,8 @@ def changing(store: Store, *, by_anyone: bool = False) -> Iterator[Change]:
 
 def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Values:
     """Do `act`, unless it was done under this key before; either way, return what it gave."""
-    if key in change.ledger.remembered:
-        return change.ledger.remembered[key]
+    if key in change.ledger.effects.results:
+        return change.ledger.effects.results[key]
     result = act(change)
     if key:
         change.record(Remembered(key=key, value=result))

@@ -27,7 +27,7 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str) ->
         raise HolonError(f"initial_message is over {LONGEST_OBJECTIVE} characters; put the bulk in a file, and name it")
     if len(config.lineage(parent)) > (depth := settings.limit("max_spawn_depth")):
         raise HolonError(f"children may be {depth} deep at most (limits.max_spawn_depth); do the work yourself")
-    if len(change.ledger.children) >= (most := settings.limit("max_children")):
+    if len(change.ledger.tasks_in_role("child")) >= (most := settings.limit("max_children")):
         raise HolonError(f"{most} children are running (limits.max_children); wait for one to end")
     if config.read_agent_config(templates.find(parent.home, template)).command and not settings.agent.command:
         raise HolonError(f"template {template!r} runs a program, outside your limits; choose one that uses a model")
@@ -52,7 +52,7 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str) ->
 
 def tend(store: Store) -> None:
     """Bring each running child into line with its parent, and note its end. It takes their locks, so hold none."""
-    for name in store.ledger.children:
+    for name in store.ledger.tasks_in_role("child"):
         keeper, child, task = Keeper(store.agent, name), Agent(store.agent.home, name), store.ledger.tasks[name]
         with locks.short_lock(keeper.folder / "tending.lock"):
             if not keeper.standing().is_running:
@@ -61,7 +61,7 @@ def tend(store: Store) -> None:
                 _create(store.agent, child, task.spec)
                 durable.write(keeper.folder / "spawned", b"")
             if child.path.is_dir():
-                _direct(Store(child), stopped=store.ledger.stopped, called_off=task.stopping)
+                _direct(Store(child), stopped=store.ledger.control.stopped, called_off=task.is_stopping)
             _note_end(keeper, child)
 
 
@@ -89,7 +89,10 @@ def _create(parent: Agent, child: Agent, spec: TaskStarted) -> None:
 def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
     view, name = store.view(), store.agent.name
     must_end = called_off and name in view.items.records and view.items.records[name].is_open
-    must_stop, may_start = stopped and not view.ledger.stopped, not stopped and view.ledger.stopped_with_parent
+    must_stop, may_start = (
+        stopped and not view.ledger.control.stopped,
+        not stopped and view.ledger.control.stopped_with_parent,
+    )
     if must_end or must_stop or may_start:
         with changing(store, by_anyone=True) as change:
             if must_end:
@@ -105,10 +108,10 @@ def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
 def _note_end(keeper: Keeper, child: Agent) -> None:
     view = Store(child).view()
     item = view.items.get(child.name)
-    if (item and item.is_open) or child.name in view.items.unreadable or view.ledger.unapplied:
+    if (item and item.is_open) or child.name in view.items.unreadable or view.ledger.effects.unapplied:
         return
     status: TaskStatus = "interrupted" if item is None or item.state == "open" else item.state
     remark = "" if item else "the child or its WorkItem was deleted"
     durable.write(keeper.folder / "output.0", (view.items.brief(child.name) or "").encode())
-    standing = Standing(status, remark=remark, ended_at=clock.now().timestamp(), spent=view.ledger.spent_ever)
+    standing = Standing(status, remark=remark, ended_at=clock.now().timestamp(), spent=view.ledger.spending.ever)
     durable.write(keeper.folder / "exit.json", msgspec.json.encode(standing))

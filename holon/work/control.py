@@ -13,7 +13,7 @@ LOOK_UP = signal.SIGURG  # makes a runner look at the journal; any other process
 
 def stop(change: Change, *, with_parent: bool = False) -> None:
     """Hold the agent until `start`. Its turn is kept where it stands, and its tasks run on."""
-    if not change.ledger.stopped:
+    if not change.ledger.control.stopped:
         change.record(Stopped(with_parent=with_parent))
     if change.ledger.turn and change.ledger.turn.engine:
         tasks.stop(change, change.ledger.turn.engine, report=False)
@@ -23,7 +23,7 @@ def stop(change: Change, *, with_parent: bool = False) -> None:
 def start(change: Change) -> None:
     authority.require_operator("start an agent")
     turn = change.ledger.turn
-    if change.ledger.halted or (turn and turn.paused):
+    if change.ledger.control.is_halted or (turn and turn.setbacks.paused):
         change.record(Started(by_operator=True))
 
 
@@ -38,7 +38,7 @@ def abort(change: Change) -> bool:
 
 def abort_turn(change: Change) -> bool:
     aborted = turns.abort(change)
-    if aborted and change.ledger.parked and not change.ledger.stopped:
+    if aborted and change.ledger.control.parked and not change.ledger.control.stopped:
         change.record(Started())
     _interrupt_runner(change)
     return aborted

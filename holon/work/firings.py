@@ -42,7 +42,7 @@ def fire_by_hand(change: Change, wanted: str) -> str:
     timer = change.timers.records[name]
     if timer.status == "cancelled":
         raise HolonError(f'{name} is cancelled; set its status to "active" first')
-    if firings_key(name, timer) not in change.ledger.firings:
+    if firings_key(name, timer) not in change.ledger.timers.firings:
         timers.arm(change, name)
     change.record(e.TimerFired(key=firings_key(name, timer), by_hand=True))
     _begin(change, name, "")
@@ -99,7 +99,7 @@ def conclude_checks(change: Change) -> None:
 
 
 def _fail(change: Change, name: str, detail: str) -> None:
-    last = change.ledger.outcomes.get(name)
+    last = change.ledger.timers.last_outcome.get(name)
     is_repeat = last is not None and last.detail == detail
     change.record(e.FiringEnded(timer=name, outcome="failed", detail=detail, again=is_repeat))
 
@@ -112,8 +112,8 @@ def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
     job = Job(new_id("job"), timer=name, model=timer.model, fresh=timer.context == "fresh") if is_apart else None
     work_item = timer.work_item
     if timer.objective:
-        earlier = change.ledger.timer_items.get(name, "")
-        if earlier in change.ledger.seen["work_item"]:
+        earlier = change.ledger.timers.last_item.get(name, "")
+        if earlier in change.ledger.open_items:
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail=f"{earlier} is still open"))
             return
         work_item = items.create(change, WorkItem(objective=timer.objective))

@@ -49,7 +49,7 @@ def notice_setup(change: Change) -> None:
     values |= {f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _FELT}
     values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
     digests = {name: f"{zlib.crc32(ascii(value).encode()):x}" for name, value in values.items()}
-    before = change.ledger.setup
+    before = change.ledger.files.setup
     if digests != before:
         change.record(SetupSeen(digests=digests))
         if before:
@@ -59,7 +59,7 @@ def notice_setup(change: Change) -> None:
 
 def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | None]]:
     """Each document that is or was open and differs from what the journal last saw, before and after."""
-    seen = change.ledger.seen[shelf.kind]
+    seen = change.ledger.files.seen[shelf.kind]
     names = seen.keys() | {name for name, record in shelf.records.items() if record.is_open}
     edited = {}
     for name in sorted(names - shelf.unreadable.keys()):
@@ -125,7 +125,7 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
 
 
 def _answers(change: Change, name: str, question: str) -> list[Message]:
-    said = [*change.ledger.instructions.get(name, ()), *change.ledger.pending]
+    said = [*change.ledger.items.instructions.get(name, ()), *change.ledger.pending]
     return [message for message in said if question and (message.work_item, message.question) == (name, question)]
 
 
@@ -136,7 +136,7 @@ def _brings_back_a_question(change: Change, name: str, old: WorkItem, item: Work
 
 
 def _brings_back_a_wait(change: Change, name: str, old: WorkItem, item: WorkItem) -> bool:
-    effort = change.ledger.started.get(name)
+    effort = change.ledger.items.efforts.get(name)
     return effort is not None and not item.asks and item.wait != old.wait and plain(item.wait) in effort.past_waits
 
 

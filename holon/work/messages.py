@@ -50,7 +50,7 @@ def check_text(text: str) -> str:
 
 def unfinished(view: View) -> list[Message]:
     """Those that wait, and those that the open turn has been given."""
-    return [*view.ledger.pending, *(view.ledger.turn.messages if view.ledger.turn else ())]
+    return [*view.ledger.pending, *(view.ledger.turn.given.messages if view.ledger.turn else ())]
 
 
 def undelivered(change: Change, origin: Origin, source: str) -> list[str]:

@@ -42,7 +42,7 @@ def take_dropped_files(change: Change) -> None:
             continue
         key, text = f"inbox:{path.name}", _text_of(path)
         attachment = change.agent.attachments / path.name
-        if key not in change.ledger.remembered:
+        if key not in change.ledger.effects.results:
             change.record(Remembered(key=key))
             if text is None:
                 messages.post(change, "operator", f"I dropped something into your inbox. It is now at {attachment}")

@@ -10,9 +10,10 @@ from functools import partial
 
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
-from holon.core.ledger import Task
+from holon.core.ledger.tasks import Task
 from holon.core.names import new_id, resolve_id
 from holon.core.permissions import Permissions, first_match
+from holon.core.roles import ROLES, RoleName
 from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import Agent, scan
@@ -81,7 +82,7 @@ def start(change: Change, spec: e.TaskStarted) -> None:
 
 
 def launch(change: Change, spec: e.TaskStarted) -> None:
-    if spec.role == "hook":  # it may be about to tell of broken settings
+    if ROLES[spec.role].speaks_as_operator:
         variables = environment.for_hook(change.agent, change.settings.agent)
     else:
         variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
@@ -92,14 +93,14 @@ def launch_unclaimed(change: Change) -> None:
     """Carry on with what a crash cut short between the intent and the keeper."""
     for name, task in change.ledger.tasks.items():
         keeper = Keeper(change.agent, name)
-        needs_no_keeper = task.spec.child or (task.is_held and not task.stopping)
+        needs_no_keeper = task.awaits_approval or not task.role.has_keeper
         is_of_this_change = task.spec.seq > change.ledger.seq - len(change.entries)
         if needs_no_keeper or is_of_this_change:
             continue
         if not keeper.is_claimed() and keeper.folder.is_dir():
             with suppress(HolonError):  # broken settings hold it back, and mending them is a cause for a wake
                 launch(change, task.spec)
-        elif task.stopping:
+        elif task.is_stopping:
             keeper.stop()
 
 
@@ -155,10 +156,10 @@ def collect(change: Change, name: str) -> Standing:
     return standing
 
 
-def collect_ended(change: Change, role: str) -> Iterator[tuple[e.TaskStarted, Standing]]:
+def collect_ended(change: Change, role: RoleName) -> Iterator[tuple[e.TaskStarted, Standing]]:
     """The hooks or the checks that have ended by themselves. Their folders go after this change."""
-    for name, task in list(change.ledger.tasks.items()):
-        if task.spec.role == role and not task.stopping and not (standing := collect(change, name)).is_running:
+    for name, task in change.ledger.tasks_in_role(role).items():
+        if not task.is_stopping and not (standing := collect(change, name)).is_running:
             change.afterwards.append(Keeper(change.agent, name).discard)
             yield task.spec, standing
 
@@ -166,20 +167,20 @@ def collect_ended(change: Change, role: str) -> Iterator[tuple[e.TaskStarted, St
 def is_spoken_for(view: View, task: Task) -> bool:
     """Whether its starter will collect it, now or after a crash."""
     turn = view.ledger.turn
-    if turn and (turn.engine == task.spec.id or (turn.calls and task.inline_until)):
+    if turn and (turn.engine == task.spec.id or (turn.step.calls and task.inline_until)):
         return True
     return task.inline_until is not None and task.inline_until > view.now
 
 
 def report_ended(change: Change) -> None:
     for name, task in list(change.ledger.tasks.items()):
-        if not is_spoken_for(change, task) and (task.spec.role not in ("check", "hook") or task.stopping):
+        if not is_spoken_for(change, task) and (task.is_stopping or not task.role.has_own_ending):
             report_if_ended(change, name)
 
 
 def report_if_ended(change: Change, name: str) -> None:
     task = change.ledger.tasks.get(name)
-    if task and not (standing := collect(change, name)).is_running and task.report:
+    if task and not (standing := collect(change, name)).is_running and task.is_reported:
         printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
         shown = f"Output:\n{printed}" if printed else "No output."
         text = f"Task {name} ({task.spec.summary}): {standing}.\n{shown}"

@@ -56,7 +56,7 @@ def drop_firings(change: Change, name: str) -> None:
 
 
 def running_check(view: View, name: str) -> str | None:
-    checks = (task.spec for task in view.ledger.tasks.values() if task.spec.role == "check" and not task.stopping)
+    checks = (task.spec for task in view.ledger.tasks_in_role("check").values() if not task.is_stopping)
     return next((spec.id for spec in checks if spec.summary == name), None)
 
 
@@ -67,14 +67,14 @@ def arm(change: Change, name: str) -> None:
 
 def arm_new(change: Change) -> None:
     for name, timer in change.timers.records.items():
-        firings = change.ledger.firings.get(firings_key(name, timer))
+        firings = change.ledger.timers.firings.get(firings_key(name, timer))
         if timer.is_open and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
             arm(change, name)
 
 
 def firings_of(view: View, name: str) -> Firings:
     """For a file that no wake has seen yet, as if one saw it now."""
-    return view.ledger.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now, view.now)
+    return view.ledger.timers.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now, view.now)
 
 
 def next_firing(view: View, name: str) -> datetime | None:

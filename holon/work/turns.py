@@ -15,7 +15,7 @@ FRAME_CHARACTERS = 150
 
 
 def backlog_of(view: View) -> dict[str, Readiness]:
-    return backlog(view.items.records, view.ledger.started, view.settings.limit("max_active_items"))
+    return backlog(view.items.records, view.ledger.items.efforts, view.settings.limit("max_active_items"))
 
 
 def runnable(view: View) -> list[str]:
@@ -41,7 +41,7 @@ def begin(change: Change) -> bool:
             messages.post(change, "runtime", _nudge(change, ready[0]), work_item=ready[0])
         change.record(e.TurnStarted(work_item=ready[0], job=change.ledger.job_apart(ready[0])))
     elif waking:
-        job, open_items = waking[0].job, change.ledger.seen["work_item"]
+        job, open_items = waking[0].job, change.ledger.open_items
         concerned = (message.work_item for message in waking if message.job == job and message.work_item in open_items)
         change.record(e.TurnStarted(work_item=next(concerned, ""), job=job))
     return change.ledger.turn is not None
@@ -64,12 +64,12 @@ def end(change: Change, reply: str) -> None:
     turn = change.ledger.turn
     assert turn
     _close(change)
-    if any(message.origin == "operator" for message in turn.messages):
+    if any(message.origin == "operator" for message in turn.given.messages):
         _drop_endless_waits(change, turn.id)
     note_outcome(change, "reported", reply)
-    change.record(e.TurnEnded(reply=reply, silent=turn.silent))
+    change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent))
     name = turn.work_item
-    if change.ledger.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
+    if change.ledger.items.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
         questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
 
 
@@ -88,7 +88,7 @@ def abort(change: Change) -> bool:
 
 def note_outcome(change: Change, outcome: Literal["reported", "failed"], detail: str) -> None:
     """Record what came of the firings that the open turn has been given."""
-    given = change.ledger.turn.messages if change.ledger.turn else []
+    given = change.ledger.turn.given.messages if change.ledger.turn else []
     for name in dict.fromkeys(message.source for message in given if message.origin == "timer"):
         change.record(e.FiringEnded(timer=name, outcome=outcome, detail=one_line(detail), again=outcome == "failed"))
 
@@ -109,8 +109,8 @@ def _close(change: Change) -> None:
         return
     if turn.engine:
         tasks.stop(change, turn.engine, report=False)
-    for index, call in enumerate(list(turn.calls)):
-        begun = change.ledger.remembered.get(turn.key_of(call), {})
+    for index, call in enumerate(list(turn.step.calls)):
+        begun = change.ledger.effects.results.get(turn.step.key_of(call), {})
         if call.name == "ExecCommand" and begun:
             tasks.stop(change, begun["task_id"], report=False)
         error = (
@@ -120,7 +120,7 @@ def _close(change: Change) -> None:
 
 
 def _nudge(change: Change, name: str) -> str:
-    if change.ledger.stalls_of(name):
+    if change.ledger.items.stalls_of(name):
         return f"WorkItem {name} is still open and did not advance. Go on with it, wait (WaitFor), or complete it."
     if change.items.records[name].plan_status == "draft":
         return f"Work on WorkItem {name}. It is a draft: plan it first."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from holon.core.entries import AgentWaits, Heeded, Message
+from holon.core.entries import AgentWaits, Message, StoodInForWait
 from holon.core.errors import InvalidError, NotFoundError
 from holon.core.items import Wait, WorkItem
 from holon.core.jobs import Job
@@ -103,9 +103,11 @@ def _called_early(change: Change, work_item: str, wait: Wait) -> str | None:
     turn = change.ledger.turn
     if wait.wake != "external" or turn is None:
         return None
-    unheeded = [message for message in (*turn.messages, *change.ledger.pending) if message.id not in turn.heeded]
+    unheeded = [
+        message for message in (*turn.given.messages, *change.ledger.pending) if message.id not in turn.given.acted_on
+    ]
     if early := [message.id for message in unheeded if _releases(message, work_item, wait)]:
-        change.record(Heeded(messages=early))
+        change.record(StoodInForWait(messages=early))
         return "the callback has been called during this turn (to wait for another call, use WaitFor again)"
     return None
 
@@ -116,7 +118,7 @@ def _why_over(change: Change, work_item: str, wait: Wait) -> str | None:
         return "the callback has been called"
     if wait.wake == "external" and wait.callback and not callbacks.active(change, work_item):
         callback = change.ledger.callbacks.get(wait.callback)
-        status = callbacks.status_of(change, callback) if callback else "not known on this machine"
+        status = callback.status(change.now) if callback else "not known on this machine"
         return f"callback {wait.callback} is {status}"
     if wait.wake == "task_result" and name not in change.ledger.tasks:
         is_known = name and (change.agent.tasks / name).is_dir()
@@ -134,5 +136,5 @@ def _why_over(change: Change, work_item: str, wait: Wait) -> str | None:
 
 def _objective_of(change: Change, wait: Wait) -> str:
     """For the item that a bare question creates: what the operator asked for, or else the question."""
-    delivered = change.ledger.turn.messages if change.ledger.turn else []
+    delivered = change.ledger.turn.given.messages if change.ledger.turn else []
     return next((message.text[:2000] for message in delivered if message.origin == "operator"), wait.reason)

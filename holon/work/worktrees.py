@@ -14,7 +14,7 @@ CHECKOUT_SECONDS = 1800
 
 def name_of(view: View, work_item: str) -> str:
     """Fit for a branch, and the same after the item's file has been renamed."""
-    effort = view.ledger.started.get(work_item)
+    effort = view.ledger.items.efforts.get(work_item)
     first_id = effort.first_id if effort else work_item
     if re.fullmatch(r"\w[\w-]*", first_id):
         return first_id
@@ -58,7 +58,7 @@ def leftovers(view: View) -> list[Path]:
     present = [Path(entry.path) for entry in scan(view.agent.worktrees)]
     if not present:
         return []
-    needed = {name_of(view, name) for name in (*view.ledger.seen["work_item"], *view.items.unreadable)}
+    needed = {name_of(view, name) for name in (*view.ledger.open_items, *view.items.unreadable)}
     busy = [Path(task.spec.workdir) for task in view.ledger.tasks.values()]
     unneeded = [path for path in present if path.name not in needed]
     return [path for path in unneeded if not any(place.is_relative_to(path) for place in busy)]

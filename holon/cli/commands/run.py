@@ -35,8 +35,8 @@ def run(text: str, template: str | None, workspace: Path | None, timeout: timede
             jobs.take_back(change, message.job)
         output.note("holon: the job is called off")
         raise
-    if ending.status == "failed" and store.ledger.halted:
-        parked = store.ledger.parked
+    if ending.status == "failed" and store.ledger.control.is_halted:
+        parked = store.ledger.control.parked
         with changing(Store(store.agent), by_anyone=True) as change:
             if jobs.take_back_if_unbegun(change, message.job):
                 ending = ending._replace(trouble=f"{parked.reason if parked else ending.trouble}; the job is dropped")

@@ -21,7 +21,7 @@ UNKNOWN = "The outcome is unknown, and the call was not repeated; see whether it
 
 
 def run_tool(name: str, arguments: Values, call: Call) -> Values:
-    if call.key in call.store.ledger.remembered:
+    if call.key in call.store.ledger.effects.results:
         return {"error": f"this call was cut off by a crash or a stop. {UNKNOWN}", "outcome": "unknown"}
     settings = config.read_agent_config(call.store.agent.path)
     server, _, tool = name.partition(SEPARATOR)

@@ -1,0 +1,128 @@
+"""An agent's run state: what its journal adds up to. Each subject has a module, with its record and its fold."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from msgspec import field
+
+from holon.core import entries as e
+from holon.core.jobs import Job
+from holon.core.ledger import (
+    callbacks,
+    commits,
+    control,
+    effects,
+    files,
+    history,
+    items,
+    jobs,
+    messages,
+    models,
+    spending,
+    tasks,
+    timers,
+    turn,
+    waits,
+)
+from holon.core.ledger.callbacks import Callback
+from holon.core.ledger.commits import Commits
+from holon.core.ledger.control import Control
+from holon.core.ledger.effects import Effects
+from holon.core.ledger.files import Files
+from holon.core.ledger.items import Items
+from holon.core.ledger.models import Models
+from holon.core.ledger.parts import Part
+from holon.core.ledger.spending import Spending
+from holon.core.ledger.tasks import Task
+from holon.core.ledger.timers import Timers
+from holon.core.ledger.turn import Turn
+from holon.core.roles import RoleName
+
+
+class Ledger(Part):
+    seq: int = 0
+    active_at: datetime | None = None
+    turn: Turn | None = None
+    pending: list[e.Message] = []
+    histories: dict[str, list[e.History]] = {}  # the agent's under "", and each fresh job's under its id
+    waits: list[e.AgentWaits] = []
+    job_of: dict[str, Job] = {}
+    tasks: dict[str, Task] = {}
+    callbacks: dict[str, Callback] = {}
+    control: Control = field(default_factory=Control)
+    items: Items = field(default_factory=Items)
+    timers: Timers = field(default_factory=Timers)
+    files: Files = field(default_factory=Files)
+    spending: Spending = field(default_factory=Spending)
+    models: Models = field(default_factory=Models)
+    commits: Commits = field(default_factory=Commits)
+    effects: Effects = field(default_factory=Effects)
+
+    def add(self, entry: e.Entry) -> None:
+        self.seq = entry.seq
+        if isinstance(entry, e.ToolResult) and not (self.turn and self.turn.step.calls):
+            return  # its call's line has been deleted by hand, and no API takes a result alone
+        if isinstance(entry, e.Message | e.Reply | e.TurnEnded):
+            self.active_at = entry.at
+
+        # These read other parts as they stood before the entry.
+        is_parked = self.turn is not None and self.control.parked is not None
+        spending.fold(self.spending, entry, self.items, self.tasks, is_parked)
+        effects.fold(self.effects, entry, self.turn)
+        jobs.fold(self.job_of, entry, self.turn)
+        if self.turn:
+            turn.fold(self.turn, entry, self.pending, self.history, self.current)
+            history.fold(self.history, entry)
+
+        control.fold(self.control, entry)
+        messages.fold(self.pending, entry)
+        waits.fold(self.waits, entry)
+        tasks.fold(self.tasks, entry)
+        callbacks.fold(self.callbacks, entry)
+        models.fold(self.models, entry)
+        commits.fold(self.commits, entry)
+        files.fold(self.files, entry)
+        items.fold(self.items, entry, self.turn, self.open_items)
+        timers.fold(self.timers, entry, self.files.seen["timer"])
+
+        if isinstance(entry, e.TurnStarted):
+            self.turn = Turn(entry.seq, entry.work_item, entry.job)
+            self.histories.setdefault(self._history_name, [])
+        elif isinstance(entry, e.TurnEnded):
+            self.turn = None
+            self._forget_finished_jobs()
+
+    @property
+    def current(self) -> str:
+        """The WorkItem that the agent is at, or ""."""
+        return self.items.current
+
+    @property
+    def open_items(self) -> Collection[str]:
+        """As far as the journal knows. A file may have been edited since."""
+        return self.files.seen["work_item"].keys()
+
+    @property
+    def job(self) -> Job | None:
+        return self.turn.job if self.turn else None
+
+    @property
+    def history(self) -> list[e.History]:
+        """The open turn's, or else the agent's."""
+        return self.histories.get(self._history_name, [])
+
+    def job_apart(self, work_item: str) -> Job | None:
+        return job if (job := self.job_of.get(work_item)) and job.is_apart else None
+
+    def tasks_in_role(self, role: RoleName) -> dict[str, Task]:
+        return {name: task for name, task in self.tasks.items() if task.spec.role == role}
+
+    @property
+    def _history_name(self) -> str:
+        return self.job.id if self.job and self.job.fresh else ""
+
+    def _forget_finished_jobs(self) -> None:
+        unfinished = [self.job_of.get(name) for name in (*self.open_items, *self.tasks)]
+        unfinished += [own.job for own in self.waits] + [message.job for message in self.pending]
+        kept = {"", *(job.id for job in unfinished if job)}
+        self.histories = {name: entries for name, entries in self.histories.items() if name in kept}

@@ -1,0 +1,42 @@
+"""The active callbacks, and the latest that have ended."""
+
+from datetime import datetime
+from typing import Literal
+
+from holon.core import entries as e
+from holon.core.ledger.parts import Part, remember, rename_owner
+
+REMEMBERED_DELIVERIES = 10_000  # for each callback
+REMEMBERED_ENDED = 50
+
+CallbackStatus = Literal["active"] | e.CallbackEnding
+
+
+class Callback(Part):
+    spec: e.CallbackCreated
+    ended: e.CallbackEnding | None = None
+    deliveries: dict[str, None] = {}
+    calls: int = 0
+    called_at: datetime | None = None
+
+    def status(self, now: datetime) -> CallbackStatus:
+        if self.ended:
+            return self.ended
+        return "expired" if self.spec.expires_at and self.spec.expires_at <= now else "active"
+
+
+def fold(callbacks: dict[str, Callback], entry: e.Entry) -> None:
+    match entry:
+        case e.CallbackCreated():
+            ended = [name for name, callback in callbacks.items() if callback.ended]
+            for name in ended[:-REMEMBERED_ENDED]:
+                del callbacks[name]
+            callbacks[entry.id] = Callback(entry)
+        case e.CallbackReceived() if callback := callbacks.get(entry.id):
+            callback.calls, callback.called_at = callback.calls + 1, entry.at
+            if entry.delivery:
+                remember(callback.deliveries, entry.delivery, None, REMEMBERED_DELIVERIES)
+        case e.CallbackEnded() if callback := callbacks.get(entry.id):
+            callback.ended, callback.deliveries = entry.status, {}
+        case e.Renamed(kind="work_item"):
+            rename_owner((callback.spec for callback in callbacks.values()), entry)

@@ -1,0 +1,19 @@
+"""Which job started each WorkItem, task, timer and callback."""
+
+from holon.core import entries as e
+from holon.core.jobs import Job
+from holon.core.ledger.parts import remember, rename_key
+from holon.core.ledger.turn import Turn
+
+REMEMBERED_IDS = 5000
+
+
+def fold(job_of: dict[str, Job], entry: e.Entry, turn: Turn | None) -> None:
+    match entry:
+        case e.Created() | e.TaskStarted() | e.CallbackCreated():
+            if turn and turn.job and (turn.step.calls or turn.engine):
+                remember(job_of, entry.id, turn.job, REMEMBERED_IDS)
+        case e.TimerGaveWork() if entry.job:
+            remember(job_of, entry.work_item, entry.job, REMEMBERED_IDS)
+        case e.Renamed():
+            rename_key(job_of, entry)

@@ -1,0 +1,55 @@
+"""What the agent has spent, in each scope that a limit applies to."""
+
+from collections.abc import Mapping
+from datetime import date
+
+from holon.core import entries as e
+from holon.core.ledger.items import Items
+from holon.core.ledger.parts import Part, rename_key
+from holon.core.ledger.tasks import Task
+from holon.core.spend import Spent, spent_by
+
+
+class Spending(Part):
+    steps: int = 0  # in the latest turn
+    turn: Spent = Spent()
+    items: dict[str, Spent] = {}  # by each open item, with the children that it started
+    day: date | None = None  # the latest UTC day with a request
+    that_day: Spent = Spent()
+    ever: Spent = Spent()  # with its children's
+
+    def on(self, day: date) -> Spent:
+        return self.that_day if day == self.day else Spent()
+
+    def on_item(self, name: str) -> Spent:
+        return self.items.get(name, Spent())
+
+
+def fold(spending: Spending, entry: e.Entry, items: Items, tasks: Mapping[str, Task], is_parked: bool) -> None:
+    """`items`, `tasks` and whether a turn `is_parked` are as they stood before the entry."""
+    match entry:
+        case e.TurnStarted():
+            spending.steps, spending.turn = 0, Spent()
+        case e.Reply() | e.Compacted():
+            if isinstance(entry, e.Reply):
+                spending.steps += 1
+            if entry.usage:
+                spent, day = spent_by(entry.usage), entry.at.date()
+                spending.turn = spending.turn.plus(spent)
+                spending.day, spending.that_day = day, spending.on(day).plus(spent)
+                _charge(spending, spent, items, items.current)
+        case e.TaskEnded() if task := tasks.get(entry.id):
+            _charge(spending, Spent(*entry.spent), items, task.spec.work_item)
+        case e.Started(by_operator=True) if is_parked:  # the operator grants as much again
+            spending.steps, spending.turn = 0, Spent()
+            spending.items.pop(items.current, None)
+        case e.Seen(kind="work_item", values=None):
+            spending.items.pop(entry.id, None)
+        case e.Renamed(kind="work_item"):
+            rename_key(spending.items, entry)
+
+
+def _charge(spending: Spending, spent: Spent, items: Items, name: str) -> None:
+    spending.ever = spending.ever.plus(spent)
+    if name in items.efforts:
+        spending.items[name] = spending.on_item(name).plus(spent)

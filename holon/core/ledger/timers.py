@@ -1,0 +1,59 @@
+"""What has come of each timer."""
+
+from collections.abc import Collection
+
+from holon.core import entries as e
+from holon.core.ledger.parts import Part, rename_key
+from holon.core.timers import Firings
+
+REMEMBERED_SCHEDULES = 2000  # of timers that have ended or gone
+
+
+class Timers(Part):
+    firings: dict[str, Firings] = {}  # by `firings_key`
+    last_outcome: dict[str, e.FiringEnded] = {}
+    last_item: dict[str, str] = {}  # for a timer with an objective, the WorkItem that it created last
+
+
+def fold(timers: Timers, entry: e.Entry, active: Collection[str]) -> None:
+    match entry:
+        case e.TimerArmed() if firings := timers.firings.get(entry.key):
+            firings.since, firings.through = min(firings.since, entry.at), entry.at
+        case e.TimerArmed():
+            _forget_old_schedules(timers, active)
+            timers.firings[entry.key] = Firings(entry.at, entry.at)
+        case e.TimerFired() if firings := timers.firings.get(entry.key):
+            _count(firings, entry)
+        case e.TimerGaveWork():
+            timers.last_item[entry.timer] = entry.work_item
+        case e.FiringEnded():
+            timers.last_outcome[entry.timer] = entry
+        case e.Renamed(kind="timer"):
+            rename_key(timers.last_outcome, entry)
+            rename_key(timers.last_item, entry)
+            for key in [key for key in timers.firings if _timer_of(key) == entry.old]:
+                timers.firings[entry.new + key.removeprefix(entry.old)] = timers.firings.pop(key)
+        case e.Renamed(kind="work_item"):
+            timers.last_item |= {timer: entry.new for timer, item in timers.last_item.items() if item == entry.old}
+
+
+def _count(firings: Firings, entry: e.TimerFired) -> None:
+    if entry.by_hand:
+        firings.by_hand += 1
+    else:
+        firings.through, firings.passed = entry.at, True
+        if not entry.missed:
+            firings.count += 1
+    if not entry.missed:
+        firings.last_fired_at = entry.at
+
+
+def _forget_old_schedules(timers: Timers, active: Collection[str]) -> None:
+    ended = [key for key in timers.firings if _timer_of(key) not in active]
+    for key in ended[:-REMEMBERED_SCHEDULES]:
+        del timers.firings[key]
+        timers.last_outcome.pop(_timer_of(key), None)
+
+
+def _timer_of(key: str) -> str:
+    return key.partition("/")[0]

@@ -1,0 +1,175 @@
+"""The open turn: what it has been given, how far its step has come, and what has held it up."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import field
+from msgspec.structs import replace
+
+from holon.core import entries as e
+from holon.core.jobs import Job
+from holon.core.ledger.parts import Part, rename_owner
+
+AFTER_APPROVAL = "not run: an earlier call awaits approval"
+CUT_OFF = "\n[cut off by the output limit]"
+
+State = Literal["asking", "calling", "ending", "paused"]
+
+
+class Given(Part):
+    messages: list[e.Message] = []
+    acted_on: list[str] = []  # the ids of those that began the turn, and of those that have stood in for a wait
+    is_in_history: bool = False
+
+
+def _fold_given(given: Given, entry: e.Entry, pending: list[e.Message]) -> None:
+    match entry:
+        case e.Delivered():
+            if not given.messages:
+                given.acted_on += entry.messages
+            given.messages += [message for message in pending if message.id in entry.messages]
+            if entry.text:
+                given.is_in_history = True
+        case e.StoodInForWait():
+            given.acted_on += entry.messages
+        case e.Compacted():
+            given.is_in_history = False
+
+
+class Step(Part):
+    """The model's latest reply in this turn, and what has come of it."""
+
+    seq: int = 0  # of the reply; 0 before the first
+    calls: list[e.ToolCall] = []  # those that have no result yet
+    result_room: int = 0  # in bytes, for each call
+    overflows: int = 0  # of the request that is to follow
+    compactions: int = 0  # since the reply or the last overflow
+
+    def key_of(self, call: e.ToolCall) -> str:
+        """The idempotency key under which the call's effects are journalled."""
+        return f"call:{self.seq}:{call.id}"
+
+
+def _fold_step(step: Step, entry: e.Entry) -> None:
+    match entry:
+        case e.Reply():
+            step.seq, step.calls, step.result_room = entry.seq, list(entry.calls), entry.result_room
+            step.overflows = step.compactions = 0
+        case e.ToolResult():
+            step.calls.pop(0)
+        case e.Yielded(at_once=True):
+            step.calls[1:] = [replace(call, problem=AFTER_APPROVAL) for call in step.calls[1:]]
+        case e.Compacted():
+            step.compactions += 1
+        case e.Overflowed():
+            step.overflows += 1
+            step.compactions = 0
+        case e.Started(on_trial=False):
+            step.overflows = 0
+
+
+class Ending(Part):
+    is_due: bool = False  # once the calls have their results
+    is_silent: bool = False
+    reply: str = ""  # the latest text that the model wrote
+
+
+def _fold_ending(ending: Ending, entry: e.Entry) -> None:
+    match entry:
+        case e.Reply():
+            ending.is_due = not entry.calls
+            if entry.text:
+                ending.reply = entry.text + CUT_OFF if entry.cut_off else entry.text
+        case e.Yielded():
+            ending.is_due, ending.is_silent = True, entry.silent
+
+
+class Setbacks(Part):
+    paused: e.Paused | None = None
+    failures: int = 0  # in a row
+    has_alerted: bool = False  # whether the operator has been told of those
+    crashes: int = 0  # in a row
+    last_crash: int = 0  # the `seq` at which the turn was resumed after it
+
+
+def _fold_setbacks(setbacks: Setbacks, entry: e.Entry, step: Step) -> None:
+    match entry:
+        case e.Reply():
+            setbacks.failures, setbacks.has_alerted = 0, False
+        case e.ToolResult() if not step.calls and step.seq > setbacks.last_crash:  # a whole step without a crash
+            setbacks.crashes = 0
+        case e.Paused():
+            setbacks.paused = entry
+            if entry.retry_at:
+                setbacks.failures += 1
+        case e.Parked():
+            setbacks.paused, setbacks.has_alerted = e.Paused(), True
+            setbacks.failures += 1
+        case e.Stopped():
+            setbacks.paused = e.Paused()
+        case e.Started(on_trial=False):
+            setbacks.paused, setbacks.has_alerted = e.Paused(), False
+            setbacks.failures = setbacks.crashes = 0
+        case e.Resumed():
+            setbacks.paused = None
+            if entry.crashed:
+                setbacks.crashes += 1
+                setbacks.last_crash = entry.seq
+
+
+class Turn(Part):
+    id: int  # the `seq` at which it began
+    work_item: str = ""  # the one that it began on
+    job: Job | None = None
+    ended_item: str = ""  # the last that ended while it was current
+    has_progressed: bool = False
+    engine: str = ""  # the task that runs a command engine
+    given: Given = field(default_factory=Given)
+    step: Step = field(default_factory=Step)
+    ending: Ending = field(default_factory=Ending)
+    setbacks: Setbacks = field(default_factory=Setbacks)
+
+    @property
+    def state(self) -> State:
+        if self.setbacks.paused:
+            return "paused"
+        if self.step.calls:
+            return "calling"
+        return "ending" if self.ending.is_due else "asking"
+
+    @property
+    def retry_at(self) -> datetime | None:
+        return self.setbacks.paused.retry_at if self.setbacks.paused else None
+
+
+def fold(turn: Turn, entry: e.Entry, pending: list[e.Message], history: list[e.History], current: str) -> None:
+    """`pending`, `history` and the `current` item are as they stood before the entry."""
+    _fold_given(turn.given, entry, pending)
+    _fold_step(turn.step, entry)
+    _fold_ending(turn.ending, entry)
+    _fold_setbacks(turn.setbacks, entry, turn.step)
+    match entry:
+        case e.Delivered():
+            if any(message.origin == "operator" for message in turn.given.messages):
+                turn.has_progressed = True
+        case e.Compacted():
+            _put_back_unseen(turn, pending, dropped=history[: len(history) - entry.kept])
+        case e.Changed(kind="work_item") | e.Seen(kind="work_item"):
+            if entry.id == turn.work_item:
+                turn.has_progressed = True
+            if entry.values is None and entry.id == current:
+                turn.ended_item = entry.id
+        case e.Renamed(kind="work_item"):
+            rename_owner([turn], entry)
+        case e.TaskStarted(role="engine"):
+            turn.engine = entry.id
+        case e.TaskEnded() | e.TaskStopping() if entry.id == turn.engine:
+            turn.engine = ""
+
+
+def _put_back_unseen(turn: Turn, pending: list[e.Message], dropped: list[e.History]) -> None:
+    """Messages that no reply has followed were never read: their request overflowed."""
+    deliveries = (entry for entry in dropped if isinstance(entry, e.Delivered) and entry.seq > turn.step.seq)
+    unseen = {name for entry in deliveries for name in entry.messages}
+    pending[:0] = [message for message in turn.given.messages if message.id in unseen]
+    turn.given.messages = [message for message in turn.given.messages if message.id not in unseen]

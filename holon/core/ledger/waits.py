@@ -1,0 +1,17 @@
+"""The waits that belong to no WorkItem: the agent's own, and each job's. An item's wait is in its file."""
+
+from msgspec.structs import replace
+
+from holon.core import entries as e
+
+
+def fold(waits: list[e.AgentWaits], entry: e.Entry) -> None:
+    match entry:
+        case e.AgentWaits():
+            waits[:] = [other for other in waits if other.job != entry.job]
+            if entry.wait:
+                waits.append(entry)
+        case e.Renamed(kind="timer"):
+            for own in waits:
+                if own.wait and own.wait.resource == entry.old:
+                    own.wait = replace(own.wait, resource=entry.new)

@@ -1,0 +1,38 @@
+"""Carrying out a journal entry on the files. Each of these is safe to do again after a crash."""
+
+import msgspec
+
+from holon.core import entries as e
+from holon.core.timers import Timer
+from holon.home import documents
+from holon.home.layout import Agent
+from holon.home.shelves import ItemShelf, Shelf
+from holon.system import durable
+
+
+def carry_out(effect: e.Effect, agent: Agent, items: ItemShelf, timers: Shelf[Timer]) -> None:
+    match effect:
+        case e.Created() | e.Changed():
+            shelf = items if effect.kind == "work_item" else timers
+            path = shelf.path(effect.id)
+            if isinstance(effect, e.Changed):
+                documents.change(path, shelf.record_type, effect.values, effect.was)
+            elif path.exists():
+                durable.sync_folder(path.parent)
+            else:
+                documents.create(path, effect.values)
+        case e.Briefed():
+            durable.write(agent.brief(effect.work_item), effect.text.encode())
+        case e.Reopened():
+            durable.remove(agent.brief(effect.work_item))
+        case e.TaskStarted():
+            durable.write(agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
+        case e.TaskStopping():
+            durable.write(agent.tasks / effect.id / "stop", b"")
+        case e.CallbackCreated():  # an index, to find the agent from the token
+            durable.write(agent.callbacks / effect.digest, b"")
+        case e.CallbackEnded():
+            durable.remove(agent.callbacks / effect.digest)
+        case e.TaskFed():
+            name = f"{effect.seq:012}" + (".last" if effect.close else "")
+            durable.write(agent.tasks / effect.id / "input" / name, effect.text.encode())
