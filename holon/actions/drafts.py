@@ -10,7 +10,7 @@ from holon.core.errors import HolonError
 from holon.core.records import Record, to_values
 from holon.home import documents
 from holon.home.documents import UnreadableError
-from holon.home.shelves import D, Shelf
+from holon.home.folders import D, Folder
 from holon.home.store import Store
 from holon.system import durable
 from holon.work import authority
@@ -22,13 +22,13 @@ def editor() -> str:
 
 
 class Draft:
-    def __init__(self, store: Store, shelf: Shelf[D], wanted: str) -> None:
+    def __init__(self, store: Store, folder: Folder[D], wanted: str) -> None:
         authority.require_operator("edit by hand")
         store.view()
         self.store = store
-        self.record_type: type[Record] = shelf.record_type
-        self.name = shelf.find(wanted, even_unreadable=True)
-        self.original = shelf.path(self.name)
+        self.record_type: type[Record] = folder.record_type
+        self.name = folder.find(wanted, even_unreadable=True)
+        self.original = folder.path(self.name)
         self.text_before = durable.read_regular(self.original, documents.LARGEST)
         self.path = Path(mkdtemp(prefix="holon-"), self.original.name)
         self.path.write_bytes(self.text_before)

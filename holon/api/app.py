@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from holon.api import callbacks, control, reading
-from holon.api.desk import Desk
+from holon.api.stores import Stores
 from holon.core.errors import HolonError, InvalidError, NotFoundError, explain
 from holon.core.text import storable
 from holon.drivers import log
@@ -24,9 +24,9 @@ _REMEDIES = {404: "there is no such route; the manual lists them", 405: "this ro
 
 
 def application(home: Home) -> Starlette:
-    desk = Desk(home)
+    stores = Stores(home)
     app = Starlette(
-        routes=[*callbacks.routes(desk), *reading.routes(desk), *control.routes(desk)],
+        routes=[*callbacks.routes(stores), *reading.routes(stores), *control.routes(stores)],
         middleware=[Middleware(BearerOnTcp, home=home)],
         exception_handlers=dict.fromkeys((HTTPException, HolonError, OSError, ClientDisconnect, Exception), _on_error),
     )

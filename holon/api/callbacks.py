@@ -7,8 +7,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from holon.api.desk import Desk, read_body
-from holon.core.tokens import digest
+from holon.api.bodies import read_body
+from holon.api.stores import Stores
+from holon.core.callback_tokens import digest
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.work import deliveries
@@ -33,7 +34,7 @@ class Buckets:
         self._levels[name] = (level - 1, now)
 
 
-def routes(desk: Desk) -> list[Route]:
+def routes(stores: Stores) -> list[Route]:
     buckets = Buckets()
     owners: dict[str, Agent] = {}
 
@@ -41,20 +42,20 @@ def routes(desk: Desk) -> list[Route]:
         route, token = request.path_params["route"], request.path_params["token"]
         agent = owners.get(hashed := digest(token))
         if agent is None or not deliveries.owns(agent, hashed):  # finding it takes a look at every agent
-            agent = owners[hashed] = await run_in_threadpool(deliveries.owner_of, desk.home, hashed)
+            agent = owners[hashed] = await run_in_threadpool(deliveries.owner_of, stores.home, hashed)
 
         def admit(store: Store) -> None:
             view = store.view()
             buckets.take(deliveries.find(view, route, token).digest, view.settings.limit("callbacks_per_second"))
 
-        await desk.work_on(agent, admit)  # before the body, so that a refusal is quick
+        await stores.work_on(agent, admit)  # before the body, so that a refusal is quick
         body = await read_body(request, LARGEST_BODY)
 
         def deliver(store: Store) -> bool:
             with changing(store) as change:
                 return deliveries.receive(change, deliveries.find(change, route, token), request.headers, body)
 
-        is_new = await desk.work_on(agent, deliver)
+        is_new = await stores.work_on(agent, deliver)
         return JSONResponse({"accepted": True, "duplicate": not is_new}, 202)
 
     return [Route("/callbacks/{route}/{token}", receive, methods=["POST"])]

@@ -11,13 +11,14 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from holon.admin import agents
-from holon.api.desk import Desk, read_json
+from holon.api.bodies import read_json
+from holon.api.stores import Stores
 from holon.core.items import WorkItem
 from holon.core.records import Record, Values, build
 from holon.core.timers import timer_from
 from holon.home.store import Change, Store
 from holon.work import approvals, items, prompts, timers
-from holon.work.changes import callers_key, changing, once
+from holon.work.changes import changing, idempotency_key, once
 
 
 class Prompt(Record, frozen=True, kw_only=True):
@@ -63,24 +64,24 @@ _CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
 }
 
 
-def routes(desk: Desk) -> list[Route]:
+def routes(stores: Stores) -> list[Route]:
     async def create(request: Request) -> JSONResponse:
         name, given = request.path_params["agent"], build(NewAgent, await read_json(request))
         workspace = Path(os.path.expanduser(given.workspace)) if given.workspace else None
-        made = await run_in_threadpool(agents.create, desk.home, name, given.template, workspace)
+        made = await run_in_threadpool(agents.create, stores.home, name, given.template, workspace)
         return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
 
     async def make_change(request: Request) -> JSONResponse:
-        agent = desk.home.agent(request.path_params["agent"])
+        agent = stores.home.agent(request.path_params["agent"])
         name, body = request.url.path.rpartition("/")[2], await read_json(request)
         status, act = _CHANGES[name]
 
         def commit(store: Store) -> Values:
             with changing(store) as change:
-                key = callers_key(name, request.headers.get("idempotency-key"))
+                key = idempotency_key(name, request.headers.get("idempotency-key"))
                 return once(change, key, lambda change: act(change, body))
 
-        return JSONResponse(await desk.work_on(agent, commit), status)
+        return JSONResponse(await stores.work_on(agent, commit), status)
 
     return [
         Route("/api/control/agents/{agent}/create", create, methods=["POST"]),

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
-from holon.api.desk import Desk
+from holon.api.stores import Stores
 from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.home.store import Store
@@ -32,26 +32,26 @@ _REPORTS: dict[str, Callable[[Store], object]] = {
 }
 
 
-def routes(desk: Desk) -> list[Route]:
+def routes(stores: Stores) -> list[Route]:
     async def list_agents(request: Request) -> JSONResponse:
-        return JSONResponse(await run_in_threadpool(reports.all_agents, desk.home))
+        return JSONResponse(await run_in_threadpool(reports.all_agents, stores.home))
 
     async def report(request: Request) -> JSONResponse:
-        agent = desk.home.agent(request.path_params["agent"])
-        return JSONResponse(await desk.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
+        agent = stores.home.agent(request.path_params["agent"])
+        return JSONResponse(await stores.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
 
     def transcript(request: Request) -> JSONResponse:
-        agent = desk.home.agent(request.path_params["agent"])
+        agent = stores.home.agent(request.path_params["agent"])
         return JSONResponse(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
 
     def page(request: Request) -> JSONResponse:
-        agent = desk.home.agent(request.path_params["agent"])
+        agent = stores.home.agent(request.path_params["agent"])
         feed = events.Feed(agent, _number("after", request.query_params.get("after")) or 0)
         limit = _number("limit", request.query_params.get("limit")) or PAGE
         return JSONResponse(list(islice(feed.read(), min(limit, LARGEST_PAGE))))
 
     def stream(request: Request) -> StreamingResponse:
-        agent = desk.home.agent(request.path_params["agent"])
+        agent = stores.home.agent(request.path_params["agent"])
         after = _number("Last-Event-ID", request.headers.get("last-event-id") or request.query_params.get("after"))
         feed = events.Feed(agent, events.last_id(agent) if after is None else after)
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}

@@ -8,12 +8,12 @@ from holon.actions.drafts import Draft, editor
 from holon.cli import output
 from holon.core.errors import HolonError
 from holon.home.documents import UnreadableError
-from holon.home.shelves import D, Shelf
+from holon.home.folders import D, Folder
 from holon.home.store import Store
 
 
-def edit(store: Store, shelf: Shelf[D], name: str) -> None:
-    draft = Draft(store, shelf, name)
+def edit(store: Store, folder: Folder[D], name: str) -> None:
+    draft = Draft(store, folder, name)
     while True:
         if status := draft.run_editor():
             cause = f"the editor ({editor()}) exited with status {status}"

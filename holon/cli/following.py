@@ -19,8 +19,8 @@ _EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 1
 
 def progress(entry: e.Entry) -> None:
     is_step = isinstance(entry, e.TaskStarted | e.Paused | e.AgentWaits) or (isinstance(entry, e.Reply) and entry.calls)
-    if is_step and sys.stderr.isatty() and (told := narrate(entry)):
-        note(one_line(f"· {told[0]}: {told[1]}", terminal_width() - 1))
+    if is_step and sys.stderr.isatty() and (account := narrate(entry)):
+        note(one_line(f"· {account[0]}: {account[1]}", terminal_width() - 1))
 
 
 def see_through(

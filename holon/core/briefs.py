@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import cast
 
+from holon.core.callback_tokens import hidden
 from holon.core.items import Outcome, WorkItem
 from holon.core.text import one_line
 from holon.core.times import to_the_second
-from holon.core.tokens import hidden
 
 
 def write_brief(

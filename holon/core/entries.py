@@ -1,9 +1,9 @@
-"""The entries of an agent's journal. Their names and fields are part of the stored format."""
+"""The entries of an agent's journal. What is renamed here must keep its stored name."""
 
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
@@ -38,7 +38,7 @@ class Message(Base, kw_only=True):
     source: str = ""  # the timer, task, callback or agent that it came from
     work_item: str = ""
     question: str = ""  # what it answers
-    keys: list[str] = []  # what an edit changed
+    edited_fields: list[str] = field(default_factory=list, name="keys")
     quiet: bool = False  # wakes nobody, and goes along with the next step
     job: Job | None = None
 
@@ -124,8 +124,8 @@ class ModelFailed(Base, kw_only=True):
     model: str
     reason: str
     until: datetime
-    passing: bool = False
-    told: bool = False  # whether the server named the time
+    is_temporary: bool = field(default=False, name="passing")
+    server_named_the_time: bool = field(default=False, name="told")
 
 
 class ToolResult(Base, kw_only=True):

@@ -108,13 +108,13 @@ def backlog(items: Mapping[str, WorkItem], started: Collection[str], max_active:
     active = [name for name, item in open_items.items() if name in started or item.wait]
     # Holding back what an active item depends on would leave both waiting for ever.
     exempt = set(active).union(*(_dependencies(name, items) for name in active))
-    full = 0 < max_active <= len(active)
+    is_full = 0 < max_active <= len(active)
     held = Readiness("waiting", f"held back by max_active_items until {', '.join(active)} ends", active)
-    standings = {name: readiness(name, items) for name in in_order(open_items)}
-    return {
-        name: held if full and standing.status == "runnable" and name not in exempt else standing
-        for name, standing in standings.items()
-    }
+    found = {}
+    for name in in_order(open_items):
+        own = readiness(name, items)
+        found[name] = held if is_full and own.status == "runnable" and name not in exempt else own
+    return found
 
 
 def _dependencies(name: str, items: Mapping[str, WorkItem]) -> dict[str, str]:

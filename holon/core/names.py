@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from holon.core.callback_tokens import hidden
 from holon.core.errors import InvalidError, not_found
-from holon.core.tokens import hidden
 
 _SUFFIX_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _SLUG_LENGTH = 28

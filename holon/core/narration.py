@@ -4,15 +4,15 @@ import json
 from typing import Any
 
 from holon.core import entries as e
+from holon.core.callback_tokens import hidden
 from holon.core.roles import ROLES
 from holon.core.times import to_the_second
-from holon.core.tokens import hidden
 
 
 def narrate(entry: e.Entry) -> tuple[str, str] | None:
     """Who or what it concerns, and what happened. None for bookkeeping."""
-    told = _conversation(entry) or _work(entry) or _agent(entry)
-    return told and (told[0], hidden(told[1]))
+    account = _conversation(entry) or _work(entry) or _agent(entry)
+    return account and (account[0], hidden(account[1]))
 
 
 def is_conversation(entry: e.Entry) -> bool:
@@ -45,10 +45,10 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
         case e.Created():
             return entry.kind.replace("_", "-"), f"{entry.id} created"
         case e.Changed():
-            told = (
+            account = (
                 f"{key} cleared" if value is None else f"{key} = {_json(value)}" for key, value in entry.values.items()
             )
-            return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(told)}"
+            return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(account)}"
         case e.Briefed():
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
         case e.TaskStarted(needs_approval=True):

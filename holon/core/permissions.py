@@ -20,8 +20,8 @@ class Permissions(Record, frozen=True, kw_only=True):
     deny: list[str] = []
     ask: list[str] = []
     sandbox: SandboxKind | None = None
-    network: bool = False  # in the sandbox
-    readable: list[str] = []  # likewise
+    network: bool = False  # whether the sandbox has one
+    readable: list[str] = []  # further paths that the sandbox shows
 
     def allows_tool(self, name: str) -> bool:
         return self.tools is None or any(fnmatchcase(name, pattern) for pattern in self.tools)
@@ -50,14 +50,14 @@ def _split(command: str) -> Iterator[list[str]]:
     lexer = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
-        tokens = list(lexer)
+        pieces = list(lexer)
     except ValueError:  # an apostrophe in a comment or a here-document
-        tokens = re.findall(r"[;&|()\n`]|[^\s;&|()`]+", re.sub(r"[\"'\\]", "", command))
+        pieces = re.findall(r"[;&|()\n`]|[^\s;&|()`]+", re.sub(r"[\"'\\]", "", command))
     words: list[str] = []
-    for token in [*tokens, ";"]:
-        if token and not token.strip(_SEPARATORS):
+    for piece in [*pieces, ";"]:
+        if piece and not piece.strip(_SEPARATORS):
             if words:
                 yield words
             words = []
         else:
-            words.append(token)
+            words.append(piece)

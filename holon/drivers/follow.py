@@ -104,12 +104,10 @@ class Trail:
 
     def _blocker(self, view: View) -> Ending | None:
         """What waits on the operator, among our items, those that they cannot start without, and our commands."""
-        standings = turns.backlog_of(view)
+        backlog = turns.backlog_of(view)
         concerned = list(self.work_items)
         for name in concerned:
-            concerned += (
-                [other for other in standings[name].behind if other not in concerned] if name in standings else []
-            )
+            concerned += [other for other in backlog[name].behind if other not in concerned] if name in backlog else []
         for waiting in reports.waiting_on_you(view):
             name = view.ledger.tasks[waiting["id"]].spec.work_item if waiting["kind"] == "approval" else waiting["id"]
             if name in concerned or (not name and self.agent_waits):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from holon.core import entries as e
+from holon.core.callback_tokens import hidden
 from holon.core.narration import narrate
 from holon.core.text import one_line
 from holon.core.times import to_the_second
-from holon.core.tokens import hidden
 from holon.home.layout import Home
 from holon.system import clock, durable
 
@@ -49,9 +49,9 @@ def report(agent: str, entry: e.Entry) -> None:
     elif isinstance(entry, e.Briefed):
         say(f"{agent}: {entry.work_item} {entry.outcome}")
     elif (is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed | e.ModelFailed)) and (
-        told := narrate(entry)
+        account := narrate(entry)
     ):
-        say(f"{agent}: {' '.join(told) if told[0] == 'turn' else ': '.join(told)}")
+        say(f"{agent}: {' '.join(account) if account[0] == 'turn' else ': '.join(account)}")
 
 
 def detach(home: Home) -> None:

@@ -8,7 +8,7 @@ from functools import reduce
 from pathlib import Path
 
 from holon.core.errors import HolonError, InvalidError
-from holon.core.keys import keys_in
+from holon.core.masking import keys_in
 from holon.core.models import Model, choose_model
 from holon.core.records import R, Record
 from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings, under_parent

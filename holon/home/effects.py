@@ -5,18 +5,18 @@ import msgspec
 from holon.core import entries as e
 from holon.core.timers import Timer
 from holon.home import documents
+from holon.home.folders import Folder, ItemFolder
 from holon.home.layout import Agent
-from holon.home.shelves import ItemShelf, Shelf
 from holon.system import durable
 
 
-def carry_out(effect: e.Effect, agent: Agent, items: ItemShelf, timers: Shelf[Timer]) -> None:
+def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[Timer]) -> None:
     match effect:
         case e.Created() | e.Changed():
-            shelf = items if effect.kind == "work_item" else timers
-            path = shelf.path(effect.id)
+            folder = items if effect.kind == "work_item" else timers
+            path = folder.path(effect.id)
             if isinstance(effect, e.Changed):
-                documents.change(path, shelf.record_type, effect.values, effect.was)
+                documents.change(path, folder.record_type, effect.values, effect.was)
             elif path.exists():
                 durable.sync_folder(path.parent)
             else:

@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core.callback_tokens import hidden
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.items import WorkItem
 from holon.core.ledger import Ledger
@@ -21,11 +22,10 @@ from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
 from holon.core.timers import Timer
-from holon.core.tokens import hidden
 from holon.home import config, documents, effects, snapshot
+from holon.home.folders import D, Folder, ItemFolder, directory_of
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
-from holon.home.shelves import D, ItemShelf, Shelf, folder_of
 from holon.system import clock, durable, locks
 
 SNAPSHOT_EVERY = 50  # entries
@@ -61,8 +61,8 @@ class Store:
     def __init__(self, agent: Agent, *, rings: bool = True) -> None:
         self.agent = agent
         self.rings = rings  # whether a change tells the drivers that there is news
-        self.items = ItemShelf(agent)
-        self.timers = Shelf(agent, "timer", Timer)
+        self.items = ItemFolder(agent)
+        self.timers = Folder(agent, "timer", Timer)
         self.journal = Journal(agent.journal)
         self.ledger = Ledger()
         self.on_commit: Callable[[e.Entry], None] = lambda entry: None
@@ -179,12 +179,12 @@ class View:
             return Settings()
 
     @cached_property
-    def keys(self) -> list[str]:
+    def provider_keys(self) -> list[str]:
         return config.provider_keys(self.agent.home)
 
 
 class Change(View):
-    """Each entry shows in the ledger and on the shelves as soon as it is recorded."""
+    """Each entry shows in the ledger and among the documents as soon as it is recorded."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -193,14 +193,14 @@ class Change(View):
 
     def record(self, entry: e.Entry) -> None:
         if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that cannot be had would block all others
-            folder = self.agent.briefs if isinstance(entry, e.Briefed) else folder_of(self.agent, entry.kind)
+            folder = self.agent.briefs if isinstance(entry, e.Briefed) else directory_of(self.agent, entry.kind)
             if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
                 raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")
         entry.seq, entry.at = self.ledger.seq + 1, self.now
         self.entries.append(entry)
         self.ledger.add(entry)
 
-    def create(self, shelf: Shelf[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
+    def create(self, folder: Folder[D], about: str, record: D, *, spell_out: tuple[str, ...] = ()) -> str:
         """Add a document. `spell_out` names keys to write even at their defaults, for people to find."""
         name = new_id(about)
         record = _fit_to_write(record)
@@ -208,21 +208,21 @@ class Change(View):
         values = {
             key: value for key, value in to_values(record, everything=True).items() if key in {*given, *spell_out}
         }
-        shelf.records[name] = record
-        self.record(e.Created(kind=shelf.kind, id=name, values=values))
+        folder.records[name] = record
+        self.record(e.Created(kind=folder.kind, id=name, values=values))
         return name
 
-    def update(self, shelf: Shelf[D], name: str, *, spell_out: tuple[str, ...] = (), **fields: Any) -> None:
-        old = shelf.records[name]
+    def update(self, folder: Folder[D], name: str, *, spell_out: tuple[str, ...] = (), **fields: Any) -> None:
+        old = folder.records[name]
         fit = _fit_to_write(replace(old, **fields))
-        new = shelf.records[name] = replace(old, **{key: getattr(fit, key) for key in fields})
+        new = folder.records[name] = replace(old, **{key: getattr(fit, key) for key in fields})
         changed = [key for key in fields if getattr(new, key) != getattr(old, key) or key in spell_out]
         if changed:
             values: Values = {key: plain(getattr(new, key)) for key in changed}
             was = {key: plain(getattr(old, key)) for key in changed}
-            self.record(e.Changed(kind=shelf.kind, id=name, values=values, was=was))
-        if new.is_open != (name in self.ledger.files.seen[shelf.kind]):
-            self.record(e.Seen(kind=shelf.kind, id=name, values=to_values(new) if new.is_open else None))
+            self.record(e.Changed(kind=folder.kind, id=name, values=values, was=was))
+        if new.is_open != (name in self.ledger.files.seen[folder.kind]):
+            self.record(e.Seen(kind=folder.kind, id=name, values=to_values(new) if new.is_open else None))
 
 
 def _fit_to_write(record: D) -> D:

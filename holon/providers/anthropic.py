@@ -81,9 +81,9 @@ def read(events: Iterable[Values]) -> RawReply:
                 stop_reason = event["delta"].get("stop_reason") or stop_reason
                 usage |= {key: count for key, count in (event.get("usage") or {}).items() if count is not None}
     if stop_reason is None:
-        raise ModelError("broke off its reply", passing=True)
+        raise ModelError("broke off its reply", is_temporary=True)
     if stop_reason == "refusal":
-        raise ModelError("declined the request", passing=False)
+        raise ModelError("declined the request", is_temporary=False)
     return _assemble(list(blocks.values()), usage, stop_reason in ("max_tokens", "model_context_window_exceeded"))
 
 

@@ -29,13 +29,13 @@ class Request(NamedTuple):
 
 
 class ModelError(HolonError):
-    """`passing` if the same request may well succeed later; `retry_after` is the server's word on when."""
+    """`is_temporary` if the same request may well succeed later; `retry_after` is the server's word on when."""
 
     def __init__(
-        self, message: str, *, passing: bool, retry_after: float | None = None, overflow: bool = False
+        self, message: str, *, is_temporary: bool, retry_after: float | None = None, overflow: bool = False
     ) -> None:
         super().__init__(message)
-        self.passing = passing
+        self.is_temporary = is_temporary
         self.retry_after = retry_after
         self.overflow = overflow  # the request was too long for the window
 

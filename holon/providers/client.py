@@ -44,11 +44,11 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         message = f"{model!r} {error}"  # servers quote a wrong key back
         redacted = message.replace(model.key, "[key]") if len(model.key) > 7 else message
         raise ModelError(
-            redacted, passing=error.passing, retry_after=error.retry_after, overflow=error.overflow
+            redacted, is_temporary=error.is_temporary, retry_after=error.retry_after, overflow=error.overflow
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
-        raise ModelError(message, passing=True) from None
+        raise ModelError(message, is_temporary=True) from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
         reply.usage = Usage(weight(sent.body) // BYTES_PER_TOKEN, weight(reply) // BYTES_PER_TOKEN, estimated=True)
     reply.usage.bytes = weight(sent.body)

@@ -77,9 +77,9 @@ def read(events: Iterable[Values]) -> RawReply:
             for fragment in delta.get("tool_calls") or ():
                 calls.add(fragment)
     if finish_reason in (None, "error"):
-        raise ModelError("broke off its reply", passing=True)
+        raise ModelError("broke off its reply", is_temporary=True)
     if finish_reason == "content_filter":
-        raise ModelError("declined the request", passing=False)
+        raise ModelError("declined the request", is_temporary=False)
     reply.calls, reply.cut_off = calls.calls, finish_reason == "length"
     reply.native = {"message": reasoning, "calls": calls.extras} if reasoning or any(calls.extras) else None
     return reply

@@ -60,9 +60,9 @@ def read(events: Iterable[Values]) -> RawReply:
             case "response.failed":
                 raise failure_in({"error": event["response"].get("error")})
     if response is None:
-        raise ModelError("broke off its reply", passing=True)
+        raise ModelError("broke off its reply", is_temporary=True)
     if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
-        raise ModelError("declined the request", passing=False)
+        raise ModelError("declined the request", is_temporary=False)
     return _assemble(response.get("output") or items, response)
 
 

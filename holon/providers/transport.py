@@ -37,9 +37,9 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
     def chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
         while chunk := response.read1(65536):
             if time.monotonic() > deadline:
-                raise ModelError(f"sent no content for {patience:g} s", passing=True)
+                raise ModelError(f"sent no content for {patience:g} s", is_temporary=True)
             if response.tell() > LARGEST_REPLY:
-                raise ModelError("sent a reply without end", passing=True)
+                raise ModelError("sent a reply without end", is_temporary=True)
             yield chunk
 
     try:
@@ -68,19 +68,21 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
                     deadline = time.monotonic() + patience
                 yield event
     except urllib3.exceptions.ReadTimeoutError:
-        raise ModelError(f"sent no content for {patience:g} s", passing=True) from None
+        raise ModelError(f"sent no content for {patience:g} s", is_temporary=True) from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             trouble = "has a certificate that is not trusted (for a private CA, set ca_file)"
         else:
             trouble = f"cannot be reached at {model.base_url} ({one_line(str(error.__cause__ or error))})"
-        raise ModelError(trouble, passing=True) from None
+        raise ModelError(trouble, is_temporary=True) from None
 
 
 def failure_in(event: Values) -> ModelError:
     """An error inside a reply whose status was 200."""
     overflow, lasting = bool(_OVERFLOW.search(text := json.dumps(event))), bool(_LASTING.search(text))
-    return ModelError(f"failed in its reply: {_message(event)}", passing=not (overflow or lasting), overflow=overflow)
+    return ModelError(
+        f"failed in its reply: {_message(event)}", is_temporary=not (overflow or lasting), overflow=overflow
+    )
 
 
 def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
@@ -91,13 +93,15 @@ def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
         message = one_line(body, 300)
     status = response.status
     if status == 413 or (status != 429 and _OVERFLOW.search(body)):
-        return ModelError(f"answered {status}: {message}", passing=False, overflow=True)
-    passing = status in (408, 409) or status >= 500 or (status == 429 and "insufficient_quota" not in body)
+        return ModelError(f"answered {status}: {message}", is_temporary=False, overflow=True)
+    is_temporary = status in (408, 409) or status >= 500 or (status == 429 and "insufficient_quota" not in body)
     try:
         retry_after = urllib3.Retry().get_retry_after(response)
     except urllib3.exceptions.InvalidHeader:
         retry_after = None
-    return ModelError(f"answered {status}: {message}", passing=passing, retry_after=retry_after if passing else None)
+    return ModelError(
+        f"answered {status}: {message}", is_temporary=is_temporary, retry_after=retry_after if is_temporary else None
+    )
 
 
 def _message(body: Any) -> str:

@@ -5,7 +5,7 @@ import os
 import msgspec
 
 from holon.core.entries import Delivered, Resumed, TaskStarted
-from holon.core.keys import without
+from holon.core.masking import masked
 from holon.core.names import new_id
 from holon.core.settings import Settings
 from holon.core.text import clip, one_line
@@ -14,7 +14,7 @@ from holon.home.store import Change
 from holon.runtime import parking
 from holon.runtime.run import Run
 from holon.tasks import output
-from holon.tasks.control import Keeper, Standing
+from holon.tasks.control import Keeper, TaskState
 from holon.views import reports
 from holon.work import tasks, turns, workspaces
 
@@ -32,9 +32,9 @@ def step(run: Run, settings: Settings) -> None:
     keeper.wait(float("inf"), run.signals.sleep)
     with run.changing() as change:
         is_ours = run.turn.engine == earlier[0]
-        standing = tasks.collect(change, earlier[0])
+        state = tasks.collect(change, earlier[0])
         if is_ours:
-            _conclude(change, keeper, standing)
+            _conclude(change, keeper, state)
 
 
 def _start(run: Run, change: Change, settings: Settings) -> None:
@@ -71,19 +71,19 @@ def _start(run: Run, change: Change, settings: Settings) -> None:
     tasks.start(change, spec)
 
 
-def _conclude(change: Change, keeper: Keeper, standing: Standing) -> None:
-    if standing.status == "completed":
+def _conclude(change: Change, keeper: Keeper, state: TaskState) -> None:
+    if state.status == "completed":
         with open(keeper.folder / "stdout", "rb") as stdout:
             reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
-        turns.end(change, clip(without(change.keys, reply.rstrip()), LONGEST_REPLY))
+        turns.end(change, clip(masked(change.provider_keys, reply.rstrip()), LONGEST_REPLY))
         change.afterwards.append(keeper.discard)
         return
-    if standing.status != "failed" or standing.exit_status in KILLED:
+    if state.status != "failed" or state.exit_status in KILLED:
         change.record(Resumed(crashed=True))
         return
     last_words = one_line(output.excerpt(keeper.folder, 2000).strip().rpartition("\n")[2], 300)
-    reason = f"{keeper.spec().summary} exited with status {standing.exit_status}" + (last_words and f": {last_words}")
-    if standing.exit_status == os.EX_TEMPFAIL:
+    reason = f"{keeper.spec().summary} exited with status {state.exit_status}" + (last_words and f": {last_words}")
+    if state.exit_status == os.EX_TEMPFAIL:
         parking.retry_later(change, reason)
     else:
         name = change.agent.name

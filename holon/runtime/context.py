@@ -109,8 +109,8 @@ def _agenda(view: View, room: int) -> list[str]:
     lists = {
         "You are waiting for": [str(own.wait) for own in ledger.waits],
         "Other open WorkItems": [
-            f"{name} ({one_line(standing.reason or standing.status)}): {view.items.records[name].objective}"
-            for name, standing in turns.backlog_of(view).items()
+            f"{name} ({one_line(readiness.reason or readiness.status)}): {view.items.records[name].objective}"
+            for name, readiness in turns.backlog_of(view).items()
             if name != ledger.current
         ],
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],

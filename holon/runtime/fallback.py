@@ -9,8 +9,8 @@ from holon.home.store import Change
 from holon.providers.base import ModelError
 from holon.runtime import parking
 
-PASSING_REST = 60  # seconds for which a model that failed is passed over
-LASTING_REST = 3600
+SKIP_AFTER_TEMPORARY = 60  # seconds for which a model that failed is passed over
+SKIP_AFTER_LASTING = 3600
 MOST_OVERFLOWS = 6
 
 
@@ -26,18 +26,27 @@ def after_failure(change: Change, models: list[Model], model: Model, error: Mode
     if error.overflow and turn and turn.step.overflows < MOST_OVERFLOWS:
         change.record(Overflowed(model=repr(model), bytes=size))
         return
-    passing, retry_after = error.passing, error.retry_after
+    is_temporary, retry_after = error.is_temporary, error.retry_after
     if len(models) > 1:
-        rest = min(retry_after or (PASSING_REST if passing else LASTING_REST), parking.LONGEST_RETRY_AFTER)
-        until = change.now + timedelta(seconds=rest)
+        seconds = min(
+            retry_after or (SKIP_AFTER_TEMPORARY if is_temporary else SKIP_AFTER_LASTING), parking.LONGEST_RETRY_AFTER
+        )
+        until = change.now + timedelta(seconds=seconds)
         change.record(
-            ModelFailed(model=repr(model), reason=str(error), until=until, passing=passing, told=bool(retry_after))
+            ModelFailed(
+                model=repr(model),
+                reason=str(error),
+                until=until,
+                is_temporary=is_temporary,
+                server_named_the_time=bool(retry_after),
+            )
         )
         best = change.ledger.models.failed.get(repr(choose(change.ledger, models, change.now)))
         if best is None or best.until <= change.now:
             return
-        passing, retry_after = best.passing, (best.until - change.now).total_seconds() if best.told else None
-    if passing:
+        is_temporary = best.is_temporary
+        retry_after = (best.until - change.now).total_seconds() if best.server_named_the_time else None
+    if is_temporary:
         parking.retry_later(change, str(error), retry_after)
     else:
         remedy = f"mend the key or the settings, or type `holon agent start {change.agent.name}` to try again"

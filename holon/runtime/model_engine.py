@@ -1,7 +1,7 @@
 """The built-in loop. A step does one thing and journals it, so a turn goes on from any step after a crash."""
 
 from holon.core.entries import Reply, ToolCall, ToolResult
-from holon.core.keys import without
+from holon.core.masking import masked
 from holon.core.settings import Settings
 from holon.home import config, inbox, live
 from holon.providers import client
@@ -33,7 +33,7 @@ def _act(run: Run, call: ToolCall) -> None:
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         name = f"result-{run.turn.step.seq}-{call.id}.txt"
-        result = framing.fitted_result(run.agent, name, without(change.keys, result), run.turn.step.result_room)
+        result = framing.fitted_result(run.agent, name, masked(change.provider_keys, result), run.turn.step.result_room)
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
 

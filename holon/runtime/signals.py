@@ -1,4 +1,4 @@
-"""The two signals that a runner heeds. Neither interrupts a change; only a wait that was marked as breakable."""
+"""The two signals that a runner obeys. Neither interrupts a change; only a wait that was marked as breakable."""
 
 import signal
 import time

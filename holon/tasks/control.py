@@ -21,7 +21,7 @@ from holon.system import durable, locks
 KEEPER = Path(__file__).with_name("keeper.py")
 
 
-class Standing(msgspec.Struct):
+class TaskState(msgspec.Struct):
     status: TaskStatus
     exit_status: int | None = None
     remark: str = ""
@@ -69,22 +69,24 @@ class Keeper:
     def is_claimed(self) -> bool:
         return (self.folder / "claim").exists()
 
-    def standing(self) -> Standing:
+    def state(self) -> TaskState:
         # A keeper locks, claims, reports and dies in that order, so looking in this order is never misled.
         lost = (self.is_claimed() or not self.folder.is_dir()) and locks.holder(self.folder / "lock") is None
         try:
-            return msgspec.json.decode((self.folder / "exit.json").read_bytes(), type=Standing)
+            return msgspec.json.decode((self.folder / "exit.json").read_bytes(), type=TaskState)
         except FileNotFoundError:
             if lost:
-                return Standing("interrupted", remark="its keeper was lost to a reboot or a kill; it was not run again")
-            return Standing("running")
+                return TaskState(
+                    "interrupted", remark="its keeper was lost to a reboot or a kill; it was not run again"
+                )
+            return TaskState("running")
 
-    def wait(self, seconds: float, sleep: Callable[[float], None] = time.sleep) -> Standing:
+    def wait(self, seconds: float, sleep: Callable[[float], None] = time.sleep) -> TaskState:
         """Until the task ends or the time is up. The longer it has run, the less often we look."""
         started = time.monotonic()
-        while (standing := self.standing()).is_running and (waited := time.monotonic() - started) < seconds:
+        while (state := self.state()).is_running and (waited := time.monotonic() - started) < seconds:
             sleep(min(0.001 + waited / 20, 0.2, seconds - waited))
-        return standing
+        return state
 
     def stop(self) -> None:
         locks.signal_holder(self.folder / "lock", signal.SIGTERM)
@@ -96,9 +98,9 @@ class Keeper:
     def offer_input(self) -> None:
         locks.signal_holder(self.folder / "lock", signal.SIGUSR1)
 
-    def end_orphans(self, standing: Standing) -> None:
+    def end_orphans(self, state: TaskState) -> None:
         """Kill a command that outlived its keeper. The lock that it inherited proves that the ids are still its own."""
-        if standing.ended_at is not None:
+        if state.ended_at is not None:
             return
         with suppress(OSError, ValueError), open(self.folder / "alive", "rb") as alive:
             try:

@@ -4,10 +4,10 @@ from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 
+from holon.core.callback_tokens import hidden
 from holon.core.entries import Remembered, TrackedFileWritten
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.records import Values
-from holon.core.tokens import hidden
 from holon.home.layout import Agent
 from holon.home.store import View, storing
 from holon.system import durable

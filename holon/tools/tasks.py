@@ -8,7 +8,7 @@ from holon.core.records import Values
 from holon.core.times import milliseconds
 from holon.home.store import Change
 from holon.tasks import output
-from holon.tasks.control import Keeper, Standing
+from holon.tasks.control import Keeper, TaskState
 from holon.tools.base import Call, Tool
 from holon.views import reports
 from holon.work import children, tasks, waits, workspaces
@@ -76,7 +76,7 @@ class TaskOutput(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         keeper = Keeper(call.store.agent, tasks.find(call.store.agent, self.task_id))
-        result = _result(keeper, keeper.standing())
+        result = _result(keeper, keeper.state())
         if self.offset is None:
             return result
         start = max(self.offset, 0)
@@ -117,15 +117,15 @@ def _await(call: Call, name: str, seconds: float) -> Values:
             tasks.launch_unclaimed(change)
     keeper.wait(seconds, call.sleep)
     with call.changing() as change:
-        standing = tasks.collect(change, name)
-    return _result(keeper, standing)
+        state = tasks.collect(change, name)
+    return _result(keeper, state)
 
 
-def _result(keeper: Keeper, standing: Standing) -> Values:
+def _result(keeper: Keeper, state: TaskState) -> Values:
     result = {
         "task_id": keeper.folder.name,
-        "status": standing.status,
-        "exit_status": standing.exit_status,
+        "status": state.status,
+        "exit_status": state.exit_status,
         "output": output.excerpt(keeper.folder, tasks.EXCERPT_BYTES),
     }
-    return result | {"remark": standing.remark} if standing.remark else result
+    return result | {"remark": state.remark} if state.remark else result

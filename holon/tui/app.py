@@ -20,7 +20,7 @@ from holon.core.records import Values
 from holon.home import templates
 from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
-from holon.tui import acting, dialogs, reading, views
+from holon.tui import acting, dialogs, pages, reading
 from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
@@ -227,7 +227,7 @@ class HolonApp(App[None]):
     async def action_choose_agent(self) -> None:
         agents = (self.overview and self.overview.agents) or [self.status]
         width = max(len(agent["id"]) for agent in agents)
-        rows = {agent["id"]: views.agent_choice(agent, width) for agent in agents}
+        rows = {agent["id"]: pages.agent_choice(agent, width) for agent in agents}
         if name := await self.push_screen_wait(dialogs.Choose("Agents (Ctrl+N makes one)", rows, self.agent.name)):
             self._switch(name)
 
@@ -254,8 +254,8 @@ class HolonApp(App[None]):
 
     async def _report(self, outcome: asyncio.Future[str]) -> bool:
         try:
-            if told := await outcome:
-                self._tell(told)
+            if text := await outcome:
+                self._tell(text)
         except (HolonError, OSError) as error:
             self._complain(error)
             return False
@@ -284,7 +284,7 @@ class HolonApp(App[None]):
         waits = {f"{agent['id']}/{each['id']}": each for agent in agents for each in agent["waiting_on_you"]}
         names = {key: key.partition("/")[0] for key in waits}
         width = max(map(len, names.values()), default=0)
-        rows = {key: row(views.name_column(names[key], width), views.waiting_row(waits[key])) for key in waits}
+        rows = {key: row(pages.name_column(names[key], width), pages.waiting_row(waits[key])) for key in waits}
         if not waits:
             self._tell("Nothing waits on you.")
         elif key := await self._one_of(dialogs.Choose("Waiting on you", rows), list(rows)):
@@ -336,7 +336,7 @@ class HolonApp(App[None]):
 
     @work
     async def action_edit(self) -> None:
-        tab, item = self.board.tab, views.current_item(self.status)
+        tab, item = self.board.tab, pages.current_item(self.status)
         name = self.board.browsers[tab].rows.chosen if tab in ("work", "timers", "briefs") else item and item["id"]
         if name:
             await self._edit(str(name), is_timer=tab == "timers")

@@ -9,7 +9,7 @@ from textual.screen import Screen
 from textual.widgets import ContentSwitcher, Static, Tab, Tabs
 
 from holon.core.records import Values
-from holon.tui import views
+from holon.tui import pages
 from holon.tui.conversation import Conversation
 from holon.tui.reading import Overview
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row
@@ -31,10 +31,10 @@ class Board(Screen[None]):
         self.conversation = Conversation()
         self.composer = Composer()
         self.browsers = {
-            "work": Browser(views.item_row, views.item_page, "No WorkItems yet.", tails=False),
-            "tasks": Browser(views.task_row, views.task_page, "No tasks yet.", tails=True),
-            "timers": Browser(views.timer_row, views.timer_page, "No timers yet.", tails=False),
-            "briefs": Browser(views.brief_row, views.brief_page, "No briefs yet.", tails=False),
+            "work": Browser(pages.item_row, pages.item_page, "No WorkItems yet.", tails=False),
+            "tasks": Browser(pages.task_row, pages.task_page, "No tasks yet.", tails=True),
+            "timers": Browser(pages.timer_row, pages.timer_page, "No timers yet.", tails=False),
+            "briefs": Browser(pages.brief_row, pages.brief_page, "No briefs yet.", tails=False),
         }
         self._labels = {name: Tab(name.title(), id=name) for name in TABS}
         self.tabs = Tabs(*self._labels.values())
@@ -79,16 +79,16 @@ class Board(Screen[None]):
         self.set_focus(self.composer)
 
     def show(self, overview: Overview, status: Values) -> None:
-        name, item = status["id"], views.current_item(status)
-        self.agents.show({agent["id"]: views.agent_row(agent) for agent in overview.agents or [status]}, name)
-        self._put("headline", views.headline(status))
+        name, item = status["id"], pages.current_item(status)
+        self.agents.show({agent["id"]: pages.agent_row(agent) for agent in overview.agents or [status]}, name)
+        self._put("headline", pages.headline(status))
         self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
         self._put("item", _progress(item, status["detail"]) if item and self.tab == "chat" else Text())
         if (notices := _notices(overview, status)) != self._notices:
             self._notices = notices
             self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
         if self.has_class("wide"):
-            self._parts["glance"].update(views.glance(status))
+            self._parts["glance"].update(pages.glance(status))
         for tab, key in _COUNTED.items():
             label = f"{tab.title()} {len(status.get(key, ())) or ''}".strip()
             if self._labels[tab].label_text != label:
@@ -113,17 +113,17 @@ def _progress(item: Values, in_headline: str) -> Text:
     step = next((step["text"] for step in item["todo_list"] if step.get("state") == "in_progress"), "")
     untold = item["wait"] and item["readiness"] == "waiting" and item["reason"] not in in_headline
     now = f"waits for {item['reason']}" if untold else step
-    return row(views.item_row(item), "  ", line(now, FAINT))
+    return row(pages.item_row(item), "  ", line(now, FAINT))
 
 
 def _notices(overview: Overview, status: Values) -> list[Text]:
     found = []
     if waiting := status["waiting_on_you"]:
         more = f"(1 of {len(waiting)}) " if len(waiting) > 1 else ""
-        found.append(row((f"◆ Ctrl+R {more}", f"bold {NOTICE}"), views.waiting_row(waiting[0])))
+        found.append(row((f"◆ Ctrl+R {more}", f"bold {NOTICE}"), pages.waiting_row(waiting[0])))
     if others := [agent["id"] for agent in overview.agents if agent["waiting_on_you"] and agent is not status]:
         found.append(row(("◆ Ctrl+R ", f"bold {NOTICE}"), line(f"Waiting on you: {', '.join(others)}")))
-    held = status["detail"] if status["state"] in views.HELD else ""
+    held = status["detail"] if status["state"] in pages.HELD else ""
     if trouble := held or overview.no_engine or next(iter(status["problems"]), ""):
         found.append(line(f"✗ {trouble}", BAD))
     if not overview.driver:

@@ -8,9 +8,9 @@ from rich.markdown import CodeBlock, Heading, Markdown
 from rich.syntax import Syntax
 from rich.text import Text
 
+from holon.core.callback_tokens import hidden
 from holon.core.text import clip, one_line, printable, storable, verbatim
 from holon.core.times import distance_to
-from holon.core.tokens import hidden
 from holon.system import clock
 
 MOST_CHARACTERS = 40_000  # laying out more would stall the screen

@@ -6,10 +6,10 @@ from itertools import islice
 import msgspec
 
 from holon.core import entries as e
+from holon.core.callback_tokens import hidden
 from holon.core.narration import is_conversation, narrate
 from holon.core.records import Values
 from holon.core.times import format_instant
-from holon.core.tokens import hidden
 from holon.home.journal import Journal
 from holon.home.layout import Agent
 
@@ -56,9 +56,9 @@ def _without_echoes(entries: list[e.Entry]) -> Iterator[e.Entry]:
 
 def _events(entries: Iterable[e.Entry]) -> Iterator[Values]:
     for entry in entries:
-        if told := narrate(entry):
+        if account := narrate(entry):
             stored = msgspec.to_builtins(entry)
             data = hidden({key: value for key, value in stored.items() if key not in _NOT_DATA})
-            label, text = told
+            label, text = account
             at = format_instant(entry.at)
             yield {"id": entry.seq, "at": at, "type": stored["type"], "label": label, "text": text, "data": data}

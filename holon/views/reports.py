@@ -4,13 +4,13 @@ from contextlib import suppress
 from datetime import datetime
 
 from holon.core.briefs import outcome_of
+from holon.core.callback_tokens import hidden
 from holon.core.errors import HolonError, explain
 from holon.core.items import Readiness, in_order
 from holon.core.records import Values, plain, to_values
 from holon.core.roles import ROLES
 from holon.core.text import decode, storable
 from holon.core.times import to_the_second
-from holon.core.tokens import hidden
 from holon.home import config
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
@@ -22,24 +22,24 @@ from holon.work import agenda, approvals, callbacks, messages, sleepers, tasks, 
 
 
 def work_items(view: View, *, finished_too: bool = True) -> list[Values]:
-    standings = turns.backlog_of(view)
+    backlog = turns.backlog_of(view)
     if finished_too:
         view.items.fetch_all()
-    names = in_order(view.items.records) if finished_too else standings
-    return [_work_item(view, name, standings) for name in names]
+    names = in_order(view.items.records) if finished_too else backlog
+    return [_work_item(view, name, backlog) for name in names]
 
 
 def work_item(view: View, name: str) -> Values:
     return _work_item(view, name, turns.backlog_of(view)) | {"brief": view.items.brief(name)}
 
 
-def _work_item(view: View, name: str, standings: dict[str, Readiness]) -> Values:
-    standing, effort = standings.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
+def _work_item(view: View, name: str, backlog: dict[str, Readiness]) -> Values:
+    readiness, effort = backlog.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
     return {
         "id": name,
         **to_values(view.items.records[name], everything=True),
-        "readiness": standing.status,
-        "reason": standing.reason,
+        "readiness": readiness.status,
+        "reason": readiness.reason,
         "current": name == view.ledger.current,
         "started_at": plain(effort.started_at) if effort else None,
         "path": str(view.items.path(name)),
@@ -82,7 +82,7 @@ def all_timers(view: View) -> list[Values]:
 
 def task(agent: Agent, name: str) -> Values:
     keeper = Keeper(agent, name)
-    spec, standing = keeper.spec(), keeper.standing()
+    spec, state = keeper.spec(), keeper.state()
     is_held = spec.needs_approval and not keeper.is_claimed()
     return {
         "id": name,
@@ -90,11 +90,11 @@ def task(agent: Agent, name: str) -> Values:
         "cmd": hidden(spec.argv[-1]),
         "workdir": spec.workdir,
         "work_item": spec.work_item,
-        "status": "awaiting_approval" if is_held else standing.status,
-        "exit_status": standing.exit_status,
-        "remark": standing.remark,
+        "status": "awaiting_approval" if is_held else state.status,
+        "exit_status": state.exit_status,
+        "remark": state.remark,
         "started_at": plain(spec.at),
-        "ended_at": plain(standing.ended),
+        "ended_at": plain(state.ended),
         "output_bytes": output.size(keeper.folder),
     }
 
@@ -164,15 +164,17 @@ def status_even_if_broken(agent: Agent) -> Values:
 def waiting_on_you(view: View) -> list[Values]:
     """Each is of the kind "approval", "question" or "blocked"."""
     commands = {name: view.ledger.tasks[name].spec for name in approvals.waiting(view)}
-    held = {name: standing for name, standing in turns.backlog_of(view).items() if standing.status == "waiting_on_you"}
+    held = {
+        name: readiness for name, readiness in turns.backlog_of(view).items() if readiness.status == "waiting_on_you"
+    }
     return [
         *(
             {"id": name, "kind": "approval", "text": f"May I run this, in {spec.workdir}?\n{spec.argv[-1]}"}
             for name, spec in commands.items()
         ),
         *(
-            {"id": name, "kind": "question" if view.items.records[name].asks else "blocked", "text": standing.reason}
-            for name, standing in held.items()
+            {"id": name, "kind": "question" if view.items.records[name].asks else "blocked", "text": readiness.reason}
+            for name, readiness in held.items()
         ),
     ]
 
@@ -232,7 +234,7 @@ def _state(view: View, on_you: list[Values], due: datetime | None) -> tuple[str,
         item = view.items.records.get(ledger.current)
         return "working", item.objective if item else ""
     dropped = [entry for entry in scan(view.agent.inbox) if entry.name != view.agent.bell.name]
-    ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).standing().is_running]
+    ended = [name for name in _running_tasks(view) if not Keeper(view.agent, name).state().is_running]
     if (
         turn
         or ledger.effects.unapplied

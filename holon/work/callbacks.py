@@ -4,11 +4,11 @@ from datetime import timedelta
 from itertools import takewhile
 
 from holon.core import entries as e
+from holon.core.callback_tokens import digest, hidden, new_token
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger.callbacks import Callback
 from holon.core.names import new_id, resolve_id
 from holon.core.records import Values
-from holon.core.tokens import digest, hidden, new_token
 from holon.home import address, config
 from holon.home.journal import Journal
 from holon.home.layout import tilde

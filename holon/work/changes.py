@@ -31,6 +31,6 @@ def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Va
     return result
 
 
-def callers_key(operation: str, key: str | None) -> str | None:
+def idempotency_key(operation: str, key: str | None) -> str | None:
     """A `--key`, kept apart from other operations' keys and from Holon's own."""
     return f"key:{operation}:{key}" if key else None

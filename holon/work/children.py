@@ -4,16 +4,16 @@ from pathlib import Path
 
 import msgspec
 
+from holon.core.callback_tokens import hidden
 from holon.core.entries import Child, Started, TaskStarted, TaskStatus
 from holon.core.errors import HolonError
 from holon.core.names import new_id
 from holon.core.text import one_line
-from holon.core.tokens import hidden
 from holon.home import config, skeleton, templates
 from holon.home.layout import Agent
 from holon.home.store import Change, Store
 from holon.system import clock, durable, locks
-from holon.tasks.control import Keeper, Standing
+from holon.tasks.control import Keeper, TaskState
 from holon.work import control, items, messages, workspaces, worktrees
 from holon.work.changes import changing
 
@@ -55,7 +55,7 @@ def tend(store: Store) -> None:
     for name in store.ledger.tasks_in_role("child"):
         keeper, child, task = Keeper(store.agent, name), Agent(store.agent.home, name), store.ledger.tasks[name]
         with locks.short_lock(keeper.folder / "tending.lock"):
-            if not keeper.standing().is_running:
+            if not keeper.state().is_running:
                 continue
             if not (keeper.folder / "spawned").exists():
                 _create(store.agent, child, task.spec)
@@ -72,7 +72,7 @@ def tell_parent(agent: Agent) -> None:
     except HolonError:
         return
     for parent in parents:
-        if agent.brief(agent.name).exists() and Keeper(parent, agent.name).standing().is_running:
+        if agent.brief(agent.name).exists() and Keeper(parent, agent.name).state().is_running:
             parent.ring()
 
 
@@ -113,5 +113,5 @@ def _note_end(keeper: Keeper, child: Agent) -> None:
     status: TaskStatus = "interrupted" if item is None or item.state == "open" else item.state
     remark = "" if item else "the child or its WorkItem was deleted"
     durable.write(keeper.folder / "output.0", (view.items.brief(child.name) or "").encode())
-    standing = Standing(status, remark=remark, ended_at=clock.now().timestamp(), spent=view.ledger.spending.ever)
-    durable.write(keeper.folder / "exit.json", msgspec.json.encode(standing))
+    state = TaskState(status, remark=remark, ended_at=clock.now().timestamp(), spent=view.ledger.spending.ever)
+    durable.write(keeper.folder / "exit.json", msgspec.json.encode(state))

@@ -3,10 +3,10 @@
 import os
 
 from holon.core import webhooks
+from holon.core.callback_tokens import digest
 from holon.core.entries import CallbackCreated, CallbackReceived
 from holon.core.errors import HolonError, NotFoundError
-from holon.core.keys import without
-from holon.core.tokens import digest
+from holon.core.masking import masked
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.home.store import Change, View
@@ -73,7 +73,7 @@ def _check_signature(view: View, spec: CallbackCreated, headers: webhooks.Header
 
 def _contents(change: Change, headers: webhooks.Headers, body: bytes) -> str:
     lines = [f"Event: {event}"] if (event := webhooks.event_of(headers)) else []
-    body = without(change.keys, body)
+    body = masked(change.provider_keys, body)
     text = webhooks.text_of(body, headers.get("content-type", ""))
     if text is None or len(text) > SHOWN_CHARACTERS or len(body) > 4 * SHOWN_CHARACTERS:
         whole = change.agent.attachments / f"callback-{os.urandom(6).hex()}.body"

@@ -82,19 +82,19 @@ def _start_check(change: Change, name: str, timer: Timer) -> None:
 
 
 def conclude_checks(change: Change) -> None:
-    for spec, standing in tasks.collect_ended(change, "check"):
+    for spec, state in tasks.collect_ended(change, "check"):
         name, printed = spec.summary, output.excerpt(change.agent.tasks / spec.id, tasks.EXCERPT_BYTES)
         timer = change.timers.records.get(name)
         if timer is None:
             continue
-        if standing.status == "interrupted":
+        if state.status == "interrupted":
             _begin(change, name, "")
-        elif standing.status == "completed":
+        elif state.status == "completed":
             _wake(change, name, timer, f"\nIts check printed:\n{printed}" if printed else "")
-        elif standing.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
+        elif state.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
         else:
-            detail = f"its check {standing}" + (printed.strip() and f": {one_line(printed.strip().splitlines()[-1])}")
+            detail = f"its check {state}" + (printed.strip() and f": {one_line(printed.strip().splitlines()[-1])}")
             _fail(change, name, detail)
 
 

@@ -13,12 +13,12 @@ from holon.core.records import Record, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
 from holon.home import config, inbox
-from holon.home.shelves import D, Shelf
+from holon.home.folders import D, Folder
 from holon.home.store import Change
 from holon.work import items, messages, questions, renames, timers
 
 MOST_SETTLING_ROUNDS = 10
-_FELT = ("model", "fallback", "providers", "limits")  # the keys of config.toml that make a difference to an agent
+_RELEVANT_SETTINGS = ("model", "fallback", "providers", "limits")  # in config.toml, to an agent
 
 
 def notice(change: Change) -> None:
@@ -46,7 +46,9 @@ def notice_setup(change: Change) -> None:
     except HolonError:
         return
     values = {"your role, AGENTS.md": config.read_role(change.agent)}
-    values |= {f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _FELT}
+    values |= {
+        f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _RELEVANT_SETTINGS
+    }
     values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
     digests = {name: f"{zlib.crc32(ascii(value).encode()):x}" for name, value in values.items()}
     before = change.ledger.files.setup
@@ -57,18 +59,18 @@ def notice_setup(change: Change) -> None:
             messages.post(change, "edit", f"The operator changed {'; '.join(changed)}.", quiet=True)
 
 
-def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | None]]:
+def _edited(change: Change, folder: Folder[D]) -> dict[str, tuple[D | None, D | None]]:
     """Each document that is or was open and differs from what the journal last saw, before and after."""
-    seen = change.ledger.files.seen[shelf.kind]
-    names = seen.keys() | {name for name, record in shelf.records.items() if record.is_open}
+    seen = change.ledger.files.seen[folder.kind]
+    names = seen.keys() | {name for name, record in folder.records.items() if record.is_open}
     edited = {}
-    for name in sorted(names - shelf.unreadable.keys()):
-        new = shelf.records.get(name)
-        if shelf.unedited.get(name) == (new, seen.get(name)):
+    for name in sorted(names - folder.unreadable.keys()):
+        new = folder.records.get(name)
+        if folder.unedited.get(name) == (new, seen.get(name)):
             continue
-        old = build(shelf.record_type, seen[name]) if name in seen else None
+        old = build(folder.record_type, seen[name]) if name in seen else None
         if old and new and to_values(old) == to_values(new):
-            shelf.unedited[name] = (new, dict(seen[name]))
+            folder.unedited[name] = (new, dict(seen[name]))
         else:
             edited[name] = (old, new)
     return edited
@@ -76,14 +78,14 @@ def _edited(change: Change, shelf: Shelf[D]) -> dict[str, tuple[D | None, D | No
 
 def _wait_for_saves(change: Change) -> bool:
     """An editor may truncate before it writes, or rename the file away for a moment. Returns if there are edits."""
-    shelves: list[Shelf[Any]] = [change.items, change.timers]
+    folders: list[Folder[Any]] = [change.items, change.timers]
     for _ in range(MOST_SETTLING_ROUNDS):
         delays, is_edited = [0.0], False
-        for shelf in shelves:
-            edited = _edited(change, shelf)
+        for folder in folders:
+            edited = _edited(change, folder)
             is_edited |= bool(edited)
-            for name in (*edited, *shelf.unreadable):
-                for path in (shelf.folder, shelf.path(name)):
+            for name in (*edited, *folder.unreadable):
+                for path in (folder.directory, folder.path(name)):
                     with suppress(OSError):
                         delays.append(inbox.settling_time(path.stat().st_ctime))
         if not max(delays):
@@ -93,13 +95,13 @@ def _wait_for_saves(change: Change) -> bool:
     return True
 
 
-def _record(change: Change, shelf: Shelf[D], name: str, record: D | None) -> None:
-    change.record(Seen(kind=shelf.kind, id=name, values=to_values(record) if record and record.is_open else None))
+def _record(change: Change, folder: Folder[D], name: str, record: D | None) -> None:
+    change.record(Seen(kind=folder.kind, id=name, values=to_values(record) if record and record.is_open else None))
 
 
 def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem | None) -> None:
-    def tell(text: str, *, keys: Sequence[str] = (), quiet: bool = False) -> None:
-        messages.post(change, "edit", text, work_item=name, keys=keys, quiet=quiet)
+    def tell(text: str, *, edited_fields: Sequence[str] = (), quiet: bool = False) -> None:
+        messages.post(change, "edit", text, work_item=name, edited_fields=edited_fields, quiet=quiet)
 
     if item is None or not item.is_open:
         items.wind_down(change, name, stop_tasks=item is None or item.state == "cancelled")
@@ -120,8 +122,8 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
         questions.close(change, name)
     elif old and _brings_back_a_wait(change, name, old, item):
         change.update(change.items, name, wait=None if old.asks else old.wait)
-    if old and (changes := _changes(old, change.items.records[name], ignoring=_asking_keys(old, item))):
-        tell(f"WorkItem {name} was edited:\n{_account(changes)}", keys=list(changes))
+    if old and (changes := _changes(old, change.items.records[name], ignoring=_fields_of_answer(old, item))):
+        tell(f"WorkItem {name} was edited:\n{_account(changes)}", edited_fields=list(changes))
 
 
 def _answers(change: Change, name: str, question: str) -> list[Message]:
@@ -149,7 +151,7 @@ def _question_is_settled(old: WorkItem | None, item: WorkItem) -> bool:
     return wait_deleted or status_cleared or bool(item.answer.strip() and item.waits_for("operator_input"))
 
 
-def _asking_keys(old: WorkItem, item: WorkItem) -> tuple[str, ...]:
+def _fields_of_answer(old: WorkItem, item: WorkItem) -> tuple[str, ...]:
     """What an answer's own message has told already."""
     return ("answer", "plan_status", "wait") if item.asks and item.answer.strip() and item.answer != old.answer else ()
 

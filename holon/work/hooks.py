@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core.callback_tokens import hidden
 from holon.core.names import new_id
 from holon.core.text import one_line
-from holon.core.tokens import hidden
 from holon.home.store import Change
 from holon.tasks import output
 from holon.work import tasks
@@ -53,12 +53,12 @@ def dispatch(change: Change) -> None:
 
 
 def conclude(change: Change) -> None:
-    for spec, standing in tasks.collect_ended(change, "hook"):
-        if standing.status == "interrupted":
+    for spec, state in tasks.collect_ended(change, "hook"):
+        if state.status == "interrupted":
             tasks.start(change, replace(spec, id=new_id("hook"), more=False))
-        elif standing.status != "completed":
+        elif state.status != "completed":
             last_words = one_line(output.excerpt(change.agent.tasks / spec.id, 2000).strip().rpartition("\n")[2])
-            change.record(e.HookFailed(path=spec.summary, detail=f"{standing}" + (last_words and f": {last_words}")))
+            change.record(e.HookFailed(path=spec.summary, detail=f"{state}" + (last_words and f": {last_words}")))
 
 
 def _event(change: Change, entry: e.Entry) -> Event | None:

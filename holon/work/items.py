@@ -51,15 +51,15 @@ def revise(change: Change, wanted: str | None, **fields: Any) -> Values:
 
 
 def unread_edits(view: View, name: str) -> set[str]:
-    """The keys that a person has changed during this turn, unknown to the agent."""
+    """The fields that a person has changed during this turn, unknown to the agent."""
     pending = view.ledger.pending if view.ledger.turn else []
-    return {key for message in pending if message.work_item == name for key in message.keys}
+    return {field for message in pending if message.work_item == name for field in message.edited_fields}
 
 
 def call_off(change: Change, name: str, how: str, *, quiet: bool = False) -> None:
     """Tell the agent that a person has ended an item."""
     text = f"WorkItem {name} was {how}. Do no more on it."
-    messages.post(change, "edit", text, work_item=name, keys=["state"], quiet=quiet)
+    messages.post(change, "edit", text, work_item=name, edited_fields=["state"], quiet=quiet)
 
 
 def require_not_called_off(view: View) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from holon.core.entries import Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
 from holon.core.jobs import Job
-from holon.core.keys import without
+from holon.core.masking import masked
 from holon.home.store import Change, View
 
 LARGEST = 2**20
@@ -20,7 +20,7 @@ def post(
     source: str = "",
     work_item: str = "",
     question: str = "",
-    keys: Sequence[str] = (),
+    edited_fields: Sequence[str] = (),
     quiet: bool = False,
     job: Job | None = None,
 ) -> Message:
@@ -28,11 +28,11 @@ def post(
     message = Message(
         id=f"m-{os.urandom(6).hex()}",
         origin=origin,
-        text=without(change.keys, text),
+        text=masked(change.provider_keys, text),
         source=source,
         work_item=work_item,
         question=question,
-        keys=list(keys),
+        edited_fields=list(edited_fields),
         quiet=quiet,
         job=None if quiet else job or concerned,
     )

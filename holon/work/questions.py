@@ -5,7 +5,7 @@ from datetime import datetime
 from holon.core.entries import Message
 from holon.core.errors import HolonError, InvalidError, not_found
 from holon.core.items import Wait, question_of
-from holon.core.keys import without
+from holon.core.masking import masked
 from holon.core.text import clip
 from holon.home.layout import Home
 from holon.home.store import Change, Store
@@ -43,7 +43,9 @@ def answer(change: Change, wanted: str, text: str) -> Message:
     if not item.asks:
         remedy = f"to tell it something, use `holon prompt --agent {change.agent.name} --work-item {name} TEXT`"
         raise HolonError(f"{name} has no open question; {remedy}")
-    change.update(change.items, name, answer=clip(without(change.keys, messages.check_text(text)), LONGEST_KEPT_ANSWER))
+    change.update(
+        change.items, name, answer=clip(masked(change.provider_keys, messages.check_text(text)), LONGEST_KEPT_ANSWER)
+    )
     return deliver_answer(change, name, text)
 
 

@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from holon.core.entries import Renamed
-from holon.home.shelves import D, Shelf
+from holon.home.folders import D, Folder
 from holon.home.store import Change
 from holon.work import messages
 
 
-def follow(change: Change, shelf: Shelf[D], edited: dict[str, tuple[D | None, D | None]]) -> list[Renamed]:
+def follow(change: Change, folder: Folder[D], edited: dict[str, tuple[D | None, D | None]]) -> list[Renamed]:
     """Pair each file that has gone with one that has come and is for the same thing."""
     come = {name: new for name, (old, new) in edited.items() if new and new.is_open and old is None}
     renames = []
@@ -17,7 +17,7 @@ def follow(change: Change, shelf: Shelf[D], edited: dict[str, tuple[D | None, D 
             alike = [other for other, record in come.items() if record.purpose == old.purpose]
             if same := [other for other in alike if come[other] == old] or alike:
                 del come[same[0]]
-                renames.append(Renamed(kind=shelf.kind, old=name, new=same[0]))
+                renames.append(Renamed(kind=folder.kind, old=name, new=same[0]))
                 change.record(renames[-1])
     return renames
 

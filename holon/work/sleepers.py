@@ -19,7 +19,7 @@ def resting(agent: Agent) -> rest.Rest | None:
     if note.tasks:
         from holon.tasks.control import Keeper
 
-        if not all(Keeper(agent, name).standing().is_running for name in note.tasks):
+        if not all(Keeper(agent, name).state().is_running for name in note.tasks):
             return None
     return note if note.fingerprint == rest.fingerprint(agent, note.also) else None
 

@@ -19,7 +19,7 @@ from holon.home import config
 from holon.home.layout import Agent, scan
 from holon.home.store import Change, View
 from holon.tasks import environment, output
-from holon.tasks.control import KEEPER, Keeper, Standing
+from holon.tasks.control import KEEPER, Keeper, TaskState
 from holon.work import messages, workspaces
 
 EXCERPT_BYTES = 12_000
@@ -86,7 +86,7 @@ def launch(change: Change, spec: e.TaskStarted) -> None:
         variables = environment.for_hook(change.agent, change.settings.agent)
     else:
         variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
-    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables, change.keys))
+    change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables, change.provider_keys))
 
 
 def launch_unclaimed(change: Change) -> None:
@@ -121,18 +121,18 @@ def stop(change: Change, name: str, *, report: bool) -> None:
             launch(change, task.spec)
 
 
-def await_stop(agent: Agent, name: str) -> Standing:
+def await_stop(agent: Agent, name: str) -> TaskState:
     """After the change that stopped it. What has outlived its keeper is killed."""
     keeper = Keeper(agent, name)
-    keeper.end_orphans(standing := keeper.wait(STOPPING_SECONDS))
-    return standing
+    keeper.end_orphans(state := keeper.wait(STOPPING_SECONDS))
+    return state
 
 
 def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
     name = find(change.agent, wanted)
     keeper = Keeper(change.agent, name)
-    if not (standing := keeper.standing()).is_running:
-        raise HolonError(f"task {name} is {standing.status}, and reads no more input; start it again")
+    if not (state := keeper.state()).is_running:
+        raise HolonError(f"task {name} is {state.status}, and reads no more input; start it again")
     if not keeper.spec().accepts_input:
         raise HolonError(f"task {name} has no stdin; start it with accepts_input (--accepts-input)")
     if any(entry.name.endswith(".last") for entry in scan(keeper.folder / "input")):
@@ -142,26 +142,26 @@ def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
     return name
 
 
-def collect(change: Change, name: str) -> Standing:
+def collect(change: Change, name: str) -> TaskState:
     """Take a task's result in hand if it has ended. If it has not, the result will come as a message."""
     keeper, task = Keeper(change.agent, name), change.ledger.tasks.get(name)
-    standing = Standing("running") if task and task.spec in change.entries else keeper.standing()  # no folder as yet
+    state = TaskState("running") if task and task.spec in change.entries else keeper.state()  # no folder as yet
     if task:
-        if not standing.is_running:
-            keeper.end_orphans(standing)
-            ended = e.TaskEnded(id=name, status=standing.status, exit_status=standing.exit_status, spent=standing.spent)
+        if not state.is_running:
+            keeper.end_orphans(state)
+            ended = e.TaskEnded(id=name, status=state.status, exit_status=state.exit_status, spent=state.spent)
             change.record(ended)
         elif task.inline_until:
             change.record(e.TaskBackgrounded(id=name))
-    return standing
+    return state
 
 
-def collect_ended(change: Change, role: RoleName) -> Iterator[tuple[e.TaskStarted, Standing]]:
+def collect_ended(change: Change, role: RoleName) -> Iterator[tuple[e.TaskStarted, TaskState]]:
     """The hooks or the checks that have ended by themselves. Their folders go after this change."""
     for name, task in change.ledger.tasks_in_role(role).items():
-        if not task.is_stopping and not (standing := collect(change, name)).is_running:
+        if not task.is_stopping and not (state := collect(change, name)).is_running:
             change.afterwards.append(Keeper(change.agent, name).discard)
-            yield task.spec, standing
+            yield task.spec, state
 
 
 def is_spoken_for(view: View, task: Task) -> bool:
@@ -180,8 +180,8 @@ def report_ended(change: Change) -> None:
 
 def report_if_ended(change: Change, name: str) -> None:
     task = change.ledger.tasks.get(name)
-    if task and not (standing := collect(change, name)).is_running and task.is_reported:
+    if task and not (state := collect(change, name)).is_running and task.is_reported:
         printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
         shown = f"Output:\n{printed}" if printed else "No output."
-        text = f"Task {name} ({task.spec.summary}): {standing}.\n{shown}"
+        text = f"Task {name} ({task.spec.summary}): {state}.\n{shown}"
         messages.post(change, "task", text, source=name, work_item=task.spec.work_item)

@@ -103,10 +103,10 @@ def _called_early(change: Change, work_item: str, wait: Wait) -> str | None:
     turn = change.ledger.turn
     if wait.wake != "external" or turn is None:
         return None
-    unheeded = [
+    unused = [
         message for message in (*turn.given.messages, *change.ledger.pending) if message.id not in turn.given.acted_on
     ]
-    if early := [message.id for message in unheeded if _releases(message, work_item, wait)]:
+    if early := [message.id for message in unused if _releases(message, work_item, wait)]:
         change.record(StoodInForWait(messages=early))
         return "the callback has been called during this turn (to wait for another call, use WaitFor again)"
     return None

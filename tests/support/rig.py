@@ -185,4 +185,4 @@ class Rig:
                 with suppress(ProcessLookupError):
                     os.kill(keeper, signal.SIGKILL)
                 until(lambda keeper=keeper: not is_alive(keeper))
-            control.Keeper(self.agent, task.name).end_orphans(control.Standing("interrupted"))
+            control.Keeper(self.agent, task.name).end_orphans(control.TaskState("interrupted"))

@@ -121,8 +121,8 @@ def abort(name: str | None) -> None:
     with changing(options.the_store(name)) as change:
         aborted = control.abort(change)
     name = change.agent.name
-    told = f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
-    output.confirm({"id": name, "aborted": aborted}, told)
+    text = f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
+    output.confirm({"id": name, "aborted": aborted}, text)
 
 
 @agent.command()

@@ -9,7 +9,7 @@ from holon.core.records import Values
 from holon.home.store import Change
 from holon.views import doctor, reports
 from holon.work import callbacks, items
-from holon.work.changes import callers_key, changing, once
+from holon.work.changes import changing, idempotency_key, once
 
 
 @click.group(cls=options.Group)
@@ -48,7 +48,7 @@ def create(
 
     store = options.the_store()
     with changing(store) as change:
-        made = once(change, callers_key("callback", key), make)
+        made = once(change, idempotency_key("callback", key), make)
     output.show({"id": made["waiting_intent_id"], **made}, made["callback_url"])
     if work_item is None and store.ledger.current:
         output.note(f"It ends with the current WorkItem, {store.ledger.current}.")

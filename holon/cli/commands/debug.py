@@ -1,7 +1,7 @@
 import click
 
 from holon.cli import options, output
-from holon.core.tokens import hidden
+from holon.core.callback_tokens import hidden
 
 
 @click.group(cls=options.Group)

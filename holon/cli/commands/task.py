@@ -13,7 +13,7 @@ from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
 from holon.views import reports
 from holon.work import authority, children, tasks, workspaces
-from holon.work.changes import callers_key, changing, once
+from holon.work.changes import changing, idempotency_key, once
 
 id_argument = options.id_argument("task")
 
@@ -38,7 +38,7 @@ def run(command: str, key: str | None, **details: Any) -> None:
 
     workspaces.prepare(store := options.the_store())
     with changing(store) as change:
-        made = once(change, callers_key("task", key), start)
+        made = once(change, idempotency_key("task", key), start)
     output.show(reports.task(change.agent, made["id"]), made["id"])
 
 
@@ -90,7 +90,7 @@ def print_output(name: str, follow: bool) -> None:
         return
     decoder, start = codecs.getincrementaldecoder("utf-8")("replace"), 0
     while True:
-        is_running, end = keeper.standing().is_running, task_output.size(keeper.folder)
+        is_running, end = keeper.state().is_running, task_output.size(keeper.folder)
         data = task_output.read(keeper.folder, start, end)
         click.echo(printable(decoder.decode(data)) if sys.stdout.isatty() else data, nl=False)
         if not (follow and is_running):
@@ -120,5 +120,5 @@ def stop(name: str) -> None:
         name = tasks.find(change.agent, name)
         tasks.stop(change, name, report=True)
     children.tend(store)
-    standing = tasks.await_stop(change.agent, name)
-    output.confirm(reports.task(change.agent, name), f"{name} is {standing.status}.")
+    state = tasks.await_stop(change.agent, name)
+    output.confirm(reports.task(change.agent, name), f"{name} is {state.status}.")

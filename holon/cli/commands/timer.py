@@ -8,7 +8,7 @@ from holon.core.timers import timer_from
 from holon.core.times import format_instant, parse_instant
 from holon.views import reports
 from holon.work import firings, timers
-from holon.work.changes import callers_key, changing, once
+from holon.work.changes import changing, idempotency_key, once
 
 
 @click.group(cls=options.Group)
@@ -43,7 +43,7 @@ def create(key: str | None, **values: Any) -> None:
     record = timer_from(values)
     store = options.the_store()
     with changing(store) as change:
-        made = once(change, callers_key("timer", key), lambda change: {"id": timers.create(change, record)})
+        made = once(change, idempotency_key("timer", key), lambda change: {"id": timers.create(change, record)})
     output.show(reports.timer(change, made["id"]) if made["id"] in change.timers.records else made, made["id"])
     hints.warn_if_nothing_will_happen(store, unless_captured=True)
 

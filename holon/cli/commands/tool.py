@@ -8,7 +8,7 @@ from holon.cli.options import Command
 from holon.core.errors import InvalidError
 from holon.tools import registry
 from holon.tools.base import Call
-from holon.work.changes import callers_key
+from holon.work.changes import idempotency_key
 
 
 @click.command(cls=Command)
@@ -30,6 +30,6 @@ def tool(name: str | None, arguments: str, key: str | None) -> None:
         raise InvalidError(f"""the arguments are not JSON ({error}); write them like '{{"key": "value"}}'""") from None
     if not isinstance(values, dict):
         raise InvalidError("""the arguments are not a JSON object; write them like '{"key": "value"}'""")
-    result = registry.call_tool(name, values, Call(options.the_store(), callers_key(name, key)))
+    result = registry.call_tool(name, values, Call(options.the_store(), idempotency_key(name, key)))
     output.out_json(result, indent=None)
     sys.exit(1 if "error" in result else 0)

@@ -9,7 +9,7 @@ from holon.core.records import Values, build
 from holon.home.layout import tilde
 from holon.views import reports
 from holon.work import items
-from holon.work.changes import callers_key, changing, once
+from holon.work.changes import changing, idempotency_key, once
 
 id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -41,7 +41,7 @@ def create(key: str | None, **values: Any) -> None:
     item = build(WorkItem, {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()})
     store = options.the_store()
     with changing(store) as change:
-        made = once(change, callers_key("work-item", key), lambda change: {"id": items.create(change, item)})
+        made = once(change, idempotency_key("work-item", key), lambda change: {"id": items.create(change, item)})
     output.show(made | {"path": str(store.items.path(made["id"]))}, made["id"])
     hints.warn_if_nothing_will_happen(store, unless_captured=True)
 

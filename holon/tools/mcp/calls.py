@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from holon.core.errors import HolonError, not_found
-from holon.core.keys import without
+from holon.core.masking import masked
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
 from holon.core.text import clip
@@ -50,7 +50,7 @@ def run_tool(name: str, arguments: Values, call: Call) -> Values:
         return {"error": f"not run: MCP server {server} {error}"}
     except ServerError as error:
         return {"error": f"MCP server {server} {error}. {UNKNOWN}", "outcome": "unknown"}
-    text = without(config.provider_keys(call.store.agent.home), _text_of(result))
+    text = masked(config.provider_keys(call.store.agent.home), _text_of(result))
     return _bounded(call.store.agent, "error" if result.get("isError") else "content", text)
 
 

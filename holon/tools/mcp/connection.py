@@ -1,4 +1,4 @@
-"""JSON-RPC with one server. Threads do whatever can block, so that the runner stays free to heed an abort."""
+"""JSON-RPC with one server. Threads do whatever can block, so that the runner stays free to notice an abort."""
 
 import json
 import time
@@ -18,7 +18,7 @@ Sleep = Callable[[float], None]
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")  # tools are listed and called alike in all
 LARGEST_MESSAGE = 32 * 2**20
 TOO_LARGE = f"sent a message of over {LARGEST_MESSAGE >> 20} MiB"
-HEED_SECONDS = 0.05
+POLL_SECONDS = 0.05
 FAREWELL_SECONDS = 1.0
 
 
@@ -78,7 +78,7 @@ class Connection(ABC):
         self.version = version
         sending, deadline = self._send({"method": "notifications/initialized"}), time.monotonic() + seconds
         while sending.is_alive() and time.monotonic() < deadline:  # no request may overtake it
-            sending.join(HEED_SECONDS)
+            sending.join(POLL_SECONDS)
             sleep(0)
 
     def request(self, method: str, parameters: Values, seconds: float, sleep: Sleep) -> Values:
@@ -101,7 +101,7 @@ class Connection(ABC):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             with suppress(Empty):
-                arrived = self._inbox.get(timeout=HEED_SECONDS)
+                arrived = self._inbox.get(timeout=POLL_SECONDS)
                 if isinstance(arrived, ServerError):
                     raise arrived
                 if arrived["id"] == number:

@@ -24,18 +24,18 @@ from holon.system.listings import Stamp, names_in, stamp, without_briefs
 D = TypeVar("D", WorkItem, Timer)
 
 
-def folder_of(agent: Agent, kind: Kind) -> Path:
+def directory_of(agent: Agent, kind: Kind) -> Path:
     return agent.work_items if kind == "work_item" else agent.timers
 
 
-class Shelf(Generic[D]):
+class Folder(Generic[D]):
     """The documents of one kind. A file is parsed again only when its stamp has changed."""
 
     def __init__(self, agent: Agent, kind: Kind, record_type: type[D]) -> None:
         self.agent = agent
         self.kind: Kind = kind
         self.record_type: type[D] = record_type
-        self.folder = folder_of(agent, kind)
+        self.directory = directory_of(agent, kind)
         self.files: dict[str, str] = {}  # by id
         self.records: dict[str, D] = {}
         self.unreadable: dict[str, Problem] = {}
@@ -68,7 +68,7 @@ class Shelf(Generic[D]):
         return self.records.get(name)
 
     def path(self, name: str) -> Path:
-        return self.folder / self.files.get(name, f"{name}.toml")
+        return self.directory / self.files.get(name, f"{name}.toml")
 
     def find(self, wanted: str, *, even_unreadable: bool = False) -> str:
         """The id of a readable document, from the id or its beginning."""
@@ -81,7 +81,7 @@ class Shelf(Generic[D]):
         return name
 
     def _index(self) -> None:
-        listing = names_in(str(self.folder))
+        listing = names_in(str(self.directory))
         if listing is not self._listing and listing != self._listing:
             self._listing, self.files, self._misnamed = listing, {}, {}
             for file in listing:
@@ -93,15 +93,17 @@ class Shelf(Generic[D]):
     def _enter(self, name: str, file: str) -> None:
         if not name.isprintable():
             name = one_line(storable(name))
-            self._misnamed[name] = Problem(self.folder / name, 1, "the file's name is not plain UTF-8 text; rename it")
+            self._misnamed[name] = Problem(
+                self.directory / name, 1, "the file's name is not plain UTF-8 text; rename it"
+            )
         elif name in self.files:
             other, file = sorted([self.files[name], file])
             clash = f"{other} has the same id; rename or delete one of the two"
-            self._misnamed[name] = Problem(self.folder / file, 1, clash)
+            self._misnamed[name] = Problem(self.directory / file, 1, clash)
         self.files[name] = file
 
     def _read(self, name: str) -> tuple[D | None, list[Problem]]:
-        path = f"{self.folder}/{(file := self.files[name])}"
+        path = f"{self.directory}/{(file := self.files[name])}"
         try:
             current = stamp(os.stat(path))
         except OSError:  # a link that leads nowhere is a problem to report
@@ -116,7 +118,7 @@ class Shelf(Generic[D]):
         return self._parsed[file][1:]
 
 
-class ItemShelf(Shelf[WorkItem]):
+class ItemFolder(Folder[WorkItem]):
     """An item that has a brief is finished whatever its file says, so a stale buffer or a stash repeats no work.
 
     Finished items pile up for ever, so `records` holds one only if it is depended on, or was asked for by name.

@@ -80,7 +80,7 @@ def item_row(item: Values) -> Text:
     steps = item["todo_list"]
     done = sum(step.get("state") == "completed" for step in steps)
     progress = f"{done}/{len(steps)} " if steps else ""
-    return row(mark(_standing(item)), (progress, FAINT), line(item["objective"]))
+    return row(mark(_state_of_item(item)), (progress, FAINT), line(item["objective"]))
 
 
 def item_page(item: Values) -> RenderableType:
@@ -93,7 +93,7 @@ def item_page(item: Values) -> RenderableType:
     waits = item["reason"] + (f"\nlooks again {when(recheck)}" if recheck else "")
     return Group(
         plain(item["objective"], "bold"),
-        row(named(_standing(item)), (" · ", FAINT), line(item["id"], FAINT)),
+        row(named(_state_of_item(item)), (" · ", FAINT), line(item["id"], FAINT)),
         *_section("Waits for", plain(waits) if waits else None),
         *_section("Todo", steps if item["todo_list"] else None),
         *_section("Plan", Prose(item["plan"]) if item["plan"] else None),
@@ -101,7 +101,7 @@ def item_page(item: Values) -> RenderableType:
     )
 
 
-def _standing(item: Values) -> str:
+def _state_of_item(item: Values) -> str:
     return str(item["readiness"] if item["state"] == "open" else item["state"])
 
 

@@ -18,15 +18,18 @@ def keys_in(settings: HomeConfig, *sources: Mapping[str, str]) -> list[str]:
     return sorted((value for value in values if len(value) >= SHORTEST and value.isascii()), key=len, reverse=True)
 
 
-def without(keys: Sequence[str], value: T) -> T:
+def masked(keys: Sequence[str], value: T) -> T:
     """Text, bytes, or plain values that hold text, with asterisks for each key."""
     given: Any = value
     match value:
-        case str() | bytes():
-            for key in keys if isinstance(value, str) else map(str.encode, keys):
-                given = given.replace(key, ("*" if isinstance(key, str) else b"*") * len(key))
+        case str():
+            for key in keys:
+                given = given.replace(key, "*" * len(key))
+        case bytes():
+            for key in keys:
+                given = given.replace(key.encode(), b"*" * len(key))
         case list():
-            given = [without(keys, element) for element in value]
+            given = [masked(keys, element) for element in value]
         case dict():
-            given = {name: without(keys, element) for name, element in value.items()}
+            given = {name: masked(keys, element) for name, element in value.items()}
     return cast(T, given)
