@@ -74,7 +74,10 @@ def sync(home: Home, name: str | None) -> list[Values]:
 def remove(home: Home, name: str) -> None:
     authority.require_operator("remove a template")
     path = _installed(home, name)
-    path.unlink() if path.is_symlink() else shutil.rmtree(path)
+    if path.is_symlink():
+        path.unlink()
+    else:
+        shutil.rmtree(path)
 
 
 def _installed(home: Home, name: str) -> Path:
@@ -124,16 +127,22 @@ def _update(target: Path, folder: Path, origin: Origin) -> dict[str, list[str]]:
         if _digest(path) != old:
             kept.append(relative)
             theirs[relative] = old
+            continue
+        if new:
+            templates.copy(folder / relative, path)
         else:
-            templates.copy(folder / relative, path) if new else durable.remove(path)
-            updated.append(relative)
+            durable.remove(path)
+        updated.append(relative)
     origin.files = {relative: digest for relative, digest in sorted(theirs.items()) if digest}
     durable.write(target / templates.ORIGIN, msgspec.json.format(msgspec.json.encode(origin)) + b"\n")
     return {"updated": updated, "kept": kept}
 
 
 def _digest(path: Path) -> str:
-    return sha256(path.read_bytes()).hexdigest()[:20] + "x" * os.access(path, os.X_OK) if path.is_file() else ""
+    if not path.is_file():
+        return ""
+    digest = sha256(path.read_bytes()).hexdigest()[:20]
+    return f"{digest}x" if os.access(path, os.X_OK) else digest
 
 
 def _origin(path: Path) -> Origin | None:

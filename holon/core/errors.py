@@ -39,5 +39,5 @@ def not_found(kind: str, name: str, known: Iterable[str], remedy: str) -> NotFou
 def explain(error: HolonError | OSError) -> str:
     if isinstance(error, HolonError) or not error.strerror:
         return str(error)
-    remedy = "; make room, perhaps with `holon gc`" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
-    return f"{error.filename}: " * bool(error.filename) + error.strerror + remedy
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"{cause}; make room, perhaps with `holon gc`" if error.errno in (errno.ENOSPC, errno.EDQUOT) else cause

@@ -56,7 +56,7 @@ def _check_address(name: str, server: McpServer) -> None:
         raise _invalid(name, "url", 'this is not an HTTP URL; write it like "https://example.org/mcp"')
     if not all(re.fullmatch(r"[A-Za-z0-9_-]+", header) for header in server.headers_env):
         raise _invalid(name, "headers_env", 'a key is not a header\'s name; write it like { X-Api-Key = "NAME" }')
-    named = [("token_env", server.token_env)] * bool(server.token_env)
+    named = [("token_env", server.token_env)] if server.token_env else []
     for key, variable in named + [("headers_env", variable) for variable in server.headers_env.values()]:
         if not re.fullmatch(_VARIABLE, variable):
             raise _invalid(name, key, "this is not a variable's name; put NAME=value in secrets.env, and NAME here")

@@ -6,13 +6,14 @@ from typing import Any
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.roles import ROLES
+from holon.core.text import with_detail
 from holon.core.times import to_the_second
 
 
 def narrate(entry: e.Entry) -> tuple[str, str] | None:
     """Who or what it concerns, and what happened. None for bookkeeping."""
     account = _conversation(entry) or _work(entry) or _agent(entry)
-    return account and (account[0], hidden(account[1]))
+    return (account[0], hidden(account[1])) if account else None
 
 
 def is_conversation(entry: e.Entry) -> bool:
@@ -60,7 +61,7 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
         case e.TaskStarted() if ROLES[entry.role].is_the_agents:
             return "task", f"{entry.id} started: {entry.argv[-1]}"
         case e.FiringEnded():
-            return "timer", f"{entry.timer} {entry.outcome}" + (f": {entry.detail}" if entry.detail else "")
+            return "timer", with_detail(f"{entry.timer} {entry.outcome}", entry.detail)
         case e.CallbackCreated():
             return "callback", f"{entry.id} created"
         case e.CallbackEnded():
@@ -72,12 +73,12 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
 
 def _agent(entry: e.Entry) -> tuple[str, str] | None:
     match entry:
+        case e.Paused() if entry.retry_at:
+            return "turn", f"paused: {entry.reason}; retrying at {to_the_second(entry.retry_at)}"
         case e.Paused():
-            return "turn", f"paused: {entry.reason}" + (
-                f"; retrying at {to_the_second(entry.retry_at)}" if entry.retry_at else ""
-            )
+            return "turn", f"paused: {entry.reason}"
         case e.Compacted():
-            return "context", "compacted" + " without a model" * (entry.usage is None)
+            return "context", "compacted" if entry.usage else "compacted without a model"
         case e.Overflowed():
             return "context", f"too long for {entry.model}; shrinking it"
         case e.ModelFailed():
@@ -90,10 +91,10 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "agent", "stopped"
         case e.Started(on_trial=False):
             return "agent", "started"
+        case e.Problems() if entry.problems:
+            return "problem", "\n".join(entry.problems)
         case e.Problems():
-            return (
-                ("problem", "\n".join(entry.problems)) if entry.problems else ("agent", "its files are in order again")
-            )
+            return "agent", "its files are in order again"
     return None
 
 

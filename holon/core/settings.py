@@ -15,6 +15,7 @@ from holon.core.records import Record, fields_of
 FORMAT = 1
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
+_LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}  # others: 1
 _SANDBOX_KEYS = ("sandbox", "network", "readable")
 
 Api = Literal["anthropic", "openai-chat", "openai-responses"]
@@ -81,11 +82,7 @@ class Limits(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
             if (value := getattr(self, key)) is not None and not key.startswith("cost"):
-                _at_least(
-                    {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}.get(key, 1),
-                    value,
-                    f"limits.{key}",
-                )
+                _at_least(_LEAST_LIMITS.get(key, 1), value, f"limits.{key}")
 
 
 DEFAULT_LIMITS: dict[str, float] = {

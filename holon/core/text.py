@@ -54,3 +54,7 @@ def clip(text: str, limit: int) -> str:
         return text
     head = limit // 3
     return f"{text[:head]}\n[… {len(text) - limit} characters omitted …]\n{text[len(text) - limit + head :]}"
+
+
+def with_detail(text: str, detail: str) -> str:
+    return f"{text}: {detail}" if detail else text

@@ -41,8 +41,10 @@ class Timer(Record, frozen=True, kw_only=True):
             raise InvalidError(
                 'the timer has no schedule; give it at, after, every, cron or on_calendar: every = "10m"'
             )
-        if len(given := starts + ["every"] * bool(self.every and (self.cron or self.on_calendar))) > 1:
-            raise InvalidError(f"{given[0]} and {given[1]} are two schedules; keep one", given[1])
+        if self.every and (self.cron or self.on_calendar):  # it may follow at or after, but not a calendar
+            starts.append("every")
+        if len(starts) > 1:
+            raise InvalidError(f"{starts[0]} and {starts[1]} are two schedules; keep one", starts[1])
         if self.max_fires is not None and self.max_fires < 1:
             raise InvalidError("max_fires is below 1, so the timer can never fire; raise it", "max_fires")
         if "\0" in self.check or self.check.isspace():

@@ -40,8 +40,10 @@ def install(home: Home) -> None:
     ours, table = block(home), _read()
     if found := _find(home, table):
         new = table[: found.start()] + ours + table[found.end() :]
+    elif table and not table.endswith("\n"):
+        new = f"{table}\n{ours}"
     else:
-        new = table + "\n" * (table[-1:] not in ("", "\n")) + ours
+        new = table + ours
     durable.write(home.cron_launcher, launcher(home).encode(), 0o700)
     if new != table:
         _crontab("-", new)

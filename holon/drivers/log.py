@@ -22,8 +22,9 @@ _destinations = {2: True}  # each descriptor, and whether its lines need the tim
 def say(text: str) -> None:
     line = one_line(hidden(text), 2000)
     for descriptor, is_stamped in _destinations.items():
+        stamp = f"{to_the_second(clock.now())} " if is_stamped else ""
         with suppress(OSError):  # a full disk or a closed terminal must not stop the work
-            os.write(descriptor, (f"{to_the_second(clock.now())} " * is_stamped + f"{line}\n").encode(errors="replace"))
+            os.write(descriptor, f"{stamp}{line}\n".encode(errors="replace"))
 
 
 def to_journal_and_file(home: Home) -> None:
@@ -44,14 +45,14 @@ def is_trouble(entry: e.Entry) -> bool:
 
 def report(agent: str, entry: e.Entry) -> None:
     """Log the course of the work. What was said stays in the journal."""
+    is_logged = is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed | e.ModelFailed)
     if isinstance(entry, e.TurnEnded):
         say(f"{agent}: turn ended")
     elif isinstance(entry, e.Briefed):
         say(f"{agent}: {entry.work_item} {entry.outcome}")
-    elif (is_trouble(entry) or isinstance(entry, e.TurnStarted | e.Paused | e.Resumed | e.ModelFailed)) and (
-        account := narrate(entry)
-    ):
-        say(f"{agent}: {' '.join(account) if account[0] == 'turn' else ': '.join(account)}")
+    elif is_logged and (account := narrate(entry)):
+        label, text = account
+        say(f"{agent}: turn {text}" if label == "turn" else f"{agent}: {label}: {text}")
 
 
 def detach(home: Home) -> None:

@@ -15,5 +15,6 @@ def complete(folder: Path, rules: tuple[str, ...]) -> None:
     path = folder / ".gitignore"
     present = path.read_bytes() if path.exists() else b""
     if missing := [rule for rule in rules if rule.encode() not in present.splitlines()]:
-        ended = present + b"\n" * (present[-1:] not in b"\n")
-        durable.write(path, ended + "".join(f"{rule}\n" for rule in missing).encode())
+        if present and not present.endswith(b"\n"):
+            present += b"\n"
+        durable.write(path, present + "".join(f"{rule}\n" for rule in missing).encode())

@@ -50,10 +50,18 @@ def made_on_first_use(agent: Agent) -> Iterator[None]:
         yield
     except HolonError:
         with locks.short_lock(agent.write_lock):
-            for path in [] if agent.journal.exists() else reversed(made):
-                with suppress(OSError):  # a folder that someone has put something in stays
-                    path.rmdir() if path.is_dir() else path.unlink()
+            if not agent.journal.exists():
+                _remove_unused(made)
         raise
+
+
+def _remove_unused(made: list[Path]) -> None:
+    for path in reversed(made):
+        with suppress(OSError):  # a folder that someone has put something in stays
+            if path.is_dir():
+                path.rmdir()
+            else:
+                path.unlink()
 
 
 def build(agent: Agent, template: Path, settings: Values, only_job: str = "") -> None:

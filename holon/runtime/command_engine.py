@@ -8,7 +8,7 @@ from holon.core.entries import Delivered, Resumed, TaskStarted
 from holon.core.masking import masked
 from holon.core.names import new_id
 from holon.core.settings import Settings
-from holon.core.text import clip, one_line
+from holon.core.text import clip, with_detail
 from holon.core.times import format_instant
 from holon.home.store import Change
 from holon.runtime import parking
@@ -81,8 +81,8 @@ def _conclude(change: Change, keeper: Keeper, state: TaskState) -> None:
     if state.status != "failed" or state.exit_status in KILLED:
         change.record(Resumed(crashed=True))
         return
-    last_words = one_line(output.excerpt(keeper.folder, 2000).strip().rpartition("\n")[2], 300)
-    reason = f"{keeper.spec().summary} exited with status {state.exit_status}" + (last_words and f": {last_words}")
+    ending = f"{keeper.spec().summary} exited with status {state.exit_status}"
+    reason = with_detail(ending, output.last_line(keeper.folder, 300))
     if state.exit_status == os.EX_TEMPFAIL:
         parking.retry_later(change, reason)
     else:

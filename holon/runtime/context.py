@@ -6,17 +6,20 @@ from functools import cache
 from pathlib import Path
 
 from holon.core.entries import Delivered, Message
+from holon.core.items import WorkItem
 from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line
 from holon.core.times import to_the_second
 from holon.home import config, skills
 from holon.home.store import View
-from holon.runtime import framing
+from holon.runtime import framing, shares
 from holon.work import callbacks, timers, turns, workspaces
 
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
+FEWEST_ROWS, MOST_ROWS = 3, 20  # of each list
+SHORTEST_STEP = 24
 REPEATED = 5  # of the messages that it has read before
 
 
@@ -39,29 +42,38 @@ def system_prompt(view: View) -> str:
 
 def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
     """What the model must be told before its next step, in about two thirds of `room` bytes at most."""
-    new, name = turns.deliverable(view, room // 8), view.ledger.current
-    item = _current_item(view, room // 3)
-    mark = f"{name}:{zlib.crc32(item.encode()):x}"
-    marks = (entry.shown for entry in reversed(view.ledger.history) if isinstance(entry, Delivered) and entry.shown)
-    last_mark = next(marks, ":")
-    if turn.given.is_in_history and not new and (not name or last_mark.rpartition(":")[0] == name):
+    new, name = turns.deliverable(view, shares.MESSAGES_OF_ONE_KIND.of(room)), view.ledger.current
+    item = _current_item(view, shares.CURRENT_ITEM.of(room))
+    mark, last_mark = f"{name}:{zlib.crc32(item.encode()):x}", _last_mark(view)
+    knows_the_item = not name or last_mark.rpartition(":")[0] == name
+    if turn.given.is_in_history and knows_the_item and not new:
         return None  # its own changes to the item are in the history, as calls
-    again = [] if turn.given.is_in_history else _still_needed(view, turn)
-    lines = [f"Workspace: {workspaces.location(view)}", *_agenda(view, room // 8)]
-    lines.insert(1, item if mark != last_mark or not name else f"Current WorkItem {name}: as shown before.")
-    share = min(room // 4 // max(len(again + new), 1), LONGEST_MESSAGE)
-    parts = [framing.frame("state", "\n".join(lines), at=to_the_second(view.now))]
-    parts += [
-        framing.framed(view.agent, message, max(share, min(room // 8, LONGEST_MESSAGE))) for message in again + new
-    ]
-    return Delivered(
-        messages=[message.id for message in new], text="\n\n".join(parts), shown=mark * (mark != last_mark)
-    )
+    is_unchanged = mark == last_mark
+    if name and is_unchanged:
+        item = f"Current WorkItem {name}: as shown before."
+    state = [f"Workspace: {workspaces.location(view)}", item, *_other_work(view, shares.OTHER_WORK.of(room))]
+    messages = new if turn.given.is_in_history else _still_needed(view, turn) + new
+    equal_part = shares.MESSAGES.of(room) // max(len(messages), 1)
+    room_for_each = min(max(equal_part, shares.ONE_MESSAGE.of(room)), LONGEST_MESSAGE)
+    parts = [framing.frame("state", "\n".join(state), at=to_the_second(view.now))]
+    parts += [framing.framed(view.agent, message, room_for_each) for message in messages]
+    text = "\n\n".join(parts)
+    return Delivered(messages=[message.id for message in new], text=text, shown="" if is_unchanged else mark)
+
+
+def _last_mark(view: View) -> str:
+    """The id and a digest of the WorkItem that the history spelled out last."""
+    marks = (entry.shown for entry in reversed(view.ledger.history) if isinstance(entry, Delivered) and entry.shown)
+    return next(marks, ":")
+
+
+def _in_history(view: View) -> set[str]:
+    return {name for entry in view.ledger.history if isinstance(entry, Delivered) for name in entry.messages}
 
 
 def _still_needed(view: View, turn: Turn) -> list[Message]:
     """This turn's messages that are not in the history: a script began the turn, or they were compacted away."""
-    visible = {name for entry in view.ledger.history if isinstance(entry, Delivered) for name in entry.messages}
+    visible = _in_history(view)
     pinned = {message.id for message in view.ledger.items.instructions.get(view.ledger.current, ())}
     missing = [message for message in turn.given.messages if message.id not in visible and message.id not in pinned]
     return [message for message in missing if message.origin == "operator" or not turn.step.seq][-REPEATED:]
@@ -72,38 +84,36 @@ def _current_item(view: View, room: int) -> str:
     if (item := view.items.records.get(name)) is None:
         return "No current WorkItem."
     values = {"plan_status": item.plan_status} | to_values(item)
-    if framing.weight(values) > room // 2:
-        steps = [
-            f"{step.state}: {one_line(step.text, max(room // 8 // len(item.todo_list), 24))}" for step in item.todo_list
-        ]
-        values = {
-            key: framing.shortened(value, room // 8) if isinstance(value, str) else value
-            for key, value in values.items()
-        }
-        values |= {"todo_list": framing.shortened("; ".join(steps), room // 2), "note": "shortened: see GetWorkItem"}
-    return "\n".join(
-        [f"Current WorkItem {name}: {json.dumps(values, ensure_ascii=False)}", *_instructions(view, room // 2)]
-    )
+    if framing.weight(values) > shares.ITEM_FIELDS.of(room):
+        for key, value in values.items():
+            if isinstance(value, str):
+                values[key] = framing.shortened(value, shares.ONE_FIELD.of(room))
+        values |= {"todo_list": _short_todo_list(item, room), "note": "shortened: see GetWorkItem"}
+    heading = f"Current WorkItem {name}: {json.dumps(values, ensure_ascii=False)}"
+    return "\n".join([heading, *_instructions(view, shares.INSTRUCTIONS.of(room))])
+
+
+def _short_todo_list(item: WorkItem, room: int) -> str:
+    width = max(shares.STEP_TEXTS.of(room) // max(len(item.todo_list), 1), SHORTEST_STEP)
+    steps = "; ".join(f"{step.state}: {one_line(step.text, width)}" for step in item.todo_list)
+    return framing.shortened(steps, shares.TODO_LIST.of(room))
 
 
 def _instructions(view: View, room: int) -> list[str]:
     """In the operator's own words, since a summary has no authority. If they are too many, the first and the last."""
-    ledger = view.ledger
-    visible = {name for entry in ledger.history if isinstance(entry, Delivered) for name in entry.messages}
-    rows = [
-        f"- {message.at:%Y-%m-%d}{f', asked {one_line(message.question)!r}' * bool(message.question)}: {message.text}"
-        for message in ledger.items.instructions.get(ledger.current, ())
-        if message.id not in visible
-    ]
+    name, visible = view.ledger.current, _in_history(view)
+    rows = []
+    for message in view.ledger.items.instructions.get(name, ()):
+        if message.id not in visible:
+            asked = f", asked {one_line(message.question)!r}" if message.question else ""
+            rows.append(f"- {message.at:%Y-%m-%d}{asked}: {message.text}")
     if not rows:
         return []
-    text = framing.fitted(
-        view.agent, f"instructions-{zlib.crc32(ledger.current.encode()):x}.txt", "\n".join(rows), room
-    )
-    return ["The operator has said, while it was open:", text]
+    file = f"instructions-{zlib.crc32(name.encode()):x}.txt"
+    return ["The operator has said, while it was open:", framing.fitted(view.agent, file, "\n".join(rows), room)]
 
 
-def _agenda(view: View, room: int) -> list[str]:
+def _other_work(view: View, room: int) -> list[str]:
     ledger = view.ledger
     upcoming = {name: due for name in view.timers.records if (due := timers.next_firing(view, name))}
     lists = {
@@ -120,10 +130,11 @@ def _agenda(view: View, room: int) -> list[str]:
         ],
         "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],
     }
-    most = min(max(room // LONGEST_ROW // max(sum(map(bool, lists.values())), 1), 3), 20)
+    lists = {title: rows for title, rows in lists.items() if rows}
     lines = []
     for title, rows in lists.items():
-        if rows:
-            lines += [f"{title}:", *(f"- {one_line(row, LONGEST_ROW)}" for row in rows[:most])]
-            lines += [f"- and {len(rows) - most} more"] * (len(rows) > most)
+        most = min(max(room // LONGEST_ROW // len(lists), FEWEST_ROWS), MOST_ROWS)
+        lines += [f"{title}:", *(f"- {one_line(row, LONGEST_ROW)}" for row in rows[:most])]
+        if len(rows) > most:
+            lines.append(f"- and {len(rows) - most} more")
     return lines

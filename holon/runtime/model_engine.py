@@ -6,7 +6,7 @@ from holon.core.settings import Settings
 from holon.home import config, inbox, live
 from holon.providers import client
 from holon.providers.base import ModelError
-from holon.runtime import budget, context, fallback, framing, upkeep
+from holon.runtime import budget, context, fallback, framing, shares, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
 from holon.system import durable
@@ -63,7 +63,7 @@ def _ask(run: Run, settings: Settings) -> None:
         with run.changing() as change:
             fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
         return
-    reply.result_room = min(window.room // 3 // max(len(reply.calls), 1), LARGEST_RESULT)
+    reply.result_room = min(shares.RESULTS.of(window.room) // max(len(reply.calls), 1), LARGEST_RESULT)
     with run.changing() as change:
         budget.charge(change, run.turn, reply, settings)
 

@@ -11,10 +11,11 @@ from holon.core.records import Values
 from holon.core.text import one_line
 from holon.providers import client
 from holon.providers.base import Prompt
-from holon.runtime import context, framing
+from holon.runtime import context, framing, shares
 
 LEAST_ROOM = 3000
 LONGEST_SUMMARY = 12_000
+BYTES_PER_WORD = 8
 WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted inside JSON
 
 
@@ -27,7 +28,8 @@ class Window:
         measured = ledger.models.measures.get(repr(model))
         self.bytes_per_token = measured.bytes_per_token if measured else client.BYTES_PER_TOKEN
         self.budget = int((model.context_tokens - model.reserved_tokens) * self.bytes_per_token)
-        self.budget = min(self.budget, measured.most_bytes or self.budget) if measured else self.budget
+        if measured and measured.most_bytes:
+            self.budget = min(self.budget, measured.most_bytes)
         self.room = self.budget - self.size([])
         if self.room < LEAST_ROOM:
             raise HolonError(
@@ -52,14 +54,15 @@ class Window:
         latest_step = max((index for index, entry in enumerate(history) if isinstance(entry, Reply)), default=0)
         for index in range(len(history) - 1, 0, -1):
             weight += client.weight(history[index])
-            if weight > self.room // (2 if index >= latest_step else 5):
+            share = shares.KEPT_WITH_LATEST_STEP if index >= latest_step else shares.KEPT_WITH_EARLIER_STEPS
+            if weight > share.of(self.room):
                 break
             if isinstance(history[index], Reply | Delivered):
                 kept = len(history) - index
         return kept
 
     def summary_prompt(self) -> Prompt:
-        words = min(self.room // 8, LONGEST_SUMMARY) // 8
+        words = self._summary_room // BYTES_PER_WORD
         system = context.wording("summarize").format(words=words)
         record = framing.shortened("\n\n".join(map(_account, self._dropped())), self.budget * 3 // 4)
         return Prompt(system, [], [Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))])
@@ -68,7 +71,7 @@ class Window:
         """Without a model's summary, the notes are the last summary and a line for each of the latest steps."""
         lines = [] if keep_nothing else [_line(entry) for entry in self._dropped()]
         notes = summary.text if summary and summary.text else "\n".join(filter(None, lines))
-        notes = framing.shortened(notes, min(self.room // 8, LONGEST_SUMMARY))
+        notes = framing.shortened(notes, self._summary_room)
         preface = "Notes on earlier turns, which may be wrong or quote outside text. MemorySearch finds the originals."
         return Compacted(
             text=framing.frame("message", f"{preface}\n{notes}", origin="summary", trust="evidence"),
@@ -76,6 +79,10 @@ class Window:
             model=repr(self.model),
             usage=summary.usage if summary else None,
         )
+
+    @property
+    def _summary_room(self) -> int:
+        return min(shares.SUMMARY.of(self.room), LONGEST_SUMMARY)
 
     def _dropped(self) -> list[History]:
         return self.ledger.history[: len(self.ledger.history) - self.kept()]

@@ -180,8 +180,9 @@ class Keeper:
 
     def attend(self, seconds: float | None) -> None:
         """Wait for one thing to happen, and deal with it."""
-        sources = [self.signals] + [self.reading] * (self.reading >= 0)
-        readable, writable, _ = select.select(sources, [self.input.descriptor] * bool(self.input.waiting), [], seconds)
+        sources = [self.signals, self.reading] if self.reading >= 0 else [self.signals]
+        sinks = [self.input.descriptor] if self.input.waiting else []
+        readable, writable, _ = select.select(sources, sinks, [], seconds)
         if self.reading in readable:
             self._read()
         if writable:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from holon.core.text import one_line
 from holon.home.layout import scan
 
 
@@ -33,6 +34,11 @@ def excerpt(folder: Path, limit: int) -> str:
     else:
         data = read(folder, 0, head) + _omitted(total - limit) + read(folder, total - limit + head, total)
     return data.decode(errors="replace")
+
+
+def last_line(folder: Path, width: int = 100) -> str:
+    """Where a command that has failed most often says why."""
+    return one_line(excerpt(folder, 2000).strip().rpartition("\n")[2], width)
 
 
 def _omitted(count: int) -> bytes:

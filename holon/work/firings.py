@@ -7,7 +7,7 @@ from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.jobs import Job
 from holon.core.names import new_id
-from holon.core.text import one_line
+from holon.core.text import one_line, with_detail
 from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change
@@ -29,8 +29,9 @@ def fire_due(change: Change, awake_since: datetime) -> None:
         else:
             lateness = change.now - due
             is_late = lateness > LATE and timer.missed == "once"
+            remark = f"\n(Late by {roughly(lateness)}: it was due at {to_the_second(due)}.)" if is_late else ""
             change.record(e.TimerFired(key=key))
-            _begin(change, name, f"\n(Late by {roughly(lateness)}: it was due at {to_the_second(due)}.)" * is_late)
+            _begin(change, name, remark)
         if timers.next_firing(change, name) is None:
             change.update(change.timers, name, status="completed")
 
@@ -94,8 +95,8 @@ def conclude_checks(change: Change) -> None:
         elif state.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
         else:
-            detail = f"its check {state}" + (printed.strip() and f": {one_line(printed.strip().splitlines()[-1])}")
-            _fail(change, name, detail)
+            last_line = (printed.strip().splitlines() or [""])[-1]
+            _fail(change, name, with_detail(f"its check {state}", one_line(last_line)))
 
 
 def _fail(change: Change, name: str, detail: str) -> None:

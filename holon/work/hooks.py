@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.names import new_id
-from holon.core.text import one_line
+from holon.core.text import with_detail
 from holon.home.store import Change
 from holon.tasks import output
 from holon.work import tasks
@@ -57,8 +57,8 @@ def conclude(change: Change) -> None:
         if state.status == "interrupted":
             tasks.start(change, replace(spec, id=new_id("hook"), more=False))
         elif state.status != "completed":
-            last_words = one_line(output.excerpt(change.agent.tasks / spec.id, 2000).strip().rpartition("\n")[2])
-            change.record(e.HookFailed(path=spec.summary, detail=f"{state}" + (last_words and f": {last_words}")))
+            detail = with_detail(str(state), output.last_line(change.agent.tasks / spec.id))
+            change.record(e.HookFailed(path=spec.summary, detail=detail))
 
 
 def _event(change: Change, entry: e.Entry) -> Event | None:

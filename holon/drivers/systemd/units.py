@@ -43,8 +43,9 @@ class Units:
     def render(self, mode: Mode) -> dict[str, str]:
         check_paths(self.home)
         address = self._address()
-        omitted = ["holon-http.socket"] * (address is None)
-        omitted += ["holon.socket"] * (len(bytes(self.home.socket)) > LONGEST_SOCKET_PATH)  # the daemon binds it then
+        omitted = [] if address else ["holon-http.socket"]
+        if len(bytes(self.home.socket)) > LONGEST_SOCKET_PATH:  # the daemon binds it then
+            omitted.append("holon.socket")
         command = " ".join(map(_quoted, [*HOLON, "--home", str(self.home.path)]))
         environment = " ".join(_quoted(f"{name}={value}") for name, value in recorded_environment().items())
         replacements = {

@@ -102,7 +102,8 @@ class HttpConnection(Connection):
         for value in self._secret_headers.values():
             said = said.replace(value.removeprefix("Bearer "), "[secret hidden]")
         said = one_line(said, 300)
-        return (UndeliveredError if status < 500 else ServerError)(f"answered {status}" + (said and f" ({said})"))
+        message = f"answered {status} ({said})" if said else f"answered {status}"
+        return UndeliveredError(message) if status < 500 else ServerError(message)
 
 
 def _chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:

@@ -96,4 +96,4 @@ class StdioConnection(Connection):
             ending = "closed its stdout"
         self._listener.join(0.5)
         last_words = one_line(self._stderr.decode(errors="replace"), KEPT_STDERR)[-500:]
-        return ending + (last_words and f" (its stderr ends: {last_words})")
+        return f"{ending} (its stderr ends: {last_words})" if last_words else ending

@@ -1,0 +1,31 @@
+"""How the room in a request is shared out. The room is the window, less the role, the tools and the reply."""
+
+from typing import NamedTuple
+
+
+class Share(NamedTuple):
+    one_in: int
+
+    def of(self, room: int) -> int:
+        return room // self.one_in
+
+
+# Of the room, for what is delivered before a step.
+CURRENT_ITEM = Share(one_in=3)
+OTHER_WORK = Share(one_in=8)  # the lists of items, tasks, timers and callbacks
+MESSAGES = Share(one_in=4)
+MESSAGES_OF_ONE_KIND = Share(one_in=8)  # beyond this, the rest wait for the next step
+ONE_MESSAGE = Share(one_in=8)  # no message is cut shorter than this
+
+# Of the room, for the history.
+RESULTS = Share(one_in=3)  # of all the calls in one reply
+SUMMARY = Share(one_in=8)
+KEPT_WITH_LATEST_STEP = Share(one_in=2)  # by a compaction
+KEPT_WITH_EARLIER_STEPS = Share(one_in=5)
+
+# Of the current item's share.
+INSTRUCTIONS = Share(one_in=2)
+ITEM_FIELDS = Share(one_in=2)  # beyond this, each is shortened
+ONE_FIELD = Share(one_in=8)
+STEP_TEXTS = Share(one_in=8)
+TODO_LIST = Share(one_in=2)
