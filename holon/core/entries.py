@@ -312,6 +312,11 @@ class TaskStarted(Base, kw_only=True):
     child: Child | None = None  # an agent, named after the task, in place of a command
     inline_until: datetime | None = None  # whoever started it means to collect the result by then
 
+    @property
+    def command(self) -> str:
+        """As it was given, without the shell, the sandbox or the relay that runs it."""
+        return self.argv[-1]
+
 
 class TaskBackgrounded(Base, kw_only=True):
     id: str

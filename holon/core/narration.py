@@ -5,6 +5,7 @@ from typing import Any
 
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
+from holon.core.questions import asked_in
 from holon.core.roles import ROLES
 from holon.core.text import with_detail
 from holon.core.times import to_the_second
@@ -40,9 +41,10 @@ def _conversation(entry: e.Entry) -> tuple[str, str] | None:
 
 
 def _work(entry: e.Entry) -> tuple[str, str] | None:
+    if asked := asked_in(entry):
+        subject = f"{asked.approval} awaits approval" if asked.approval else asked.work_item
+        return "question", f"{subject}: {asked.text}"
     match entry:
-        case e.Changed(values={"plan_status": "needs_input", "question": str(question)}):
-            return "question", f"{entry.id}: {question}"
         case e.Created():
             return entry.kind.replace("_", "-"), f"{entry.id} created"
         case e.Changed():
@@ -52,14 +54,12 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(account)}"
         case e.Briefed():
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
-        case e.TaskStarted(needs_approval=True):
-            return "question", f"{entry.id} awaits approval: {entry.argv[-1]}"
         case e.Approved():
             return "task", f"{entry.id} approved"
         case e.HookFailed():
             return "hook", f"{entry.path} {entry.detail}"
         case e.TaskStarted() if ROLES[entry.role].is_the_agents:
-            return "task", f"{entry.id} started: {entry.argv[-1]}"
+            return "task", f"{entry.id} started: {entry.command}"
         case e.FiringEnded():
             return "timer", with_detail(f"{entry.timer} {entry.outcome}", entry.detail)
         case e.CallbackCreated():

@@ -26,7 +26,7 @@ def _scheduled(view: View) -> list[datetime | None]:
         ledger.turn.retry_at if ledger.turn else None,
         *(timers.next_firing(view, name) for name in view.timers.records),
         *(spec.expires_at for spec in callbacks.active(view)),
-        *(waits.recheck_time(waiting.wait) for waiting in waits.all_waits(view)),
+        *(waiting.recheck_at for waiting in waits.all_waits(view)),
     ]
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.names import new_id
+from holon.core.questions import asked_in
 from holon.core.text import with_detail
 from holon.home.store import Change
 from holon.tasks import output
@@ -62,13 +63,12 @@ def conclude(change: Change) -> None:
 
 
 def _event(change: Change, entry: e.Entry) -> Event | None:
+    if asked := asked_in(entry):
+        text = f"May I run this?\n{asked.text}" if asked.approval else asked.text
+        return Event("question", text, asked.work_item, asked.approval)
     match entry:
         case e.Briefed():
             return Event("brief", entry.text, entry.work_item)
-        case e.Changed(values={"answer": ""}) if (item := change.items.records.get(entry.id)) and item.asks:
-            return Event("question", item.question, entry.id)
-        case e.TaskStarted(needs_approval=True):
-            return Event("question", f"May I run this?\n{entry.argv[-1]}", entry.work_item, approval=entry.id)
         case e.TurnEnded(silent=False) if entry.reply:
             return Event("reply", entry.reply, change.ledger.current)
         case e.Parked(again=False):

@@ -6,6 +6,7 @@ from pathlib import Path
 from holon.core.entries import Message, Remembered
 from holon.core.errors import InvalidError
 from holon.core.jobs import Job
+from holon.core.questions import asking
 from holon.core.records import Values
 from holon.core.text import decode
 from holon.home import inbox
@@ -25,9 +26,9 @@ def prompt(
         return messages.post(change, "agent", text, source=sender, work_item=name, job=job)
     if external:
         return messages.post(change, "external", text, work_item=name)
-    asking = [other for other, item in change.items.records.items() if item.asks and name in ("", other)]
-    if len(asking) == 1 and not job:
-        return questions.answer(change, asking[0], text)
+    candidates = [other for other in asking(change.items.records) if name in ("", other)]
+    if len(candidates) == 1 and not job:
+        return questions.answer(change, candidates[0], text)
     return messages.post(change, "operator", text, work_item=name, job=job)
 
 

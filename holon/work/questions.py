@@ -6,6 +6,7 @@ from holon.core.entries import Message
 from holon.core.errors import HolonError, InvalidError, not_found
 from holon.core.items import Wait, question_of
 from holon.core.masking import masked
+from holon.core.questions import ASKING_FIELDS
 from holon.core.text import clip
 from holon.home.layout import Home
 from holon.home.store import Change, Store
@@ -17,7 +18,7 @@ LONGEST_KEPT_ANSWER = 8000  # in the file; the message has all of it
 def ask(change: Change, name: str, question: str, recheck_at: datetime | None = None) -> None:
     wait = Wait(wake="operator_input", recheck_at=recheck_at)
     change.update(
-        change.items, name, plan_status="needs_input", question=question, answer="", wait=wait, spell_out=("answer",)
+        change.items, name, plan_status="needs_input", question=question, answer="", wait=wait, spell_out=ASKING_FIELDS
     )
 
 

@@ -1,0 +1,33 @@
+"""Waiting for a timer to fire."""
+
+from msgspec.structs import replace
+
+from holon.core.entries import Message
+from holon.core.errors import NotFoundError
+from holon.core.items import Wait
+from holon.home.store import Change, View
+from holon.work import timers
+from holon.work.waits.kind import Kind, Waiting, unknown_resource
+
+
+class Timer(Kind):
+    def prepare(self, change: Change, waiting: Waiting) -> Wait:
+        try:
+            return replace(waiting.wait, resource=change.timers.find(waiting.wait.resource))
+        except NotFoundError:
+            raise unknown_resource(change, waiting.wait, "timer", "CreateTimer") from None
+
+    def why_over(self, view: View, waiting: Waiting) -> str | None:
+        name = waiting.wait.resource
+        if name in view.timers.unreadable:
+            return None
+        if (timer := view.timers.records.get(name)) is None:
+            return f"timer {name} does not exist any more"
+        if timer.status == "cancelled":
+            return f"timer {name} was cancelled"
+        if self.has_message(view, waiting) or not (timers.next_firing(view, name) or timers.running_check(view, name)):
+            return f"timer {name} has fired"
+        return None
+
+    def is_released_by(self, message: Message, waiting: Waiting) -> bool:
+        return message.origin == "timer" and message.source == waiting.wait.resource
