@@ -63,10 +63,10 @@ def commands_page() -> str:
 def tools_page() -> str:
     parts = [TOOLS_PREFACE]
     for tool in registry.descriptions():
-        parts += [f"### {tool['name']}\n", tool["description"] + "\n"]
+        parts += [f"### {tool.name}\n", tool.description + "\n"]
         lines = ""
-        for name, schema in tool["parameters"]["properties"].items():
-            shown = f"**`{name}`**" if name in tool["parameters"].get("required", ()) else f"`{name}`"
+        for name, schema in tool.parameters["properties"].items():
+            shown = f"**`{name}`**" if name in tool.parameters.get("required", ()) else f"`{name}`"
             remark = f": {schema['description']}" if "description" in schema else ""
             lines += f"- {shown} ({', '.join(schema.get('enum', [schema['type']]))}){remark}\n"
         parts += [lines] if lines else []

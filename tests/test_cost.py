@@ -47,7 +47,7 @@ def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):
     holon("prompt", "--wait", "Hello")
     holon.rest()
     from_the_note = holon("status")
-    (holon.agent() / "state/cache/rest.json").unlink()
+    (holon.agent() / "state/cache/sleep.json").unlink()
     assert from_the_note == holon("status")
     assert ("blocked by: you" in from_the_note, "tokens" in from_the_note) == (True, True)
 

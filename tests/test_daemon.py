@@ -103,7 +103,7 @@ def test_an_agent_made_by_hand_is_noticed(holon, model):
 def test_reading_the_home_wakes_nobody(holon):
     holon.start_daemon()
     holon.rest()
-    note = holon.agent() / "state/cache/rest.json"
+    note = holon.agent() / "state/cache/sleep.json"
     written = note.stat().st_mtime_ns
     subprocess.run(["grep", "-r", "x", holon.home], capture_output=True)
     for command in (["status"], ["agent", "status"], ["work-item", "list"], ["timer", "list"], ["tail"], ["tick"]):

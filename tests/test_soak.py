@@ -9,10 +9,11 @@ from contextlib import suppress
 from support.shell import until
 from support.worker import WIDE_WINDOW, check_nothing_is_doubled, started, worker
 
+from holon.actions import control
+from holon.core.actors import OPERATOR
 from holon.home.layout import Home
 from holon.home.store import Store
 from holon.system.locks import holder
-from holon.work import control
 
 AGENTS = int(os.environ.get("SOAK_AGENTS", 4))
 KILLS = int(os.environ.get("SOAK_KILLS", 30))
@@ -28,8 +29,7 @@ def test_random_kills_lose_nothing_and_double_nothing(holon, model, tmp_path):
     def is_done(name):
         if (store := Store(Home(holon.home).agent(name))).view().ledger.control.parked:  # by three kills in a row
             assert "crashed" in store.ledger.control.parked.reason
-            with store.change() as change:
-                control.start(change)
+            control.start(OPERATOR, store)
         return len(list(holon.agent(name).glob("briefs/*.md"))) == given[name]
 
     def give_work(name):

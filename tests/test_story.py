@@ -4,7 +4,7 @@ import pytest
 from support.model import Gate, call, say
 from support.shell import kill, until
 
-from holon.runtime.wake import MOST_CRASHES
+from holon.runtime.turn import MOST_CRASHES
 
 
 def test_prompt_to_brief_across_a_killed_daemon(holon, model, api, latch):

@@ -15,6 +15,7 @@ from support.model import Gate, Raw, call, say
 from support.shell import PATIENCE
 
 from holon.core import entries as e
+from holon.core.actors import OPERATOR
 from holon.home.journal import Journal
 from holon.home.layout import Home
 from holon.home.store import Store
@@ -57,7 +58,7 @@ class User:
 
 @asynccontextmanager
 async def opened(holon, size=(80, 24), agent="main"):
-    app = HolonApp(Home(holon.home).agent(agent))
+    app = HolonApp(OPERATOR, Home(holon.home).agent(agent))
     async with app.run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.until(lambda: app.overview)
@@ -287,7 +288,7 @@ def fill_journal(holon, entries):
     holon("init")
     store = Store(Home(holon.home).agent("main"))
     for batch in range(0, entries, 1000):
-        with store.change() as change:
+        with store.change(OPERATOR) as change:
             for number in range(batch, batch + 1000, 4):
                 change.record(e.Message(id=f"m{number}", origin="operator", text=f"Question {number}"))
                 change.record(e.Withdrawn(messages=[f"m{number}"]))

@@ -6,8 +6,8 @@ import pytest
 from support.model import Refusal, call, say
 from support.shell import PATIENCE, kill, until
 
-from holon.home import rest
 from holon.system import locks
+from holon.work.waking import note as sleep_note
 
 
 def wait_on_timer(request):
@@ -215,7 +215,7 @@ def test_max_active_items_holds_back_new_items_but_not_dependencies(holon, model
 def test_a_message_that_lands_just_before_the_unlock_is_delivered(holon, model, clock, monkeypatch):
     holon("agent", "create", "main")
     model.script(say("Got it."))
-    leave_note, late = rest.write, ["Last moment"]
+    leave_note, late = sleep_note.write, ["Last moment"]
 
     def send_while_locked(agent, note):
         if late:
@@ -225,7 +225,7 @@ def test_a_message_that_lands_just_before_the_unlock_is_delivered(holon, model, 
             assert model.requests == []
         leave_note(agent, note)
 
-    monkeypatch.setattr(rest, "write", send_while_locked)
+    monkeypatch.setattr(sleep_note, "write", send_while_locked)
     clock.wake()
     assert "Last moment" in model.requests[0].news
 

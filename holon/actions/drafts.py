@@ -6,6 +6,7 @@ from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
 
+from holon.core.actors import Actor
 from holon.core.errors import HolonError
 from holon.core.records import Record, to_values
 from holon.home import documents
@@ -13,7 +14,6 @@ from holon.home.documents import UnreadableError
 from holon.home.folders import D, Folder
 from holon.home.store import Store
 from holon.system import durable
-from holon.work import authority
 from holon.work.changes import changing
 
 
@@ -22,9 +22,10 @@ def editor() -> str:
 
 
 class Draft:
-    def __init__(self, store: Store, folder: Folder[D], wanted: str) -> None:
-        authority.require_operator("edit by hand")
+    def __init__(self, actor: Actor, store: Store, folder: Folder[D], wanted: str) -> None:
+        actor.require_operator("edit by hand")
         store.view()
+        self.actor = actor
         self.store = store
         self.record_type: type[Record] = folder.record_type
         self.name = folder.find(wanted, even_unreadable=True)
@@ -45,7 +46,7 @@ class Draft:
     def save(self) -> bool:
         """Whether there was a change. The copy is kept only if this fails."""
         if is_changed := self.path.read_bytes() != self.text_before:
-            with changing(self.store):
+            with changing(self.store, self.actor):
                 if not self.original.exists():
                     raise HolonError(f"{self.original} has been deleted meanwhile; your text is in {self.path}")
                 durable.revise(self.original, self._merged, documents.LARGEST)

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from holon.admin import agents
+from holon.core.actors import Actor
+from holon.core.briefs import Account
 from holon.core.entries import AgentWaits, Message, Withdrawn
 from holon.core.errors import HolonError
 from holon.core.jobs import Job
@@ -11,35 +13,53 @@ from holon.core.settings import Settings
 from holon.home import config, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
-from holon.work import authority, callbacks, control, items, messages, prompts, tasks, timers, workspaces
+from holon.work import callbacks, control, items, messages, prompts, tasks, timers, workspaces
 from holon.work.changes import changing
 
 
 def submit(
-    home: Home, text: str, name: str | None, template: str | None, workspace: Path | None
+    actor: Actor, home: Home, text: str, name: str | None, template: str | None, workspace: Path | None
 ) -> tuple[Store, Message]:
     """Nothing is written unless the job can run."""
     messages.check_text(text)
     directory = workspaces.existing(workspace or Path.cwd())
-    agent = _new_agent(home, name, template) if template else home.agent(DEFAULT_AGENT if name is None else name)
-    if authority.calling_agent() == agent.name:
+    agent = _new_agent(actor, home, name, template) if template else home.agent(DEFAULT_AGENT if name is None else name)
+    if actor.name == agent.name:
         raise HolonError(f"agent {agent.name!r} would wait for itself; give another --agent")
     config.read_engine(agent)
     store = Store(agent, rings=False)  # so that the wake is ours, with this shell's keys
-    with changing(store, by_anyone=True) as change:
+    with changing(store, actor, by_anyone=True) as change:
         if not workspace and (own := workspaces.configured(agent)):
             directory = workspaces.existing(own)
         return store, prompts.prompt(change, text, job=Job(new_id("job"), str(directory)))
 
 
-def take_back(change: Change, job: Job) -> None:
+def call_off(actor: Actor, agent: Agent, job: Job) -> None:
+    """By whoever submitted it."""
+    with changing(Store(agent), actor, by_anyone=True) as change:
+        _take_back(change, job)
+
+
+def drop_if_unbegun(actor: Actor, agent: Agent, job: Job) -> bool:
+    """A job that failed at the outset would otherwise run later, beside the one with which the user tries again."""
+    with changing(Store(agent), actor, by_anyone=True) as change:
+        ledger = change.ledger
+        is_unread = any(message.job == job and message.origin == "operator" for message in ledger.pending)
+        is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.step.seq
+        is_unbegun = (is_unread or is_unanswered) and job not in ledger.job_of.values()
+        if is_unbegun:
+            _take_back(change, job)
+    return is_unbegun
+
+
+def _take_back(change: Change, job: Job) -> None:
     """Call off a job, and everything that it has started."""
     ledger = change.ledger
     started = {name for name, owner in ledger.job_of.items() if owner == job}
     if ledger.turn and (ledger.turn.job == job or ledger.current in started):
         control.abort_turn(change)
     for name in started.intersection(ledger.open_items, change.items.records):
-        items.finish(change, name, "cancelled", summary="The `holon run` that began it was called off.")
+        items.finish(change, name, "cancelled", Account("The `holon run` that began it was called off."))
     for name in started & ledger.tasks.keys():
         tasks.stop(change, name, report=False)
     for name in started & change.timers.records.keys():
@@ -51,21 +71,10 @@ def take_back(change: Change, job: Job) -> None:
     change.record(AgentWaits(job=job, dropped=True))
 
 
-def take_back_if_unbegun(change: Change, job: Job) -> bool:
-    """A job that failed at the outset would otherwise run later, beside the one with which the user tries again."""
-    ledger = change.ledger
-    is_unread = any(message.job == job and message.origin == "operator" for message in ledger.pending)
-    is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.step.seq
-    if job in ledger.job_of.values() or not (is_unread or is_unanswered):
-        return False
-    take_back(change, job)
-    return True
-
-
-def _new_agent(home: Home, name: str | None, template: str) -> Agent:
+def _new_agent(actor: Actor, home: Home, name: str | None, template: str) -> Agent:
     agent = Agent(home, check_name("an agent", name or new_id(template)))
     home_config = config.read_home_config(home)
     settings = Settings(home=home_config, agent=config.read_agent_config(templates.find(home, template)))
     if not settings.agent.command:
         config.read_model(agent, settings)
-    return agents.create(home, agent.name, template)
+    return agents.create(actor, home, agent.name, template)

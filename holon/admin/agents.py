@@ -1,19 +1,25 @@
-"""Creating and deleting agents."""
+"""Creating an agent."""
 
 import os
 from pathlib import Path
 
+from holon.core.actors import Actor
 from holon.core.errors import HolonError
 from holon.core.names import check_name
 from holon.home import config, skeleton, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
-from holon.work import authority, workspaces
+from holon.work import workspaces
 
 
 def create(
-    home: Home, name: str, template: str | None = None, workspace: Path | None = None, workspace_mode: str | None = None
+    actor: Actor,
+    home: Home,
+    name: str,
+    template: str | None = None,
+    workspace: Path | None = None,
+    workspace_mode: str | None = None,
 ) -> Agent:
-    authority.require_operator("create an agent")
+    actor.require_operator("create an agent")
     agent = Agent(home, check_name("an agent", name))
     source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
     given = {"workspace": workspace and str(workspaces.existing(workspace)), "workspace_mode": workspace_mode}

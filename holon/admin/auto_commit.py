@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+from holon.core.actors import RUNTIME
 from holon.core.entries import Committed
 from holon.core.errors import HolonError
 from holon.core.text import one_line
 from holon.home.store import Store, View
-from holon.system import git
+from holon.system import git, locks
 
+LOCK_SECONDS = 300
 _UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG")
 
 
@@ -20,14 +22,14 @@ def commit_own_changes(store: Store) -> None:
     paths = {name: _path_of(view, name).resolve() for name in view.ledger.commits.owed}
     seq = view.ledger.seq
     git_folder = Path(git.run(root, "rev-parse", "--absolute-git-dir").strip())
-    with store.agent.home.lock("git"):  # agents share the index
+    with locks.slow_lock(store.agent.home.lock_file("git"), LOCK_SECONDS, "committing"):  # agents share the index
         if any((git_folder / name).exists() for name in _UNDER_WAY):
             return
         changed, staged = _status(root, [path for path in paths.values() if path.is_relative_to(root)])
         if changed:
             _commit(root, changed, _message(view, [name for name, path in paths.items() if path in changed]))
     if dealt_with := [name for name, path in paths.items() if path not in staged]:
-        with store.change() as change:
+        with store.change(RUNTIME) as change:
             change.record(Committed(files=dealt_with, as_of=seq))
 
 

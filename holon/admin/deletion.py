@@ -4,17 +4,18 @@ import os
 import time
 from pathlib import Path
 
+from holon.core.actors import Actor
 from holon.core.errors import HolonError
 from holon.home.layout import Agent, scan
 from holon.home.store import Store
 from holon.system import durable, locks
-from holon.work import authority, children, control, tasks, worktrees
+from holon.work import children, control, tasks, worktrees
 from holon.work.changes import changing
 
 
-def delete(store: Store) -> None:
-    authority.require_operator("delete an agent")
-    with changing(store) as change:
+def delete(actor: Actor, store: Store) -> None:
+    actor.require_operator("delete an agent")
+    with changing(store, actor) as change:
         control.stop(change)
         running = list(change.ledger.tasks)
         for name in running:

@@ -5,8 +5,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from holon.core.actors import RUNTIME, Actor
+from holon.core.errors import HolonError, explain
 from holon.home import config
-from holon.home.layout import scan
+from holon.home.layout import Agent, scan
 from holon.home.store import Store, View
 from holon.system import durable
 from holon.tasks.control import Keeper
@@ -21,12 +25,32 @@ class Leftover(NamedTuple):
     bytes: int
 
 
-def collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
+class Removed(msgspec.Struct):
+    id: str
+    agent: str
+    bytes: int
+    path: Path
+
+
+def collect_now(actor: Actor, agents: list[Agent], *, dry_run: bool) -> tuple[list[Removed], list[str]]:
+    """What has gone, or would go; and what went wrong for any agent, which does not hold up the others."""
+    actor.require_operator("remove old output")
+    removed, failures = [], []
+    for agent in agents:
+        try:
+            expired = _collect(Store(agent), dry_run=dry_run)
+            removed += [Removed(one.path.name, agent.name, one.bytes, one.path) for one in expired]
+        except (HolonError, OSError) as error:
+            failures.append(f"{agent.name}: {explain(error)}")
+    return removed, failures
+
+
+def _collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
     """Remove what is older than `keep_days`, then the oldest of the rest until it fits `keep_bytes`."""
     if not store.agent.state.is_dir():
         return []
     settings = config.read_settings(store.agent)  # a broken file must not bring the defaults into force
-    with store.change() as change:
+    with store.change(RUNTIME) as change:
         leftovers = sorted([*_tasks(change), *_attachments(change)])
         excess = sum(leftover.bytes for leftover in leftovers) - settings.limit("keep_bytes")
         oldest = change.now.timestamp() - settings.limit("keep_days") * 86400
@@ -46,7 +70,7 @@ def collect_if_due(store: Store, now: datetime) -> None:
     if not mark.exists() or abs(now.timestamp() - mark.stat().st_mtime) > COLLECT_EVERY.total_seconds():
         durable.write_cache(mark, b"")
         os.utime(mark, (now.timestamp(), now.timestamp()))
-        collect(store)
+        _collect(store)
 
 
 def _tasks(view: View) -> list[Leftover]:

@@ -1,18 +1,21 @@
 """Reading and writing settings and keys by command."""
 
 import re
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from holon.core.actors import Actor
 from holon.core.errors import InvalidError, NotFoundError
 from holon.core.models import BUILT_IN, DEFAULT_MODELS
 from holon.core.records import Record, Values, build, to_values
 from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
 from holon.core.text import decode
-from holon.home import config, documents, skeleton, toml_text
+from holon.home import address, config, documents, skeleton, toml_text
 from holon.home.layout import Agent, Home
-from holon.system import durable
-from holon.work import authority
+from holon.system import durable, locks
+
+LOCK_SECONDS = 30
 
 
 def get(place: Home | Agent, key: str) -> Any:
@@ -28,9 +31,9 @@ def get(place: Home | Agent, key: str) -> Any:
     return value
 
 
-def put(place: Home | Agent, values: Values) -> None:
+def put(actor: Actor, place: Home | Agent, values: Values) -> None:
     """Set dotted keys, keeping the rest of the file as it is. Nothing is written unless the result is valid."""
-    authority.require_operator("change settings")
+    actor.require_operator("change settings")
     kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
 
     def edit(data: bytes) -> bytes:
@@ -41,10 +44,21 @@ def put(place: Home | Agent, values: Values) -> None:
         return text.encode()
 
     edit(place.config.read_bytes() if place.config.exists() else b"")
-    skeleton.set_up_home(place if isinstance(place, Home) else place.home)
-    if not place.config.exists():
-        place.config.touch()
-    durable.revise(place.config, edit, documents.LARGEST)
+    with _changing_settings(place if isinstance(place, Home) else place.home):
+        if not place.config.exists():
+            place.config.touch()
+        durable.revise(place.config, edit, documents.LARGEST)
+
+
+def _changing_settings(home: Home) -> AbstractContextManager[None]:
+    """Two commands that read, change and write one file at the same time would lose one of the changes."""
+    skeleton.set_up_home(home)
+    return locks.slow_lock(home.lock_file("settings"), LOCK_SECONDS, "changing settings")
+
+
+def api_token(actor: Actor, home: Home) -> str:
+    actor.require_operator("read the API token")
+    return address.bearer_token(home)
 
 
 def value_from(text: str) -> Any:
@@ -72,22 +86,22 @@ class ModelChoice:
         if base_url:
             self.values[f'providers."{provider}".base_url'] = base_url
 
-    def store_key(self, key: str) -> Path:
+    def store_key(self, actor: Actor, key: str) -> Path:
         if not self.key_variable:
             self.key_variable = f"{self.provider.upper().replace('-', '_')}_API_KEY"
             self.values[f'providers."{self.provider}".api_key_env'] = self.key_variable
-        return _store_secret(self.home, self.key_variable, key)
+        return _store_secret(actor, self.home, self.key_variable, key)
 
 
-def _store_secret(home: Home, name: str, secret: str) -> Path:
-    authority.require_operator("store a key")
+def _store_secret(actor: Actor, home: Home, name: str, secret: str) -> Path:
+    actor.require_operator("store a key")
     if not re.fullmatch(r"[!#-&(-~]+", secret):
         cause = "the key is empty, or holds spaces, quotes or other characters that no key has"
         raise InvalidError(f"{cause}; paste it again")
-    skeleton.set_up_home(home)
-    lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
-    kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
-    durable.write(home.secrets, "\n".join([*kept, f"{name}={secret}", ""]).encode(), 0o600)
+    with _changing_settings(home):
+        lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
+        kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
+        durable.write(home.secrets, "\n".join([*kept, f"{name}={secret}", ""]).encode(), 0o600)
     return home.secrets
 
 

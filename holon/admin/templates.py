@@ -11,13 +11,12 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from holon.core.actors import Actor
 from holon.core.errors import HolonError, InvalidError
 from holon.core.names import check_name, is_name
-from holon.core.records import Values
 from holon.home import config, skeleton, templates
 from holon.home.layout import Home, scan
 from holon.system import durable, git
-from holon.work import authority
 
 CLONE_SECONDS = 600
 
@@ -28,16 +27,25 @@ class Origin(msgspec.Struct):
     files: dict[str, str] = {}  # each file's digest as it last came from the source
 
 
-def listing(home: Home) -> list[Values]:
-    return [
-        {"id": name, "source": _described(home, path), "path": str(path)}
-        for name, path in templates.available(home).items()
-    ]
+class TemplateInfo(msgspec.Struct):
+    id: str
+    source: str
+    path: Path
 
 
-def install(home: Home, source: str, name: str | None) -> list[str]:
+class Synced(msgspec.Struct):
+    id: str
+    updated: list[str]
+    kept: list[str]  # files that were changed both here and in the source
+
+
+def listing(home: Home) -> list[TemplateInfo]:
+    return [TemplateInfo(name, _described(home, path), path) for name, path in templates.available(home).items()]
+
+
+def install(actor: Actor, home: Home, source: str, name: str | None) -> list[str]:
     """A source is one template, or a folder of them, at its top or in templates/."""
-    authority.require_operator("install a template")
+    actor.require_operator("install a template")
     if re.match(r"https?://[^/]*@", source):
         remedy = "use git's credential helper"
         raise InvalidError(f"the URL holds a credential, and would be kept in a tracked file; {remedy}")
@@ -54,8 +62,8 @@ def install(home: Home, source: str, name: str | None) -> list[str]:
     return list(found)
 
 
-def sync(home: Home, name: str | None) -> list[Values]:
-    authority.require_operator("sync a template")
+def sync(actor: Actor, home: Home, name: str | None) -> list[Synced]:
+    actor.require_operator("sync a template")
     paths = [_installed(home, name)] if name else [Path(entry.path) for entry in scan(home.templates)]
     results = []
     for path in sorted(paths):
@@ -65,14 +73,14 @@ def sync(home: Home, name: str | None) -> list[Values]:
                 if not (_is_template(folder) and folder.resolve().is_relative_to(root.resolve())):
                     remedy = "remove it, or keep it as it is"
                     raise HolonError(f"template {path.name!r} is no longer in {origin.source}; {remedy}")
-                results.append({"id": path.name, **_update(path, folder, origin)})
+                results.append(_update(path, folder, origin))
         elif name:
             raise HolonError(f"template {name!r} was made by hand, and has no source to sync with")
     return results
 
 
-def remove(home: Home, name: str) -> None:
-    authority.require_operator("remove a template")
+def remove(actor: Actor, home: Home, name: str) -> None:
+    actor.require_operator("remove a template")
     path = _installed(home, name)
     if path.is_symlink():
         path.unlink()
@@ -116,7 +124,7 @@ def _templates_in(root: Path, own_name: str, wanted: str | None) -> dict[str, Pa
     return {own_name: root}
 
 
-def _update(target: Path, folder: Path, origin: Origin) -> dict[str, list[str]]:
+def _update(target: Path, folder: Path, origin: Origin) -> Synced:
     """Take what the source has changed, except in files that have been changed here too."""
     theirs = {str(relative): _digest(folder / relative) for relative in templates.files_of(folder)}
     updated, kept = [], []
@@ -135,7 +143,7 @@ def _update(target: Path, folder: Path, origin: Origin) -> dict[str, list[str]]:
         updated.append(relative)
     origin.files = {relative: digest for relative, digest in sorted(theirs.items()) if digest}
     durable.write(target / templates.ORIGIN, msgspec.json.format(msgspec.json.encode(origin)) + b"\n")
-    return {"updated": updated, "kept": kept}
+    return Synced(target.name, updated, kept)
 
 
 def _digest(path: Path) -> str:

@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from holon.actions.deliveries import receive
 from holon.api.bodies import read_body
 from holon.api.stores import Stores
 from holon.core.callback_tokens import digest
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.work import deliveries
-from holon.work.changes import changing
 
 LARGEST_BODY = 25 * 2**20  # GitHub's own cap
 BURST_SECONDS = 2
@@ -38,7 +38,7 @@ def routes(stores: Stores) -> list[Route]:
     buckets = Buckets()
     owners: dict[str, Agent] = {}
 
-    async def receive(request: Request) -> JSONResponse:
+    async def post(request: Request) -> JSONResponse:
         route, token = request.path_params["route"], request.path_params["token"]
         agent = owners.get(hashed := digest(token))
         if agent is None or not deliveries.owns(agent, hashed):  # finding it takes a look at every agent
@@ -51,11 +51,7 @@ def routes(stores: Stores) -> list[Route]:
         await stores.work_on(agent, admit)  # before the body, so that a refusal is quick
         body = await read_body(request, LARGEST_BODY)
 
-        def deliver(store: Store) -> bool:
-            with changing(store) as change:
-                return deliveries.receive(change, deliveries.find(change, route, token), request.headers, body)
-
-        is_new = await stores.work_on(agent, deliver)
+        is_new = await stores.work_on(agent, lambda store: receive(store, route, token, request.headers, body))
         return JSONResponse({"accepted": True, "duplicate": not is_new}, 202)
 
-    return [Route("/callbacks/{route}/{token}", receive, methods=["POST"])]
+    return [Route("/callbacks/{route}/{token}", post, methods=["POST"])]

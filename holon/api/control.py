@@ -1,4 +1,4 @@
-"""POST /api/control/agents/…"""
+"""POST /api/control/agents/…. Whoever has the socket or the bearer token is the operator."""
 
 import os
 from collections.abc import Callable
@@ -10,15 +10,17 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
+from holon.actions import approvals, control, conversation, items, timers
 from holon.admin import agents
 from holon.api.bodies import read_json
 from holon.api.stores import Stores
+from holon.core.actors import OPERATOR
 from holon.core.items import WorkItem
+from holon.core.names import idempotency_key
 from holon.core.records import Record, Values, build
 from holon.core.timers import timer_from
-from holon.home.store import Change, Store
-from holon.work import approvals, items, prompts, timers
-from holon.work.changes import changing, idempotency_key, once
+from holon.home.store import Store
+from holon.views.base import as_json
 
 
 class Prompt(Record, frozen=True, kw_only=True):
@@ -37,30 +39,42 @@ class NewAgent(Record, frozen=True, kw_only=True):
     workspace: str | None = None
 
 
-def _prompt(change: Change, body: Values) -> Values:
+def _prompt(store: Store, body: Values, key: str | None) -> object:
     given = build(Prompt, body)
-    message = prompts.prompt(change, given.text, work_item=given.work_item_id, external=given.external)
-    return prompts.receipt(change.agent, message)
+    sent = conversation.prompt(
+        OPERATOR, store, given.text, work_item=given.work_item_id, external=given.external, key=key
+    )
+    return sent.receipt
 
 
-def _settle(change: Change, body: Values, *, approve: bool) -> Values:
+def _settle(store: Store, body: Values, key: str | None, *, approve: bool) -> object:
     given = build(Verdict, body)
-    name = approvals.settle(change, given.approval_id, approve=approve, reason=given.reason)
+    name = approvals.settle(OPERATOR, store, given.approval_id, approve=approve, reason=given.reason, key=key)
     return {"id": name, "approved": approve}
 
 
-def _wake(change: Change, body: Values) -> Values:
-    change.agent.ring()
-    return {"id": change.agent.name}
+def _wake(store: Store, body: Values, key: str | None) -> object:
+    control.ask_for_wake(OPERATOR, store)
+    return {"id": store.agent.name}
 
 
-_CHANGES: dict[str, tuple[int, Callable[[Change, Values], Values]]] = {
+def _create_item(store: Store, body: Values, key: str | None) -> object:
+    return {"id": items.create(OPERATOR, store, build(WorkItem, body), key)}
+
+
+def _create_timer(store: Store, body: Values, key: str | None) -> object:
+    name, _ = timers.create(OPERATOR, store, timer_from(body), key)
+    return {"id": name}
+
+
+# By the last part of the route: the status, and the action.
+_ACTIONS: dict[str, tuple[int, Callable[[Store, Values, str | None], object]]] = {
     "prompt": (202, _prompt),
     "approve": (200, partial(_settle, approve=True)),
     "deny": (200, partial(_settle, approve=False)),
     "wake": (202, _wake),
-    "work-items": (201, lambda change, body: {"id": items.create(change, build(WorkItem, body))}),
-    "timers": (201, lambda change, body: {"id": timers.create(change, timer_from(body))}),
+    "work-items": (201, _create_item),
+    "timers": (201, _create_timer),
 }
 
 
@@ -68,22 +82,17 @@ def routes(stores: Stores) -> list[Route]:
     async def create(request: Request) -> JSONResponse:
         name, given = request.path_params["agent"], build(NewAgent, await read_json(request))
         workspace = Path(os.path.expanduser(given.workspace)) if given.workspace else None
-        made = await run_in_threadpool(agents.create, stores.home, name, given.template, workspace)
+        made = await run_in_threadpool(agents.create, OPERATOR, stores.home, name, given.template, workspace)
         return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
 
-    async def make_change(request: Request) -> JSONResponse:
+    async def act(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
         name, body = request.url.path.rpartition("/")[2], await read_json(request)
-        status, act = _CHANGES[name]
-
-        def commit(store: Store) -> Values:
-            with changing(store) as change:
-                key = idempotency_key(name, request.headers.get("idempotency-key"))
-                return once(change, key, lambda change: act(change, body))
-
-        return JSONResponse(await stores.work_on(agent, commit), status)
+        status, action = _ACTIONS[name]
+        key = idempotency_key(name, request.headers.get("idempotency-key"))
+        return JSONResponse(as_json(await stores.work_on(agent, lambda store: action(store, body, key))), status)
 
     return [
         Route("/api/control/agents/{agent}/create", create, methods=["POST"]),
-        *(Route(f"/api/control/agents/{{agent}}/{name}", make_change, methods=["POST"]) for name in _CHANGES),
+        *(Route(f"/api/control/agents/{{agent}}/{name}", act, methods=["POST"]) for name in _ACTIONS),
     ]

@@ -10,7 +10,9 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from holon.core.actors import Actor
 from holon.core.records import Values
+from holon.core.schemas import ToolSpec
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.tools import registry
@@ -28,7 +30,7 @@ class _Abandoned(BaseException):
     """The client has cancelled the call, or gone. A task that the call began runs on."""
 
 
-def serve(agent: Agent) -> None:
+def serve(actor: Actor, agent: Agent) -> None:
     """Until stdin ends."""
 
     async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
@@ -38,7 +40,7 @@ def serve(agent: Agent) -> None:
         abandoned = Event()
         try:
             result = await anyio.to_thread.run_sync(
-                _call, agent, wanted.name, wanted.arguments or {}, abandoned, abandon_on_cancel=True
+                _call, actor, agent, wanted.name, wanted.arguments or {}, abandoned, abandon_on_cancel=True
             )
         finally:
             abandoned.set()
@@ -59,23 +61,23 @@ def serve(agent: Agent) -> None:
     anyio.run(run)
 
 
-def _described(tool: Values) -> types.Tool:
+def _described(tool: ToolSpec) -> types.Tool:
     return types.Tool(
-        name=tool["name"],
-        description=tool["description"],
-        input_schema=tool["parameters"],
-        annotations=types.ToolAnnotations(read_only_hint=tool["name"] in READ_ONLY),
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.parameters,
+        annotations=types.ToolAnnotations(read_only_hint=tool.name in READ_ONLY),
     )
 
 
-def _call(agent: Agent, name: str, arguments: Values, abandoned: Event) -> Values:
+def _call(actor: Actor, agent: Agent, name: str, arguments: Values, abandoned: Event) -> Values:
     def sleep(seconds: float) -> None:
         if abandoned.wait(seconds):
             raise _Abandoned
 
     store = Store(agent)  # calls run side by side, and a store belongs to one thread
     try:
-        result = registry.call_tool(name, arguments, Call(store, sleep=sleep))
+        result = registry.call_tool(name, arguments, Call(store, actor, sleep=sleep))
     except _Abandoned:
         return {"error": "cancelled"}
     # The built-in loop stops asking its model at this point. Another program's loop has to be told.

@@ -13,9 +13,15 @@ from starlette.routing import Route
 
 from holon.api.stores import Stores
 from holon.core.errors import InvalidError
-from holon.core.records import Values
 from holon.home.store import Store
-from holon.views import events, reports
+from holon.views import events, fleet
+from holon.views.base import as_json
+from holon.views.briefs import all_briefs
+from holon.views.callbacks import all_callbacks
+from holon.views.items import all_items
+from holon.views.status import agent_status
+from holon.views.tasks import all_tasks
+from holon.views.timers import all_timers
 
 PAGE = 100
 LARGEST_PAGE = 1000
@@ -23,32 +29,32 @@ POLL_SECONDS = 0.1
 POLLS_BETWEEN_KEEP_ALIVES = 150
 
 _REPORTS: dict[str, Callable[[Store], object]] = {
-    "status": lambda store: reports.agent_status(store.view()),
-    "work-items": lambda store: reports.work_items(store.view()),
-    "timers": lambda store: reports.all_timers(store.view()),
-    "callbacks": lambda store: reports.all_callbacks(store.view()),
-    "tasks": lambda store: reports.all_tasks(store.agent),
-    "briefs": lambda store: reports.briefs(store.agent),
+    "status": lambda store: agent_status(store.view()),
+    "work-items": lambda store: all_items(store.view()),
+    "timers": lambda store: all_timers(store.view()),
+    "callbacks": lambda store: all_callbacks(store.view()),
+    "tasks": lambda store: all_tasks(store.agent),
+    "briefs": lambda store: all_briefs(store.agent),
 }
 
 
 def routes(stores: Stores) -> list[Route]:
     async def list_agents(request: Request) -> JSONResponse:
-        return JSONResponse(await run_in_threadpool(reports.all_agents, stores.home))
+        return _json(await run_in_threadpool(fleet.statuses, stores.home))
 
     async def report(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        return JSONResponse(await stores.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
+        return _json(await stores.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
 
     def transcript(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        return JSONResponse(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
+        return _json(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
 
     def page(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
         feed = events.Feed(agent, _number("after", request.query_params.get("after")) or 0)
         limit = _number("limit", request.query_params.get("limit")) or PAGE
-        return JSONResponse(list(islice(feed.read(), min(limit, LARGEST_PAGE))))
+        return _json(list(islice(feed.read(), min(limit, LARGEST_PAGE))))
 
     def stream(request: Request) -> StreamingResponse:
         agent = stores.home.agent(request.path_params["agent"])
@@ -66,6 +72,10 @@ def routes(stores: Stores) -> list[Route]:
     ]
 
 
+def _json(view: object) -> JSONResponse:
+    return JSONResponse(as_json(view))
+
+
 async def _server_sent(feed: events.Feed) -> AsyncIterator[str]:
     for poll in count():
         if poll % POLLS_BETWEEN_KEEP_ALIVES == 0:
@@ -76,8 +86,8 @@ async def _server_sent(feed: events.Feed) -> AsyncIterator[str]:
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _framed(event: Values) -> str:
-    return f"id: {event['id']}\ndata: {json.dumps(event)}\n\n"
+def _framed(event: events.Event) -> str:
+    return f"id: {event.id}\ndata: {json.dumps(as_json(event))}\n\n"
 
 
 def _number(name: str, text: str | None) -> int | None:

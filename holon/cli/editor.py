@@ -5,7 +5,7 @@ import sys
 import click
 
 from holon.actions.drafts import Draft, editor
-from holon.cli import output
+from holon.cli import context, output
 from holon.core.errors import HolonError
 from holon.home.documents import UnreadableError
 from holon.home.folders import D, Folder
@@ -13,7 +13,7 @@ from holon.home.store import Store
 
 
 def edit(store: Store, folder: Folder[D], name: str) -> None:
-    draft = Draft(store, folder, name)
+    draft = Draft(context.the_actor(), store, folder, name)
     while True:
         if status := draft.run_editor():
             cause = f"the editor ({editor()}) exited with status {status}"

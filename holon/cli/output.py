@@ -3,17 +3,19 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from datetime import datetime
+from typing import Any, TypeVar
 
 import click
 
-from holon.cli.options import wants_json
-from holon.core.records import Values
+from holon.cli.context import wants_json
 from holon.core.text import one_line, printable
-from holon.core.times import distance_to
+from holon.core.times import distance_to, format_instant
 from holon.system import clock
+from holon.views.base import as_json
 
-Columns = Mapping[str, Callable[[Values], object]]
+R = TypeVar("R")
+Columns = Mapping[str, Callable[[R], object]]
 
 _COLOURS = {
     "green": ("working", "running", "completed", "reported", "ok"),
@@ -42,6 +44,7 @@ def note(text: str) -> None:
 def out_json(value: Any, *, indent: int | None = 2) -> None:
     import json
 
+    value = as_json(value)
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     click.echo(text if printable(text) == text else json.dumps(value, indent=indent))
 
@@ -62,7 +65,7 @@ def confirm(value: object, text: str) -> None:
         note(text)
 
 
-def table(rows: Sequence[Values], columns: Columns, if_empty: str) -> None:
+def table(rows: list[R], columns: Columns[R], if_empty: str) -> None:
     """Aligned under headings on a terminal, and bare tab-separated rows in a pipe."""
     if wants_json():
         out_json(rows)
@@ -90,11 +93,11 @@ def fields(pairs: Sequence[tuple[str, object]]) -> str:
     return "\n".join(f"{label:<{width}}" + value.replace("\n", "\n" + " " * width) for label, value in shown)
 
 
-def when(instant: str | None) -> str:
+def when(instant: datetime | None) -> str:
     """On a terminal, how far off it is; in a pipe, the instant itself."""
-    if instant is None or not sys.stdout.isatty():
-        return instant or ""
-    return distance_to(instant, clock.now())
+    if instant is None:
+        return ""
+    return distance_to(instant, clock.now()) if sys.stdout.isatty() else format_instant(instant)
 
 
 def terminal_width() -> int:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import cast
+from typing import NamedTuple, cast
 
 from holon.core.callback_tokens import hidden
 from holon.core.items import Outcome, WorkItem
@@ -11,17 +11,17 @@ from holon.core.text import one_line
 from holon.core.times import to_the_second
 
 
-def write_brief(
-    name: str,
-    item: WorkItem,
-    outcome: Outcome,
-    now: datetime,
-    *,
-    summary: str,
-    why: str = "",
-    changes: Sequence[str] = (),
-    verification: str = "",
-) -> str:
+class Account(NamedTuple):
+    """What is said about an item by whoever ends it."""
+
+    summary: str
+    why: str = ""
+    changes: Sequence[str] = ()
+    verification: str = ""
+
+
+def write_brief(name: str, item: WorkItem, outcome: Outcome, now: datetime, account: Account) -> str:
+    summary, why, changes, verification = account
     criteria = f"Done when: {item.done_when.strip()}\n\n" if item.done_when.strip() else ""
     sections = {
         "What was done": summary,

@@ -12,6 +12,7 @@ Wake = Literal["task_result", "operator_input", "external", "timer"]
 Outcome = Literal["completed", "failed", "cancelled"]
 State = Literal["open", "completed", "failed", "cancelled"]
 PlanStatus = Literal["draft", "ready", "needs_input"]
+ReadinessStatus = Literal["runnable", "waiting", "waiting_on_you", "finished"]
 
 
 class Step(Record, frozen=True, kw_only=True):
@@ -72,7 +73,7 @@ class WorkItem(Record, frozen=True, kw_only=True):
 
 
 class Readiness(NamedTuple):
-    status: Literal["runnable", "waiting", "waiting_on_you", "finished"]
+    status: ReadinessStatus
     reason: str = ""
     behind: Sequence[str] = ()  # the items that must end first
 

@@ -44,3 +44,8 @@ def resolve_id(kind: str, wanted: str, known: Collection[str], remedy: str) -> s
     if not matches:
         raise not_found(kind, wanted, known, remedy)
     return matches[0]
+
+
+def idempotency_key(operation: str, key: str | None) -> str | None:
+    """A `--key`, kept apart from other operations' keys and from Holon's own."""
+    return f"key:{operation}:{key}" if key else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from holon.core.errors import HolonError
 from holon.core.records import Record
 
 SandboxKind = Literal["bubblewrap"]
@@ -25,6 +26,18 @@ class Permissions(Record, frozen=True, kw_only=True):
 
     def allows_tool(self, name: str) -> bool:
         return self.tools is None or any(fnmatchcase(name, pattern) for pattern in self.tools)
+
+    def needs_approval(self, command: str) -> bool:
+        """Raises if the command may not run at all."""
+        if not self.allows_tool("ExecCommand"):
+            raise _forbidden("list of tools")
+        if pattern := first_match(command, self.deny):
+            raise _forbidden(f"deny pattern {pattern!r}")
+        return first_match(command, self.ask) is not None
+
+
+def _forbidden(rule: str) -> HolonError:
+    return HolonError(f"not run: the operator's {rule} forbids it; do not seek another way, but ask")
 
 
 def first_match(command: str, patterns: list[str]) -> str | None:

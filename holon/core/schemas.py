@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
+from msgspec import Struct
+
 from holon.core.records import Record, Values, bare_type, fields_of
 
 _SCALARS: dict[Any, Values] = {
@@ -14,6 +16,14 @@ _SCALARS: dict[Any, Values] = {
     datetime: {"type": "string", "examples": ["2027-03-04 09:00"]},
     Any: {},
 }
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: Values  # a JSON Schema
 
 
 def schema_of(annotation: Any, *, for_files: bool = False) -> Values:

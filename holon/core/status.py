@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-Hold = Literal["elsewhere", "stopped", "parked"]
-AgentState = Hold | Literal["broken", "working", "ready", "waiting_on_you", "sleeping", "idle"]
+HeldState = Literal["elsewhere", "stopped", "parked"]
+AgentState = HeldState | Literal["broken", "working", "ready", "waiting_on_you", "sleeping", "idle"]
 
 
 class Question(Struct, frozen=True):

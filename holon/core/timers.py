@@ -11,6 +11,8 @@ from holon.core.errors import InvalidError
 from holon.core.records import Record, Values, build, to_values
 from holon.core.times import milliseconds
 
+TimerStatus = Literal["active", "completed", "cancelled"]
+
 _SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "timezone")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
@@ -30,7 +32,7 @@ class Timer(Record, frozen=True, kw_only=True):
     check: str = ""
     model: str = ""
     context: Literal["shared", "fresh"] = "shared"
-    status: Literal["active", "completed", "cancelled"] = "active"
+    status: TimerStatus = "active"
     work_item: str = ""
 
     def __post_init__(self) -> None:

@@ -59,8 +59,8 @@ def roughly(duration: timedelta) -> str:
     return format_duration(timedelta(seconds=round(abs(duration).total_seconds())), terms=2)
 
 
-def distance_to(instant: str, now: datetime) -> str:
-    distance = datetime.fromisoformat(instant) - now
+def distance_to(instant: datetime, now: datetime) -> str:
+    distance = instant - now
     return f"in {roughly(distance)}" if distance.total_seconds() > 0 else f"{roughly(distance)} ago"
 
 

@@ -65,7 +65,7 @@ class _Spare:
     """A runner that waits to be told its agent. It leaves if its parent does."""
 
     def __init__(self, home: Home, run: Callable[[Agent], int]) -> None:
-        from holon.drivers.daemon.warmth import rehearse
+        from holon.drivers.warmth import rehearse
 
         reading, self._writing = os.pipe()
 

@@ -3,13 +3,13 @@
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.system import locks
-from holon.work import sleepers
+from holon.work import waking
 
 
 def tick(home: Home) -> bool:
     """Wake the agents that need it, side by side, and wait for them. Returns whether every wake went through."""
-    restless = (agent for agent in home.all_agents() if not sleepers.resting(agent))
-    queue = [agent for agent in restless if locks.holder(agent.run_lock) is None]
+    awaiting = (agent for agent in home.all_agents() if not waking.asleep(agent))
+    queue = [agent for agent in awaiting if locks.holder(agent.run_lock) is None]
     return not queue or _wake_all(queue, config.parallel_agents(home))
 
 

@@ -78,7 +78,7 @@ def problem_at(path: Path, key: str, message: str) -> Problem:
 
 
 def create(path: Path, values: Values) -> None:
-    durable.write(path, toml_text.update("", values, {}).encode())
+    durable.write(path, toml_text.new(values).encode())
 
 
 def change(path: Path, kind: type[Record], values: Values, was: Values) -> None:

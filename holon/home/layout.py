@@ -10,6 +10,7 @@ from holon.core.names import check_name, is_name
 from holon.system import durable, locks
 
 DEFAULT_AGENT = "main"
+BELL = "holon.wake"  # a file in the inbox that tells the drivers of news
 
 
 class Home:
@@ -86,7 +87,7 @@ class Agent:
     memory = Place("memory")
     skills = Place("skills")
     inbox = Place("inbox")
-    bell = Place("inbox/holon.wake")
+    bell = Place(f"inbox/{BELL}")
     workspace = Place("workspace")
     worktrees = Place("worktrees")
     state = Place("state")
@@ -97,7 +98,7 @@ class Agent:
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")
     snapshot = Place("state/cache/ledger.json")
-    rest_note = Place("state/cache/rest.json")
+    sleep_note = Place("state/cache/sleep.json")
     run_lock = Place("state/run.lock")
     write_lock = Place("state/write.lock")
 

@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core.actors import RUNTIME, Actor
 from holon.core.callback_tokens import hidden
 from holon.core.errors import HolonError, InvalidError, StorageError
 from holon.core.items import WorkItem
@@ -66,6 +67,7 @@ class Store:
         self.journal = Journal(agent.journal)
         self.ledger = Ledger()
         self.on_commit: Callable[[e.Entry], None] = lambda entry: None
+        self.on_read: Callable[[e.Entry], None] | None = None  # is given each entry once the ledger has it
         self._snapshot_seq = 0
 
     def view(self) -> "View":
@@ -77,10 +79,10 @@ class Store:
     def rehearsal(self) -> "Change":
         """A change that is never committed. The store is of no further use."""
         self.view()
-        return Change(self)
+        return Change(self, RUNTIME)
 
     @contextmanager
-    def change(self) -> Iterator["Change"]:
+    def change(self, actor: Actor) -> Iterator["Change"]:
         """Commit what the block records, or nothing if it raises."""
         if not self.agent.path.is_dir():
             raise HolonError(f"agent {self.agent.name!r} has been deleted")
@@ -89,7 +91,7 @@ class Store:
                 make_state_folder(self.agent)
                 lock.enter_context(locks.short_lock(self.agent.write_lock))
                 self._recover()
-            change = Change(self)
+            change = Change(self, actor)
             try:
                 yield change
                 with storing():
@@ -141,12 +143,14 @@ class Store:
         self.ledger.add(applied)
 
     def _catch_up(self) -> None:
-        if self.ledger.seq == 0:
+        if self.ledger.seq == 0 and not self.on_read:  # a snapshot would skip entries
             self._load_snapshot()
         if not self.journal.is_intact():
             self._forget()
         for entry in self.journal.read():
             self.ledger.add(entry)
+            if self.on_read:
+                self.on_read(entry)
 
     def _load_snapshot(self) -> None:
         if saved := snapshot.load(self.agent):
@@ -186,8 +190,9 @@ class View:
 class Change(View):
     """Each entry shows in the ledger and among the documents as soon as it is recorded."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, actor: Actor) -> None:
         super().__init__(store)
+        self.actor = actor
         self.entries: list[e.Entry] = []
         self.afterwards: list[Callable[[], object]] = []  # run after the lock is released; a wake makes up for a loss
 

@@ -24,6 +24,10 @@ def parse(text: str) -> Values:
         raise InvalidError("a number is too long; shorten it") from None
 
 
+def new(values: Values) -> str:
+    return "".join(f"{_line(key, value)}\n" for key, value in values.items() if value is not None)
+
+
 def update(text: str, values: Values, was: Values) -> str:
     """Set keys, or remove those that are None. `was` tells which elements of a list are unchanged."""
     import tomlkit
@@ -44,41 +48,36 @@ def update(text: str, values: Values, was: Values) -> str:
                 for _ in range(end - start - len(elements)):
                     del present[start + len(elements)]
         else:
-            document[key] = _item(value, own_line=True)
+            document[key] = _item(value, multiline=True)
     return tomlkit.dumps(document)
 
 
-def _item(value: Any, *, own_line: bool = False) -> Any:
+def _item(value: Any, *, multiline: bool = False) -> Any:
+    """tomlkit's own escapes include TOML 1.1's, which tomllib refuses, so it is given values already spelled."""
     import tomlkit
 
-    return tomlkit.value(_spell(value, own_line))
+    return tomlkit.value(_spell(value, multiline=multiline))
 
 
-def _spell(value: Any, own_line: bool = False) -> str:
-    import tomlkit
+def _line(key: str, value: Any, *, multiline: bool = True) -> str:
+    """`key = value`. Tables are inline, so that a key appended by hand does not land inside one."""
+    import tomli_w
 
+    if isinstance(value, dict | list):
+        return f"{key} = {_spell(value)}"  # only a record's fields hold these, and their names need no quotes
+    multiline &= isinstance(value, str) and "\r" not in value  # which tomli-w would drop from text of several lines
+    return tomli_w.dumps({key: value}, multiline_strings=multiline).removesuffix("\n")
+
+
+def _spell(value: Any, *, multiline: bool = False) -> str:
     match value:
-        case dict():  # inline, so that a key appended by hand does not land inside the table
-            return "{ " + ", ".join(f"{tomlkit.key(key).as_string()} = {_spell(value[key])}" for key in value) + " }"
+        case dict():
+            return "{ " + ", ".join(_line(key, entry, multiline=False) for key, entry in value.items()) + " }"
         case [dict(), *_]:
             return "[\n" + "".join(f"  {_spell(element)},\n" for element in value) + "]"
         case list():
             return "[" + ", ".join(map(_spell, value)) + "]"
-        case str():
-            return _quote(value, own_line)
-    return str(tomlkit.item(value).as_string())
-
-
-def _quote(text: str, own_line: bool) -> str:
-    import json
-
-    # A JSON string is a TOML 1.0 string, but for DEL. tomlkit's own escapes include TOML 1.1's, which tomllib refuses.
-    def escaped(part: str) -> str:
-        return json.dumps(part, ensure_ascii=False)[1:-1].replace("\x7f", "\\u007f")
-
-    if own_line and "\n" in text:
-        return '"""\n' + "\n".join(map(escaped, text.split("\n"))) + '"""'
-    return f'"{escaped(text)}"'
+    return _line("value", value, multiline=multiline).removeprefix("value = ")
 
 
 def put(text: str, path: list[str], value: Any) -> str:

@@ -32,7 +32,7 @@ def request(model: Model, prompt: Prompt) -> Request:
         "stream": True,
         "system": [{"type": "text", "text": prompt.system, **_CACHE_MARK}],
         "tools": [
-            {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in prompt.tools
         ],
         "messages": messages,

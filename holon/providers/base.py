@@ -13,12 +13,13 @@ from holon.core.entries import History, Reply, ToolCall, ToolResult, Usage
 from holon.core.errors import HolonError
 from holon.core.models import Model
 from holon.core.records import Values
+from holon.core.schemas import ToolSpec
 from holon.core.text import storable
 
 
 class Prompt(NamedTuple):
     system: str
-    tools: list[Values]
+    tools: list[ToolSpec]
     history: Sequence[History]
 
 

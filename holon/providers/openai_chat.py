@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from msgspec.structs import asdict
+
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
@@ -22,7 +24,7 @@ def request(model: Model, prompt: Prompt) -> Request:
         "model": model.name,
         "stream": True,
         "stream_options": {"include_usage": True},
-        "tools": [{"type": "function", "function": tool} for tool in prompt.tools],
+        "tools": [{"type": "function", "function": asdict(tool)} for tool in prompt.tools],
         "messages": messages,
     }
     if model.max_output_tokens:  # OpenAI has retired the name that the others know

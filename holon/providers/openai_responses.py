@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import asdict
+
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
@@ -16,7 +18,7 @@ def request(model: Model, prompt: Prompt) -> Request:
         "store": False,
         "include": ["reasoning.encrypted_content"],
         "instructions": prompt.system,
-        "tools": [{"type": "function", **tool, "strict": False} for tool in prompt.tools],
+        "tools": [{"type": "function", **asdict(tool), "strict": False} for tool in prompt.tools],
         "input": [item for entry in prompt.history for item in _items(model, entry)],
     }
     if model.max_output_tokens:

@@ -7,6 +7,7 @@ import urllib3
 
 from holon.core.entries import Delivered
 from holon.core.errors import closest
+from holon.core.findings import Finding
 from holon.core.models import Model
 from holon.core.text import one_line
 from holon.providers import client
@@ -16,7 +17,12 @@ from holon.system import proxies
 SECONDS = 10
 
 
-def trouble_with(model: Model) -> tuple[Literal["problem", "warning"], str] | None:
+def examine(model: Model) -> Finding:
+    level, text = _trouble_with(model) or ("ok", f"{model!r} answers")
+    return Finding(level, "model", text)
+
+
+def _trouble_with(model: Model) -> tuple[Literal["problem", "warning"], str] | None:
     request = client.request(model, Prompt("", [], [Delivered(messages=[], text=".")]))
     url = request.url.removesuffix("/completions").rpartition("/")[0] + "/models"
     try:

@@ -15,7 +15,8 @@ from holon.runtime import parking
 from holon.runtime.run import Run
 from holon.tasks import output
 from holon.tasks.control import Keeper, TaskState
-from holon.views import reports
+from holon.views.base import as_json
+from holon.views.items import one_item
 from holon.work import tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
@@ -56,7 +57,7 @@ def _start(run: Run, change: Change, settings: Settings) -> None:
             }
             for message in run.turn.given.messages
         ],
-        "work_item": reports.work_item(change, current) if current else None,
+        "work_item": as_json(one_item(change, current)) if current else None,
     }
     spec = TaskStarted(
         id=new_id("engine"),

@@ -1,5 +1,6 @@
 """The built-in loop. A step does one thing and journals it, so a turn goes on from any step after a crash."""
 
+from holon.core.actors import Actor
 from holon.core.entries import Reply, ToolCall, ToolResult
 from holon.core.masking import masked
 from holon.core.settings import Settings
@@ -29,7 +30,9 @@ def step(run: Run, settings: Settings) -> None:
 
 def _act(run: Run, call: ToolCall) -> None:
     key = run.turn.step.key_of(call)
-    circumstances = Call(run.store, key, run.changing, run.signals.sleep, items.require_not_called_off)
+    circumstances = Call(
+        run.store, Actor("agent", run.agent.name), key, run.changing, run.signals.sleep, items.require_not_called_off
+    )
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         name = f"result-{run.turn.step.seq}-{call.id}.txt"

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from holon.core.actors import RUNTIME, Actor
 from holon.core.ledger.turn import Turn
 from holon.home.store import Change, Store
 from holon.runtime.signals import Signals
 from holon.work.changes import changing
 
 
-class TurnLost(BaseException):
-    """The operator has aborted the turn or stopped the agent. It is no error, so no tool may catch it."""
+class TurnTaken(BaseException):
+    """In the middle of a step, the operator has aborted the turn or stopped the agent. No tool may catch this."""
 
 
 class Run:
@@ -23,15 +24,20 @@ class Run:
         self.awake_since = awake_since
 
     @property
-    def turn(self) -> Turn:
+    def has_turn(self) -> bool:
         turn = self.store.ledger.turn
-        if turn is None or turn.id != self.turn_id or turn.setbacks.paused:
-            raise TurnLost
-        return turn
+        return turn is not None and turn.id == self.turn_id and turn.state != "paused"
+
+    @property
+    def turn(self) -> Turn:
+        if self.store.ledger.turn is None or not self.has_turn:
+            raise TurnTaken
+        return self.store.ledger.turn
 
     @contextmanager
-    def changing(self) -> Iterator[Change]:
+    def changing(self, actor: Actor = RUNTIME) -> Iterator[Change]:
         """A change, as long as the turn is still ours."""
-        with changing(self.store) as change:
-            _ = self.turn
+        with changing(self.store, actor) as change:
+            if not self.has_turn:
+                raise TurnTaken
             yield change

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from holon.core.entries import Problems
 from holon.home.store import Change
-from holon.views import reports
+from holon.views import problems
 from holon.work import callbacks, firings, hand_edits, hooks, prompts, tasks, timers, waits
 
 
@@ -20,5 +20,5 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     if not change.ledger.control.is_halted:  # what comes due meanwhile fires once, late, when the agent goes on
         firings.fire_due(change, awake_since)
         waits.release_finished(change)
-    if (problems := reports.problems(change)) != change.ledger.files.problems:
-        change.record(Problems(problems=problems))
+    if (found := problems.in_words(change)) != change.ledger.files.problems:
+        change.record(Problems(problems=found))

@@ -7,7 +7,7 @@ from holon.core.errors import HolonError
 from holon.core.ledger import Ledger
 from holon.core.models import Model
 from holon.core.narration import narrate
-from holon.core.records import Values
+from holon.core.schemas import ToolSpec
 from holon.core.text import one_line
 from holon.providers import client
 from holon.providers.base import Prompt
@@ -20,7 +20,7 @@ WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted insi
 
 
 class Window:
-    def __init__(self, ledger: Ledger, model: Model, system: str, tools: list[Values]) -> None:
+    def __init__(self, ledger: Ledger, model: Model, system: str, tools: list[ToolSpec]) -> None:
         self.ledger = ledger
         self.model = model
         self.system = system

@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from holon.core.errors import HolonError
+
 _held: dict[Path, int] = {}  # to the pid that took it, since a fork copies this table but not the locks
 
 
@@ -70,3 +72,19 @@ def short_lock(path: Path, *, shared: bool = False) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def slow_lock(path: Path, seconds: float, purpose: str) -> Iterator[None]:
+    """Wait up to `seconds` for a lock that another process may hold for long, say while it runs git."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(path, timeout=seconds, mode=0o600).acquire()
+    except Timeout:
+        raise HolonError(
+            f"another Holon process has been {purpose} for over {seconds:g} s; "
+            f"try again when it has finished, or end it (it holds {path})"
+        ) from None
+    with held:
+        yield

@@ -6,13 +6,12 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from holon.core.actors import CALLER
 from holon.core.errors import HolonError
 from holon.core.settings import AgentConfig
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.system import durable
-
-CALLER = "HOLON_CALLER"  # set in every task: `holon` run from there speaks as this agent, not as the operator
 
 _ALWAYS_PASSED = (
     *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*", "XDG_*"),

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 
+from holon.core.actors import Actor
 from holon.core.records import Record, Values
 from holon.home.store import Change, Store, View
 from holon.work import changes
@@ -15,14 +17,15 @@ class Call:
     def __init__(
         self,
         store: Store,
+        actor: Actor,
         key: str | None = None,
-        changing: Callable[[], AbstractContextManager[Change]] | None = None,
+        changing: Callable[[Actor], AbstractContextManager[Change]] | None = None,
         sleep: Callable[[float], None] = time.sleep,
         precondition: Callable[[View], None] = lambda view: None,
     ) -> None:
         self.store = store
         self.key = key
-        self.changing = changing or (lambda: changes.changing(store))
+        self.changing = partial(changing or partial(changes.changing, store), actor)
         self.sleep = sleep
         self.precondition = precondition  # of effects that have not begun
 

@@ -6,6 +6,7 @@ from holon.core.times import milliseconds
 from holon.home import address
 from holon.home.store import Change
 from holon.tools.base import Tool
+from holon.views.base import fields_as_json
 from holon.work import callbacks
 
 
@@ -22,17 +23,16 @@ class CreateCallback(Tool, frozen=True, kw_only=True):
     secret_env: Annotated[str, "the variable with the signature's secret"] = ""
 
     def change(self, change: Change) -> Values:
-        made = callbacks.create(
-            change,
+        wanted = callbacks.Wanted(
             self.summary,
             self.delivery_mode,
-            work_item=change.ledger.current,
             source=self.source,
             condition=self.condition,
             expires_after=milliseconds(self.expires_after_ms, "expires_after_ms"),
             signature=self.signature,
             secret_env=self.secret_env,
         )
+        made = fields_as_json(callbacks.create(change, wanted, change.ledger.current))
         warning = address.reach_warning(change.agent.home)
         return made | {"warning": warning} if warning else made
 

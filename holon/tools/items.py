@@ -1,12 +1,14 @@
 from typing import Annotated, Literal
 
+from holon.core.briefs import Account
 from holon.core.entries import Yielded
 from holon.core.errors import HolonError
 from holon.core.items import PlanStatus, Step, WorkItem
 from holon.core.records import Values, fields_of
 from holon.home.store import Change
 from holon.tools.base import Call, Tool
-from holon.views import reports
+from holon.views.base import fields_as_json
+from holon.views.items import all_items, one_item
 from holon.work import items, workspaces
 
 ItemId = Annotated[str | None, "default: the current item"]
@@ -65,7 +67,7 @@ class GetWorkItem(Tool, frozen=True, kw_only=True):
     def run(self, call: Call) -> Values:
         view = call.store.view()
         name = items.named_or_current(view, self.work_item_id)
-        return {"work_item_id": name, **reports.work_item(view, name)}
+        return {"work_item_id": name, **fields_as_json(one_item(view, name))}
 
 
 class ListWorkItems(Tool, frozen=True, kw_only=True):
@@ -75,8 +77,8 @@ class ListWorkItems(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         keys = ("id", "objective", "state", "plan_status", "priority", "readiness", "reason")
-        listed = reports.work_items(call.store.view(), finished_too=self.include_finished)
-        return {"work_items": [{key: item[key] for key in keys} for item in listed]}
+        listed = all_items(call.store.view(), finished_too=self.include_finished)
+        return {"work_items": [fields_as_json(item, *keys) for item in listed]}
 
 
 class CompleteWorkItem(Tool, frozen=True, kw_only=True):
@@ -96,14 +98,7 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
         edited = items.unread_edits(change, items.find_open(change, self.work_item_id))
         if is_model and edited & {"objective", "done_when"}:
             raise HolonError("the operator has just changed what the item asks for; read that first")
-        name = items.finish(
-            change,
-            self.work_item_id,
-            self.outcome,
-            summary=self.summary,
-            why=self.why,
-            changes=self.changes,
-            verification=self.verification,
-        )
+        account = Account(self.summary, self.why, self.changes, self.verification)
+        name = items.finish(change, self.work_item_id, self.outcome, account)
         change.record(Yielded())
         return {"work_item_id": name, "state": self.outcome, "brief": str(change.agent.brief(name))}

@@ -1,3 +1,5 @@
+from msgspec import to_builtins
+
 from holon.core.records import Values
 from holon.tools.base import Call, Tool
 from holon.views import memory
@@ -11,4 +13,4 @@ class MemorySearch(Tool, frozen=True, kw_only=True):
     query: str
 
     def run(self, call: Call) -> Values:
-        return {"passages": memory.search(call.store.view(), self.query, PASSAGES)}
+        return {"passages": to_builtins(memory.search(call.store.view(), self.query, PASSAGES))}

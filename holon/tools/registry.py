@@ -4,7 +4,7 @@ from functools import cache
 
 from holon.core.errors import HolonError, explain, not_found
 from holon.core.records import Values, build
-from holon.core.schemas import schema_of
+from holon.core.schemas import ToolSpec, schema_of
 from holon.home import config
 from holon.tools import callbacks, children, files, items, memory, tasks, waiting
 from holon.tools.base import Call, Tool
@@ -44,8 +44,5 @@ def check_permitted(name: str, call: Call) -> None:
 
 
 @cache
-def descriptions() -> list[Values]:
-    return [
-        {"name": name, "description": " ".join((tool.__doc__ or "").split()), "parameters": schema_of(tool)}
-        for name, tool in TOOLS.items()
-    ]
+def descriptions() -> list[ToolSpec]:
+    return [ToolSpec(name, " ".join((tool.__doc__ or "").split()), schema_of(tool)) for name, tool in TOOLS.items()]

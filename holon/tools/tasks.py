@@ -10,7 +10,8 @@ from holon.home.store import Change
 from holon.tasks import output
 from holon.tasks.control import Keeper, TaskState
 from holon.tools.base import Call, Tool
-from holon.views import reports
+from holon.views.base import fields_as_json
+from holon.views.tasks import all_tasks
 from holon.work import children, tasks, waits, workspaces
 
 LONGEST_YIELD_MS = 300_000
@@ -39,14 +40,9 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
         return _await(call, name, self._patience.total_seconds())
 
     def change(self, change: Change) -> Values:
-        name = tasks.run(
-            change,
-            self.cmd,
-            workdir=self.workdir,
-            timeout=milliseconds(self.timeout_ms, "timeout_ms"),
-            accepts_input=self.accepts_input,
-            inline_for=self._patience + COLLECTION_MARGIN,
-        )
+        timeout = milliseconds(self.timeout_ms, "timeout_ms")
+        command = tasks.Command(self.cmd, workdir=self.workdir, timeout=timeout, accepts_input=self.accepts_input)
+        name = tasks.run(change, command, inline_for=self._patience + COLLECTION_MARGIN)
         if change.ledger.tasks[name].is_held:
             waits.begin(change, Wait(wake="task_result", resource=name, reason="the operator's approval"), None)
             change.record(Yielded(at_once=True))
@@ -61,11 +57,11 @@ class ListTasks(Tool, frozen=True, kw_only=True):
     """List running and recent tasks."""
 
     def run(self, call: Call) -> Values:
-        everything = reports.all_tasks(call.store.agent)
+        everything = all_tasks(call.store.agent)
         older, recent = everything[:-LISTED_TASKS], everything[-LISTED_TASKS:]
-        listed = [task for task in older if task["status"] == "running"] + recent
+        listed = [task for task in older if task.status == "running"] + recent
         keys = ("id", "summary", "status", "exit_status", "started_at")
-        return {"tasks": [{key: task[key] for key in keys} for task in listed]}
+        return {"tasks": [fields_as_json(task, *keys) for task in listed]}
 
 
 class TaskOutput(Tool, frozen=True, kw_only=True):

@@ -6,19 +6,20 @@ from collections.abc import Callable
 from holon.core.errors import HolonError, StorageError, explain
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
+from holon.core.schemas import ToolSpec
 from holon.core.settings import AgentConfig
 from holon.home.layout import Agent
 from holon.tools import registry
 from holon.tools.base import Call
 
 
-def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], None] = time.sleep) -> list[Values]:
+def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], None] = time.sleep) -> list[ToolSpec]:
     tools = registry.descriptions()
     if settings.mcp:
         from holon.tools.mcp import servers
 
         tools = tools + servers.descriptions(agent, settings, sleep)
-    return [tool for tool in tools if settings.permissions.allows_tool(tool["name"])]
+    return [tool for tool in tools if settings.permissions.allows_tool(tool.name)]
 
 
 def call_tool(name: str, arguments: Values, call: Call) -> Values:

@@ -9,7 +9,8 @@ from holon.core.times import milliseconds
 from holon.home.store import Change
 from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
-from holon.views import reports
+from holon.views.base import fields_as_json
+from holon.views.timers import active_timers, one_timer
 from holon.work import timers, waits
 
 
@@ -56,7 +57,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
             work_item=change.ledger.current,
         )
         name = timers.create(change, timer)
-        return {"timer_id": name, "next_fire_at": reports.timer(change, name)["next_fire_at"]}
+        return {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}
 
 
 class ListTimers(Tool, frozen=True, kw_only=True):
@@ -64,8 +65,7 @@ class ListTimers(Tool, frozen=True, kw_only=True):
 
     def run(self, call: Call) -> Values:
         keys = ("id", "summary", "status", "schedule", "next_fire_at", "fire_count", "work_item")
-        listed = [timer for timer in reports.all_timers(call.store.view()) if timer["status"] == "active"]
-        return {"timers": [{key: timer[key] for key in keys} for timer in listed]}
+        return {"timers": [fields_as_json(timer, *keys) for timer in active_timers(call.store.view())]}
 
 
 class CancelTimer(Tool, frozen=True, kw_only=True):

@@ -5,42 +5,37 @@ import signal
 import subprocess
 from pathlib import Path
 
+from holon.actions import approvals, control, conversation
 from holon.actions.drafts import Draft
 from holon.admin import agents
+from holon.core.actors import Actor
 from holon.core.errors import HolonError
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
 from holon.tasks.environment import HOLON
-from holon.work import approvals, control, prompts, questions
-from holon.work.changes import changing
 
 
-def prompt(agent: Agent, text: str) -> str:
-    with changing(Store(agent), by_anyone=True) as change:
-        message = prompts.prompt(change, text)
-    return f"That answers {message.work_item}." if message.question else ""
+def prompt(actor: Actor, agent: Agent, text: str) -> str:
+    sent = conversation.prompt(actor, Store(agent), text)
+    return f"That answers {sent.receipt.work_item_id}." if sent.question else ""
 
 
-def answer(agent: Agent, name: str, text: str) -> str:
-    with changing(Store(agent)) as change:
-        questions.answer(change, name, text)
+def answer(actor: Actor, agent: Agent, name: str, text: str) -> str:
+    conversation.answer(actor, Store(agent), name, text)
     return f"Answered {name}."
 
 
-def settle(agent: Agent, name: str, approve: bool, reason: str) -> str:
-    with changing(Store(agent)) as change:
-        approvals.settle(change, name, approve=approve, reason=reason)
+def settle(actor: Actor, agent: Agent, name: str, approve: bool, reason: str) -> str:
+    approvals.settle(actor, Store(agent), name, approve=approve, reason=reason)
     return f"{'Approved' if approve else 'Denied'} {name}."
 
 
-def abort(agent: Agent) -> str:
-    with changing(Store(agent)) as change:
-        aborted = control.abort(change)
-    return f"Aborted {agent.name}'s turn." if aborted else f"{agent.name} is not in a turn."
+def abort(actor: Actor, agent: Agent) -> str:
+    return f"Aborted {agent.name}'s turn." if control.abort(actor, Store(agent)) else f"{agent.name} is not in a turn."
 
 
-def create(home: Home, name: str, template: str, workspace: str) -> str:
-    agents.create(home, name, template, Path(os.path.expanduser(workspace)) if workspace else None)
+def create(actor: Actor, home: Home, name: str, template: str, workspace: str) -> str:
+    agents.create(actor, home, name, template, Path(os.path.expanduser(workspace)) if workspace else None)
     return f"Created {name}."
 
 
@@ -55,9 +50,9 @@ def start_daemon(home: Home) -> str:
     return done.stderr.strip()
 
 
-def draft(agent: Agent, name: str, *, is_timer: bool) -> Draft:
+def draft(actor: Actor, agent: Agent, name: str, *, is_timer: bool) -> Draft:
     store = Store(agent)
-    return Draft(store, store.timers, name) if is_timer else Draft(store, store.items, name)
+    return Draft(actor, store, store.timers, name) if is_timer else Draft(actor, store, store.items, name)
 
 
 def run_editor(draft: Draft) -> int:

@@ -15,8 +15,9 @@ from textual.theme import Theme
 from textual.widgets import OptionList, Tabs
 
 from holon.actions.drafts import Draft
+from holon.core.actors import Actor
 from holon.core.errors import HolonError, explain
-from holon.core.records import Values
+from holon.core.status import Question
 from holon.home import templates
 from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
@@ -25,6 +26,7 @@ from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
 from holon.tui.widgets import Composer
+from holon.views.status import AgentStatus
 
 CONVERSATION_SECONDS, OVERVIEW_SECONDS = 0.1, 0.5
 
@@ -69,8 +71,9 @@ class HolonApp(App[None]):
     ALLOW_SELECT = False  # Ctrl+C leaves, so what Textual selected could not be copied
     BINDINGS = [Binding(key, action, priority=True) for key, action in _ACTIONS.items()]
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, actor: Actor, agent: Agent) -> None:
         super().__init__()
+        self.actor = actor
         self.agent = agent
         self.board = Board()
         self.overview: reading.Overview | None = None
@@ -105,11 +108,10 @@ class HolonApp(App[None]):
         return self.screen is self.board or action in ("quit", "focus_next", "focus_previous")
 
     @property
-    def status(self) -> Values:
+    def status(self) -> AgentStatus:
         agents = self.overview.agents if self.overview else []
-        found = (agent for agent in agents if agent["id"] == self.agent.name)
-        nothing: Values = {"detail": "", "waiting_on_you": [], "work_items": [], "problems": []}
-        return next(found, {"id": self.agent.name, "state": "idle", **nothing})
+        found = (agent for agent in agents if agent.id == self.agent.name)
+        return next(found, AgentStatus(id=self.agent.name, state="idle", path=self.agent.path))
 
     # Reading
 
@@ -148,7 +150,7 @@ class HolonApp(App[None]):
         if agent is not self.agent:
             return
         self.overview = overview
-        names = [status["id"] for status in overview.agents]
+        names = [status.id for status in overview.agents]
         if agent.name not in (*names, DEFAULT_AGENT):
             self._tell(f"{agent.name} has been deleted.")
             self._switch(next(iter(names), DEFAULT_AGENT))
@@ -226,8 +228,8 @@ class HolonApp(App[None]):
     @work
     async def action_choose_agent(self) -> None:
         agents = (self.overview and self.overview.agents) or [self.status]
-        width = max(len(agent["id"]) for agent in agents)
-        rows = {agent["id"]: pages.agent_choice(agent, width) for agent in agents}
+        width = max(len(agent.id) for agent in agents)
+        rows = {agent.id: pages.agent_choice(agent, width) for agent in agents}
         if name := await self.push_screen_wait(dialogs.Choose("Agents (Ctrl+N makes one)", rows, self.agent.name)):
             self._switch(name)
 
@@ -263,7 +265,9 @@ class HolonApp(App[None]):
         return True
 
     def on_composer_sent(self, event: Composer.Sent) -> None:
-        self._send(self.agent.name, event.text, self.writer.do(partial(acting.prompt, self.agent, event.text)))
+        self._send(
+            self.agent.name, event.text, self.writer.do(partial(acting.prompt, self.actor, self.agent, event.text))
+        )
         self.action_latest()
 
     @work
@@ -281,7 +285,7 @@ class HolonApp(App[None]):
     @work
     async def action_respond(self) -> None:
         agents = sorted(self.overview.agents if self.overview else [], key=lambda agent: agent is not self.status)
-        waits = {f"{agent['id']}/{each['id']}": each for agent in agents for each in agent["waiting_on_you"]}
+        waits = {f"{agent.id}/{each.id}": each for agent in agents for each in agent.waiting_on_you}
         names = {key: key.partition("/")[0] for key in waits}
         width = max(map(len, names.values()), default=0)
         rows = {key: row(pages.name_column(names[key], width), pages.waiting_row(waits[key])) for key in waits}
@@ -294,15 +298,15 @@ class HolonApp(App[None]):
     async def _one_of(self, dialog: dialogs.Choose, keys: list[str]) -> str | None:
         return keys[0] if len(keys) == 1 else await self.push_screen_wait(dialog)
 
-    async def _respond(self, agent: Agent, waiting: Values) -> None:
-        name, text = waiting["id"], waiting["text"]
+    async def _respond(self, agent: Agent, waiting: Question) -> None:
+        name, text = waiting.id, waiting.text
         title = f"{agent.name} · {name}"
-        if waiting["kind"] == "approval":
+        if waiting.kind == "approval":
             if verdict := await self.push_screen_wait(dialogs.Approval(title, text)):
-                await self._act(partial(acting.settle, agent, name, *verdict))
-        elif waiting["kind"] == "question":
+                await self._act(partial(acting.settle, self.actor, agent, name, *verdict))
+        elif waiting.kind == "question":
             answer = await self.push_screen_wait(dialogs.Answer(title, text))
-            if answer and not await self._act(partial(acting.answer, agent, name, answer)):
+            if answer and not await self._act(partial(acting.answer, self.actor, agent, name, answer)):
                 self._give_back(agent.name, answer)
         elif await self.push_screen_wait(dialogs.Confirm(title, f"{text}\n\nOpen the WorkItem in your editor?")):
             await self._edit(name, is_timer=False)
@@ -312,7 +316,7 @@ class HolonApp(App[None]):
         agent = self.agent
         text = "The command that it is waiting for ends too, and so does any wait that belongs to no WorkItem."
         if await self.push_screen_wait(dialogs.Confirm(f"Abort {agent.name}'s turn?", text)):
-            await self._act(partial(acting.abort, agent))
+            await self._act(partial(acting.abort, self.actor, agent))
 
     @work
     async def action_create_agent(self) -> None:
@@ -323,7 +327,7 @@ class HolonApp(App[None]):
             self._complain(error)
             return
         while given := await self.push_screen_wait(dialogs.NewAgent(known, given)):
-            if await self._act(partial(acting.create, home, *given)):
+            if await self._act(partial(acting.create, self.actor, home, *given)):
                 self._switch(given[0])
                 return
 
@@ -337,7 +341,7 @@ class HolonApp(App[None]):
     @work
     async def action_edit(self) -> None:
         tab, item = self.board.tab, pages.current_item(self.status)
-        name = self.board.browsers[tab].rows.chosen if tab in ("work", "timers", "briefs") else item and item["id"]
+        name = self.board.browsers[tab].rows.chosen if tab in ("work", "timers", "briefs") else item and item.id
         if name:
             await self._edit(str(name), is_timer=tab == "timers")
         else:
@@ -345,7 +349,7 @@ class HolonApp(App[None]):
 
     async def _edit(self, name: str, *, is_timer: bool) -> None:
         try:
-            draft = await self.writer.do(partial(acting.draft, self.agent, name, is_timer=is_timer))
+            draft = await self.writer.do(partial(acting.draft, self.actor, self.agent, name, is_timer=is_timer))
             while problems := await self._edit_once(draft):
                 if not await self.push_screen_wait(dialogs.Confirm("Edit it again?", problems)):
                     raise HolonError(f"nothing was saved; your text is in {draft.path}")

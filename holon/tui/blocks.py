@@ -12,6 +12,7 @@ from textual.widgets import Static
 
 from holon.core.records import Values
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of
+from holon.views.events import Event
 
 _TELLING_ARGUMENTS = ("cmd", "path", "objective", "reason", "summary", "query", "initial_message", "task_id")
 _COLOURS = {"question": NOTICE, "fallback": NOTICE, "parked": BAD, "problem": BAD, "hook": BAD}
@@ -66,15 +67,15 @@ class Narrator:
         self._calls: dict[str, Fold] = {}
         self._said = ""
 
-    def blocks(self, event: Values) -> Iterator[Widget]:
-        data, label, text = event["data"], event["label"], event["text"]
-        match event["type"]:
+    def blocks(self, event: Event) -> Iterator[Widget]:
+        data, label, text = event.data, event.label, event.text
+        match event.type:
             case "message" if label == "operator":
-                head = Text.assemble(("you ", f"bold {ACCENT}"), (time_of(event["at"]), FAINT))
+                head = Text.assemble(("you ", f"bold {ACCENT}"), (time_of(event.at), FAINT))
                 question = line(f"answering: {data['question']}", FAINT) if "question" in data else None
                 yield Static(lines(head, question, plain(data["text"])), classes="operator")
             case "message":
-                yield Fold(f"{label} {time_of(event['at'])}", text, text).add_class("news")
+                yield Fold(f"{label} {time_of(event.at)}", text, text).add_class("news")
             case "reply":
                 yield from self._reply(data)
             case "tool_result":

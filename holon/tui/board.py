@@ -1,5 +1,7 @@
 """The main screen's layout, and how an overview is laid on it."""
 
+from typing import Any
+
 from rich.console import Group
 from rich.text import Text
 from textual import events
@@ -8,15 +10,15 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import ContentSwitcher, Static, Tab, Tabs
 
-from holon.core.records import Values
 from holon.tui import pages
 from holon.tui.conversation import Conversation
 from holon.tui.reading import Overview
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row
 from holon.tui.widgets import Browser, Composer, Rows
+from holon.views.items import ItemInfo
+from holon.views.status import AgentStatus
 
 TABS = ("chat", "work", "tasks", "timers", "briefs")
-_COUNTED = {"work": "work_items", "tasks": "tasks", "timers": "timers"}
 _KEYS = ("F1 Keys", "^G Agents", "^T Tab", "^R Respond", "^F Unfold", "^O Edit", "^X Abort", "^C Leave")
 
 
@@ -30,7 +32,7 @@ class Board(Screen[None]):
         self.agents = Rows("agents")
         self.conversation = Conversation()
         self.composer = Composer()
-        self.browsers = {
+        self.browsers: dict[str, Browser[Any]] = {
             "work": Browser(pages.item_row, pages.item_page, "No WorkItems yet.", tails=False),
             "tasks": Browser(pages.task_row, pages.task_page, "No tasks yet.", tails=True),
             "timers": Browser(pages.timer_row, pages.timer_page, "No timers yet.", tails=False),
@@ -78,22 +80,23 @@ class Board(Screen[None]):
         self._pages.current = f"{tab}-page"
         self.set_focus(self.composer)
 
-    def show(self, overview: Overview, status: Values) -> None:
-        name, item = status["id"], pages.current_item(status)
-        self.agents.show({agent["id"]: pages.agent_row(agent) for agent in overview.agents or [status]}, name)
+    def show(self, overview: Overview, status: AgentStatus) -> None:
+        name, item = status.id, pages.current_item(status)
+        self.agents.show({agent.id: pages.agent_row(agent) for agent in overview.agents or [status]}, name)
         self._put("headline", pages.headline(status))
         self._put("driver", line(overview.driver, GOOD) if overview.driver else Text("no driver", NOTICE))
-        self._put("item", _progress(item, status["detail"]) if item and self.tab == "chat" else Text())
+        self._put("item", _progress(item, status.detail) if item and self.tab == "chat" else Text())
         if (notices := _notices(overview, status)) != self._notices:
             self._notices = notices
             self._parts["notices"].set_class(not notices, "blank").update(Group(*notices))
         if self.has_class("wide"):
             self._parts["glance"].update(pages.glance(status))
-        for tab, key in _COUNTED.items():
-            label = f"{tab.title()} {len(status.get(key, ())) or ''}".strip()
+        counts = {"work": len(status.work_items), "tasks": len(status.tasks), "timers": len(status.timers)}
+        for tab, count in counts.items():
+            label = f"{tab.title()} {count}" if count else tab.title()
             if self._labels[tab].label_text != label:
                 self._labels[tab].label = label
-        questions = [waiting for waiting in status["waiting_on_you"] if waiting["kind"] == "question"]
+        questions = [waiting for waiting in status.waiting_on_you if waiting.kind == "question"]
         verb = "Answer" if len(questions) == 1 else "Message"
         self.composer.placeholder = f"{verb} {name} · Enter sends · Ctrl+J new line"
 
@@ -109,22 +112,22 @@ def _key_line() -> Text:
     return Text("  ").join(Text.assemble((key, f"bold {ACCENT}"), " ", word) for key, word in map(str.split, _KEYS))
 
 
-def _progress(item: Values, in_headline: str) -> Text:
-    step = next((step["text"] for step in item["todo_list"] if step.get("state") == "in_progress"), "")
-    untold = item["wait"] and item["readiness"] == "waiting" and item["reason"] not in in_headline
-    now = f"waits for {item['reason']}" if untold else step
+def _progress(item: ItemInfo, in_headline: str) -> Text:
+    step = next((step.text for step in item.file.todo_list if step.state == "in_progress"), "")
+    untold = item.file.wait and item.readiness == "waiting" and item.reason not in in_headline
+    now = f"waits for {item.reason}" if untold else step
     return row(pages.item_row(item), "  ", line(now, FAINT))
 
 
-def _notices(overview: Overview, status: Values) -> list[Text]:
+def _notices(overview: Overview, status: AgentStatus) -> list[Text]:
     found = []
-    if waiting := status["waiting_on_you"]:
+    if waiting := status.waiting_on_you:
         more = f"(1 of {len(waiting)}) " if len(waiting) > 1 else ""
         found.append(row((f"◆ Ctrl+R {more}", f"bold {NOTICE}"), pages.waiting_row(waiting[0])))
-    if others := [agent["id"] for agent in overview.agents if agent["waiting_on_you"] and agent is not status]:
+    if others := [agent.id for agent in overview.agents if agent.waiting_on_you and agent is not status]:
         found.append(row(("◆ Ctrl+R ", f"bold {NOTICE}"), line(f"Waiting on you: {', '.join(others)}")))
-    held = status["detail"] if status["state"] in pages.HELD else ""
-    if trouble := held or overview.no_engine or next(iter(status["problems"]), ""):
+    held = status.detail if status.state in pages.HELD else ""
+    if trouble := held or overview.no_engine or next(iter(status.problems), ""):
         found.append(line(f"✗ {trouble}", BAD))
     if not overview.driver:
         found.append(Text("Nothing is running to wake the agents. Ctrl+S starts the daemon.", NOTICE))

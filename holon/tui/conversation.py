@@ -7,10 +7,10 @@ from textual.containers import VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Static
 
-from holon.core.records import Values
 from holon.tui.blocks import Fold, Narrator
 from holon.tui.reading import News
 from holon.tui.text import FAINT, NOTICE, Prose, plain
+from holon.views.events import Event
 
 MOST_BLOCKS = 300
 
@@ -57,7 +57,7 @@ class Conversation(VerticalScroll, can_focus=False):
             self._hint.update(plain("PgUp shows what came before." if self.since else welcome, FAINT))
             await mounted
 
-    async def show_earlier(self, events: list[Values], since: int) -> None:
+    async def show_earlier(self, events: list[Event], since: int) -> None:
         made = self._make(events, Narrator(), since)
         self.since, self._shown = since, made + self._shown
         below = self.max_scroll_y - self.scroll_y + self.size.height - 2
@@ -71,9 +71,9 @@ class Conversation(VerticalScroll, can_focus=False):
             fold.show(self._unfolded)
         self.call_after_refresh(self.refresh, layout=True)  # Textual drops a request made during a layout
 
-    def _make(self, events: list[Values], narrator: Narrator, since: int | None) -> list[tuple[int, Widget]]:
+    def _make(self, events: list[Event], narrator: Narrator, since: int | None) -> list[tuple[int, Widget]]:
         """On the page that holds the last visit's end, a rule sets off what has come since."""
-        made = [(event["id"], block) for event in events for block in narrator.blocks(event)]
+        made = [(event.id, block) for event in events for block in narrator.blocks(event)]
         for _, block in made:
             if self._unfolded and isinstance(block, Fold):
                 block.show(True)

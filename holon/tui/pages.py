@@ -1,12 +1,17 @@
-"""Reports as text: a row for a list, and a page for the one that is chosen."""
+"""Views as text: a row for a list, and a page for the one that is chosen."""
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from holon.core.records import Values
+from holon.core.status import Question
 from holon.home.layout import tilde
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of, when
+from holon.views.briefs import BriefInfo
+from holon.views.items import ItemInfo
+from holon.views.status import AgentStatus
+from holon.views.tasks import TaskInfo, TaskWithOutput
+from holon.views.timers import TimerInfo
 
 HELD = ("parked", "broken", "stopped", "elsewhere")
 
@@ -34,129 +39,127 @@ def named(state: str) -> Text:
     return Text(state.replace("_", " "), mark(state).style)
 
 
-def state_of(agent: Values) -> str:
+def state_of(agent: AgentStatus) -> str:
     """An agent may be at work on one item while another waits on you."""
-    return "waiting_on_you" if agent["waiting_on_you"] and agent["state"] in ("ready", "sleeping") else agent["state"]
+    return "waiting_on_you" if agent.waiting_on_you and agent.state in ("ready", "sleeping") else agent.state
 
 
-def agent_row(agent: Values) -> Text:
-    count = len(agent["waiting_on_you"])
-    first = row(mark(state_of(agent)), line(agent["id"], "bold"), (f" ({count})" if count else "", NOTICE))
+def agent_row(agent: AgentStatus) -> Text:
+    count = len(agent.waiting_on_you)
+    first = row(mark(state_of(agent)), line(agent.id, "bold"), (f" ({count})" if count else "", NOTICE))
     return lines(first, row("  ", named(state_of(agent))))
 
 
-def headline(agent: Values) -> Text:
-    state = agent["state"]
-    detail = "" if state in ("waiting_on_you", *HELD) else agent["detail"]  # the notices have it in full
-    return row(line(agent["id"], "bold"), "  ", mark(state), named(state), "  ", line(detail, FAINT))
+def headline(agent: AgentStatus) -> Text:
+    state = agent.state
+    detail = "" if state in ("waiting_on_you", *HELD) else agent.detail  # the notices have it in full
+    return row(line(agent.id, "bold"), "  ", mark(state), named(state), "  ", line(detail, FAINT))
 
 
-def agent_choice(agent: Values, name_width: int) -> Text:
-    waiting = agent["waiting_on_you"]
-    detail = waiting_row(waiting[0]) if waiting else line(agent["detail"], FAINT)
+def agent_choice(agent: AgentStatus, name_width: int) -> Text:
+    waiting = agent.waiting_on_you
+    detail = waiting_row(waiting[0]) if waiting else line(agent.detail, FAINT)
     state = named(state_of(agent))
     state.align("left", len("waiting on you"))
-    return row(mark(state_of(agent)), name_column(agent["id"], name_width), state, "  ", detail)
+    return row(mark(state_of(agent)), name_column(agent.id, name_width), state, "  ", detail)
 
 
 def name_column(name: str, width: int) -> Text:
     return plain(f"{name:<{width}}  ", "bold")
 
 
-def waiting_row(waiting: Values) -> Text:
-    if waiting["kind"] == "approval":
-        command = spelled(waiting["text"].partition("\n")[2]).replace("\n", r"\n")
+def waiting_row(waiting: Question) -> Text:
+    if waiting.kind == "approval":
+        command = spelled(waiting.text.partition("\n")[2]).replace("\n", r"\n")
         return row(("May I run: ", "bold"), command[:300])
-    return line(waiting["text"])
+    return line(waiting.text)
 
 
-def current_item(agent: Values) -> Values | None:
+def current_item(agent: AgentStatus) -> ItemInfo | None:
     """Between turns there may be no current item, and then the next in order is the one to show."""
-    items: list[Values] = agent["work_items"]
-    return next((item for item in items if item["current"]), items[0] if items else None)
+    items = agent.work_items
+    return next((item for item in items if item.current), items[0] if items else None)
 
 
-def item_row(item: Values) -> Text:
-    steps = item["todo_list"]
-    done = sum(step.get("state") == "completed" for step in steps)
-    progress = f"{done}/{len(steps)} " if steps else ""
-    return row(mark(_state_of_item(item)), (progress, FAINT), line(item["objective"]))
+def item_row(item: ItemInfo) -> Text:
+    progress = f"{item.steps_done}/{len(item.file.todo_list)} " if item.file.todo_list else ""
+    return row(mark(_state_of_item(item)), (progress, FAINT), line(item.file.objective))
 
 
-def item_page(item: Values) -> RenderableType:
+def item_page(item: ItemInfo) -> RenderableType:
     steps = Table.grid()
     steps.add_column(width=2)
-    for step in item["todo_list"]:
-        state = step.get("state", "pending")
-        steps.add_row(mark(state), plain(step["text"], FAINT if state == "completed" else ""))
-    recheck = (item["wait"] or {}).get("recheck_at")
-    waits = item["reason"] + (f"\nlooks again {when(recheck)}" if recheck else "")
+    for step in item.file.todo_list:
+        steps.add_row(mark(step.state), plain(step.text, FAINT if step.state == "completed" else ""))
+    recheck = item.file.wait.recheck_at if item.file.wait else None
+    waits = item.reason + (f"\nlooks again {when(recheck.astimezone())}" if recheck else "")
     return Group(
-        plain(item["objective"], "bold"),
-        row(named(_state_of_item(item)), (" · ", FAINT), line(item["id"], FAINT)),
+        plain(item.file.objective, "bold"),
+        row(named(_state_of_item(item)), (" · ", FAINT), line(item.id, FAINT)),
         *_section("Waits for", plain(waits) if waits else None),
-        *_section("Todo", steps if item["todo_list"] else None),
-        *_section("Plan", Prose(item["plan"]) if item["plan"] else None),
-        *_section("Done when", plain(item["done_when"]) if item["done_when"] else None),
+        *_section("Todo", steps if item.file.todo_list else None),
+        *_section("Plan", Prose(item.file.plan) if item.file.plan else None),
+        *_section("Done when", plain(item.file.done_when) if item.file.done_when else None),
     )
 
 
-def _state_of_item(item: Values) -> str:
-    return str(item["readiness"] if item["state"] == "open" else item["state"])
+def _state_of_item(item: ItemInfo) -> str:
+    return item.readiness if item.file.is_open else item.file.state
 
 
-def task_row(task: Values) -> Text:
-    age = when(task["ended_at"]) if task["ended_at"] else when(task["started_at"]).removesuffix(" ago")
-    summary = spelled(task["cmd"]) if task["status"] == "awaiting_approval" else task["summary"]
-    return row(mark(task["status"]), (f"{age:<10} ", FAINT), line(summary))
+def task_row(task: TaskInfo) -> Text:
+    age = when(task.ended_at) if task.ended_at else when(task.started_at).removesuffix(" ago")
+    summary = spelled(task.cmd) if task.status == "awaiting_approval" else task.summary
+    return row(mark(task.status), (f"{age:<10} ", FAINT), line(summary))
 
 
-def task_page(task: Values) -> RenderableType:
-    status = "" if task["exit_status"] is None else f"exit status {task['exit_status']}"
-    facts = " · ".join(filter(None, [status, task["remark"], task["id"], tilde(task["workdir"])]))
+def task_page(task: TaskInfo) -> RenderableType:
+    status = "" if task.exit_status is None else f"exit status {task.exit_status}"
+    facts = " · ".join(filter(None, [status, task.remark, task.id, tilde(task.workdir)]))
+    printed = task.output if isinstance(task, TaskWithOutput) else ""
     # A progress bar redraws its line after a carriage return, and only the last state counts.
-    output = "\n".join(text.rstrip("\r").rpartition("\r")[2] for text in task.get("output", "").split("\n"))
+    output = "\n".join(text.rstrip("\r").rpartition("\r")[2] for text in printed.split("\n"))
     return lines(
-        Text(f"$ {spelled(task['cmd'])}", "bold"),
-        Text.assemble(named(task["status"]), (" · ", FAINT), line(facts, FAINT), "\n"),
-        plain(output.rstrip()) if task["output_bytes"] else Text("No output.", FAINT),
+        Text(f"$ {spelled(task.cmd)}", "bold"),
+        Text.assemble(named(task.status), (" · ", FAINT), line(facts, FAINT), "\n"),
+        plain(output.rstrip()) if task.output_bytes else Text("No output.", FAINT),
     )
 
 
-def timer_row(timer: Values) -> Text:
-    is_due = timer["status"] == "active" and timer["next_fire_at"]
-    countdown = when(timer["next_fire_at"]) if is_due else timer["status"]
-    return row(mark(timer["status"]), (f"{countdown:<10} ", ACCENT if is_due else FAINT), line(timer["summary"]))
+def timer_row(timer: TimerInfo) -> Text:
+    due = timer.next_fire_at if timer.status == "active" else None
+    countdown = when(due) if due else timer.status
+    return row(mark(timer.status), (f"{countdown:<10} ", ACCENT if due else FAINT), line(timer.summary))
 
 
-def timer_page(timer: Values) -> RenderableType:
-    due, last = timer["next_fire_at"], timer["last_fired_at"]
-    outcome = ", ".join(filter(None, [last and when(last), timer["last_outcome"], timer["last_detail"]]))
+def timer_page(timer: TimerInfo) -> RenderableType:
+    due, last = timer.next_fire_at, timer.last_fired_at
+    outcome = ", ".join(filter(None, [when(last) if last else None, timer.last_outcome, timer.last_detail]))
     facts = {
-        "Schedule": timer["schedule"],
-        "Next": due and f"{time_of(due)}, {when(due)}",
+        "Schedule": timer.schedule,
+        "Next": f"{time_of(due)}, {when(due)}" if due else "",
         "Last": outcome,
-        "Firings": timer["fire_count"],
-        "WorkItem": timer["work_item"],
+        "Firings": timer.fire_count,
+        "WorkItem": timer.file.work_item,
     }
     return lines(
-        plain(timer["summary"], "bold"),
-        Text.assemble(named(timer["status"]), (" · ", FAINT), line(timer["id"], FAINT), "\n"),
+        plain(timer.summary, "bold"),
+        Text.assemble(named(timer.status), (" · ", FAINT), line(timer.id, FAINT), "\n"),
         *(Text.assemble((f"{label:<10}", FAINT), line(str(value))) for label, value in facts.items() if value),
     )
 
 
-def brief_row(brief: Values) -> Text:
-    return row(mark(brief["outcome"]), line(brief["text"].partition("\n")[0].removeprefix("# ") or brief["id"]))
+def brief_row(brief: BriefInfo) -> Text:
+    return row(mark(brief.outcome), line(brief.text.partition("\n")[0].removeprefix("# ") or brief.id))
 
 
-def brief_page(brief: Values) -> RenderableType:
-    return Prose(brief["text"])
+def brief_page(brief: BriefInfo) -> RenderableType:
+    return Prose(brief.text)
 
 
-def glance(agent: Values) -> RenderableType:
+def glance(agent: AgentStatus) -> RenderableType:
     """What stands beside the conversation on a wide screen."""
-    item, tasks, timers = current_item(agent), agent.get("tasks", []), agent.get("timers", [])
+    item, tasks, timers = current_item(agent), agent.tasks, agent.timers
     return Group(
         item_page(item) if item else Text("No open WorkItem.", FAINT),
         *_section("Tasks", Group(*map(task_row, tasks)) if tasks else None),

@@ -45,12 +45,12 @@ def lines(*parts: Text | None) -> Text:
     return Text("\n").join(part for part in parts if part is not None)
 
 
-def when(instant: str) -> str:
+def when(instant: datetime) -> str:
     return distance_to(instant, clock.now())
 
 
-def time_of(instant: str) -> str:
-    local = datetime.fromisoformat(instant).astimezone()
+def time_of(instant: datetime) -> str:
+    local = instant.astimezone()
     return f"{local:%H:%M}" if local.date() == clock.now().astimezone().date() else f"{local:%Y-%m-%d %H:%M}"
 
 

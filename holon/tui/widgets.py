@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -12,9 +13,15 @@ from textual.message import Message
 from textual.widgets import OptionList, Static, TextArea
 from textual.widgets.option_list import Option
 
-from holon.core.records import Values
 from holon.core.text import printable
 from holon.tui.text import FAINT
+
+
+class Listed(Protocol):
+    id: str
+
+
+L = TypeVar("L", bound=Listed)
 
 
 class Composer(TextArea):
@@ -66,15 +73,15 @@ class Rows(OptionList):
             self.highlighted = list(rows).index(choose) if choose in rows else 0
 
 
-class Browser(Vertical):
+class Browser(Vertical, Generic[L]):
     """A list, and under it the page of the record that is chosen."""
 
     def __init__(
-        self, row: Callable[[Values], Text], page: Callable[[Values], RenderableType], if_empty: str, *, tails: bool
+        self, row: Callable[[L], Text], page: Callable[[L], RenderableType], if_empty: str, *, tails: bool
     ) -> None:
         super().__init__()
         self._row, self._page, self._if_empty, self._tails = row, page, if_empty, tails
-        self._records: dict[str, Values] = {}
+        self._records: dict[str, L] = {}
         self._on_page: str | None = None
         self._body = Static()
         self.rows = Rows()
@@ -85,8 +92,8 @@ class Browser(Vertical):
         yield self.rows
         yield self.scroller
 
-    def show(self, records: list[Values]) -> None:
-        self._records = {record["id"]: record for record in records}
+    def show(self, records: list[L]) -> None:
+        self._records = {record.id: record for record in records}
         self.rows.show({name: self._row(record) for name, record in self._records.items()})
         self.set_class(not records, "empty")
         self._show_page()

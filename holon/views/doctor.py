@@ -1,34 +1,29 @@
 """Checks of a home's set-up. They change nothing, and each finding that is not "ok" holds its remedy."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Literal, NamedTuple
 
 from holon.core.errors import HolonError, explain
+from holon.core.findings import Finding
 from holon.core.models import Model
-from holon.drivers import choice
-from holon.drivers.systemd.units import Units
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
 from holon.home.store import Store
-from holon.views import problems, reports
+from holon.views import problems
 from holon.work import hooks, workspaces
 
-
-class Finding(NamedTuple):
-    level: Literal["ok", "warning", "problem"]
-    topic: str
-    text: str
+Probe = Callable[[Model], Finding]
 
 
-def examine(home: Home) -> list[Finding]:
+def examine(home: Home, of_driver: list[Finding], probe: Probe) -> list[Finding]:
+    """Only the drivers and the providers know how to check themselves, so that part is passed in."""
     agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
     return [
-        *_driver_findings(home),
+        *of_driver,
         *callback_findings(home),
         *_file_findings(home),
-        *model_findings(home),
+        *model_findings(home, probe),
         *(finding for agent in agents for finding in _agent_findings(agent)),
     ]
 
@@ -47,33 +42,18 @@ def callback_findings(home: Home) -> Iterator[Finding]:
         yield Finding("problem", "listener", listening.trouble)
 
 
-def service_findings(home: Home) -> Iterator[Finding]:
-    """What would go wrong under systemd or cron, though it works from this shell."""
-    units = Units(home)
-    if mode := units.mode():
-        from holon.drivers.systemd import handover, manager
-
-        failed = [name for name, state in manager.states(units).items() if state == "failed"]
-        yield from (
-            Finding("problem", "systemd", f"{name} has failed; see `systemctl --user status {name}`") for name in failed
-        )
-        warnings = [manager.lingering_warning(), mode == "on-demand" and handover.watched_folders(home)[1]]
-        yield from (Finding("warning", "systemd", warning) for warning in warnings if warning)
-    if mode or home.cron_launcher.exists():
-        yield from dict.fromkeys(filter(None, map(_key_finding, home.all_agents())))
+def key_findings(home: Home) -> list[Finding]:
+    """Keys that a service would not have."""
+    return list(dict.fromkeys(filter(None, map(_key_finding, home.all_agents()))))
 
 
-def model_findings(home: Home) -> Iterator[Finding]:
-    from holon.providers import probe
-
+def model_findings(home: Home, probe: Probe) -> Iterator[Finding]:
     models: dict[str, Model] = {}
     for agent in home.all_agents() or [home.agent(DEFAULT_AGENT)]:
         with suppress(HolonError):  # the agent's own findings tell of this
             if not (settings := config.read_settings(agent)).agent.command:
                 models |= {repr(model): model for model in config.read_models(agent, settings)}
-    for name, model in models.items():
-        level, text = probe.trouble_with(model) or ("ok", f"{name} answers")
-        yield Finding(level, "model", text)
+    return map(probe, models.values())
 
 
 def _file_findings(home: Home) -> Iterator[Finding]:
@@ -107,14 +87,6 @@ def _key_finding(agent: Agent) -> Finding | None:
     return Finding("problem", "keys", text)
 
 
-def _driver_findings(home: Home) -> Iterator[Finding]:
-    driver = choice.current(home)
-    yield Finding(
-        "ok" if driver else "warning", "driver", driver or "nothing wakes the agents; type `holon daemon start`"
-    )
-    yield from service_findings(home)
-
-
 def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
@@ -122,7 +94,7 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
         if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
             sandbox.try_out()
             yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
-        found = reports.problems(view)
+        found = problems.in_words(view)
         yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.control.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.control.parked}")

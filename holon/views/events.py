@@ -1,6 +1,7 @@
 """The journal for reading: by `tail`, `transcript` and the API. Callback tokens are hidden."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 
 import msgspec
@@ -9,11 +10,20 @@ from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.narration import is_conversation, narrate
 from holon.core.records import Values
-from holon.core.times import format_instant
 from holon.home.journal import Journal
 from holon.home.layout import Agent
+from holon.views.base import Info
 
 _NOT_DATA = ("seq", "at", "type", "more", "native", "digest")
+
+
+class Event(Info, kw_only=True):
+    id: int
+    at: datetime
+    type: str
+    label: str
+    text: str
+    data: Values  # the entry's own fields, as the journal has them
 
 
 class Feed:
@@ -23,7 +33,7 @@ class Feed:
         self.after = after
         self.journal = Journal.before(agent.journal, after + 1)
 
-    def read(self) -> Iterator[Values]:
+    def read(self) -> Iterator[Event]:
         return _events(entry for entry in self.journal.read() if entry.seq > self.after)
 
 
@@ -31,11 +41,11 @@ def last_id(agent: Agent) -> int:
     return next((entry.seq for entry in Journal(agent.journal).newest_first()), 0)
 
 
-def latest(agent: Agent, limit: int | None) -> list[Values]:
+def latest(agent: Agent, limit: int | None) -> list[Event]:
     return list(_events(_latest(agent, limit, lambda entry: True)))
 
 
-def transcript(agent: Agent, limit: int | None) -> list[Values]:
+def transcript(agent: Agent, limit: int | None) -> list[Event]:
     return list(_events(_without_echoes(_latest(agent, limit, is_conversation))))
 
 
@@ -54,11 +64,10 @@ def _without_echoes(entries: list[e.Entry]) -> Iterator[e.Entry]:
             yield entry
 
 
-def _events(entries: Iterable[e.Entry]) -> Iterator[Values]:
+def _events(entries: Iterable[e.Entry]) -> Iterator[Event]:
     for entry in entries:
         if account := narrate(entry):
             stored = msgspec.to_builtins(entry)
             data = hidden({key: value for key, value in stored.items() if key not in _NOT_DATA})
             label, text = account
-            at = format_instant(entry.at)
-            yield {"id": entry.seq, "at": at, "type": stored["type"], "label": label, "text": text, "data": data}
+            yield Event(id=entry.seq, at=entry.at, type=stored["type"], label=label, text=text, data=data)

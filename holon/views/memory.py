@@ -4,12 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from holon.core import entries as e
 from holon.core.errors import InvalidError
 from holon.core.narration import narrate
-from holon.core.records import Values
 from holon.core.text import clip
 from holon.core.times import to_the_second
 from holon.home.journal import Journal
@@ -21,12 +21,14 @@ PASSAGE_CHARACTERS = 800
 NOTE_WEIGHT = 1.5  # what was written down on purpose comes before what was merely said
 
 
-class Passage(NamedTuple):
+class Passage(Struct, kw_only=True, omit_defaults=True):
+    path: str
+    at: str = ""  # when it was said, if it is from the journal
+    origin: str = ""  # and by whom
     text: str
-    place: Values
 
 
-def search(view: View, query: str, limit: int) -> list[Values]:
+def search(view: View, query: str, limit: int) -> list[Passage]:
     """Passages with more of the rarer words come first, and among equals the newer."""
     words = {_stem(word) for word in re.findall(r"\w+", query.casefold())}
     if not words:
@@ -41,11 +43,11 @@ def search(view: View, query: str, limit: int) -> list[Values]:
     counts = Counter(word for _, found in matches.values() for word in found)
 
     def score(match: tuple[Passage, set[str]]) -> float:
-        weight = 1 if "at" in match[0].place else NOTE_WEIGHT
+        weight = 1 if match[0].at else NOTE_WEIGHT
         return weight * sum(math.log(1 + total / counts[word]) for word in match[1])
 
     best = sorted(matches.values(), key=score, reverse=True)[:limit]
-    return [passage.place | {"text": passage.text} for passage, _ in best]
+    return [passage for passage, _ in best]
 
 
 def _stem(word: str) -> str:
@@ -55,10 +57,11 @@ def _stem(word: str) -> str:
 def _notes(view: View) -> Iterator[Passage]:
     agent, read = view.agent, workspaces.guidance_reader(view)
     for path in sorted([*agent.memory.rglob("*.md"), *agent.briefs.glob("*.md")]):
-        yield from (Passage(text, {"path": str(path)}) for text in _cut(read(path)))
+        yield from (Passage(path=str(path), text=text) for text in _cut(read(path)))
 
 
 def _journal(agent: Agent) -> Iterator[Passage]:
+    journal = str(agent.journal)
     for entry in Journal(agent.journal).newest_first():
         if isinstance(entry, e.Reply):
             text, origin = entry.text, "you"
@@ -66,8 +69,9 @@ def _journal(agent: Agent) -> Iterator[Passage]:
             origin, text = narrate(entry) or ("", "")
         else:
             continue
-        place = {"path": str(agent.journal), "at": to_the_second(entry.at), "origin": origin}
-        yield from (Passage(part, place) for part in _cut(clip(text, 20 * PASSAGE_CHARACTERS)))
+        at = to_the_second(entry.at)
+        for part in _cut(clip(text, 20 * PASSAGE_CHARACTERS)):
+            yield Passage(path=journal, at=at, origin=origin, text=part)
 
 
 def _cut(text: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from holon.core.errors import HolonError, closest
 from holon.core.items import cycle_through
 from holon.core.names import is_name
+from holon.core.text import storable
 from holon.home import config, documents, skills
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan
@@ -85,3 +86,17 @@ def _of_timers(view: View) -> Iterator[Problem]:
         if timer.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
             message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
             yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)
+
+
+def in_words(view: View) -> list[str]:
+    """Those of the agent's files, and those that have shown while it ran."""
+    found = [storable(str(problem)) for problem in of_agent(view)]
+    found += [
+        f"{view.agent.name}: {model} counts far fewer tokens than it is sent, so it probably truncates the prompt; "
+        "enlarge the server's window (for Ollama, OLLAMA_CONTEXT_LENGTH), and set context_tokens to match"
+        for model, measure in view.ledger.models.measures.items()
+        if measure.truncates
+    ]
+    if view.ledger.commits.failure and view.settings.auto_commit:
+        found.append(f"{view.agent.name}: auto_commit: {view.ledger.commits.failure}")
+    return found

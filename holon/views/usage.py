@@ -4,40 +4,48 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from holon.core import entries as e
-from holon.core.records import Values
 from holon.home.journal import Journal
 from holon.home.layout import Agent
+from holon.views.base import Info
 
 DIMENSIONS = ("agent", "day", "item", "cause", "model")
-_SUMS = ("requests", "input_tokens", "cached_tokens", "output_tokens", "cost")
 
 
-def breakdown(agents: Sequence[Agent], by: Sequence[str], since: date) -> list[Values]:
-    rows: dict[tuple[str, ...], Values] = {}
-    for request in (request for agent in agents for request in _requests(agent, since)):
-        key = tuple(request[name] for name in by)
-        row = rows.setdefault(key, {"id": "/".join(key), **dict(zip(by, key, strict=True)), **dict.fromkeys(_SUMS, 0)})
-        for name in _SUMS:
-            row[name] = round(row[name] + request[name], 6)
-        row["estimated"] = row.get("estimated", False) or request["estimated"]
+class UsageRow(Info, kw_only=True):
+    inlined = "group"
+
+    id: str
+    group: dict[str, str]  # its value in each of the chosen dimensions
+    requests: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float = 0.0
+    estimated: bool = False
+
+    def add(self, usage: e.Usage) -> None:
+        self.requests += 1
+        self.input_tokens += usage.input
+        self.cached_tokens += usage.cached
+        self.output_tokens += usage.output
+        self.cost = round(self.cost + usage.cost, 6)
+        self.estimated |= usage.estimated
+
+
+def breakdown(agents: Sequence[Agent], by: Sequence[str], since: date) -> list[UsageRow]:
+    rows: dict[tuple[str, ...], UsageRow] = {}
+    for agent in agents:
+        for dimensions, usage in _requests(agent, since):
+            group = {name: dimensions[name] for name in by}
+            key = tuple(group.values())
+            rows.setdefault(key, UsageRow(id="/".join(key), group=group)).add(usage)
     return [rows[key] for key in sorted(rows)]
 
 
-def _requests(agent: Agent, since: date) -> Iterator[Values]:
+def _requests(agent: Agent, since: date) -> Iterator[tuple[dict[str, str], e.Usage]]:
     for entry in Journal(agent.journal).newest_first():
         if entry.at.date() < since:
             return
         if isinstance(entry, e.Reply | e.Compacted) and (usage := entry.usage):
-            yield {
-                "agent": agent.name,
-                "day": entry.at.date().isoformat(),
-                "item": usage.work_item,
-                "cause": usage.cause,
-                "model": entry.model,
-                "requests": 1,
-                "input_tokens": usage.input,
-                "cached_tokens": usage.cached,
-                "output_tokens": usage.output,
-                "cost": usage.cost,
-                "estimated": usage.estimated,
-            }
+            values = (agent.name, entry.at.date().isoformat(), usage.work_item, usage.cause, entry.model)
+            yield dict(zip(DIMENSIONS, values, strict=True)), usage

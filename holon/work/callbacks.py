@@ -1,62 +1,65 @@
 """Callbacks: URLs by which the outside world wakes an agent."""
 
 from datetime import timedelta
-from itertools import takewhile
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from holon.core import entries as e
 from holon.core.callback_tokens import digest, hidden, new_token
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger.callbacks import Callback
 from holon.core.names import new_id, resolve_id
-from holon.core.records import Values
 from holon.home import address, config
-from holon.home.journal import Journal
 from holon.home.layout import tilde
 from holon.home.store import Change, View
-from holon.work import authority, messages
+from holon.work import messages
 
 ROUTES: dict[e.DeliveryMode, str] = {"wake_only": "wake", "enqueue_message": "enqueue"}
 
 
-def create(
-    change: Change,
-    summary: str,
-    mode: e.DeliveryMode,
-    *,
-    work_item: str,
-    source: str = "",
-    condition: str = "",
-    expires_after: timedelta | None = None,
-    signature: e.Signature | None = None,
-    secret_env: str = "",
-) -> Values:
+class Wanted(NamedTuple):
+    summary: str
+    mode: e.DeliveryMode
+    source: str = ""
+    condition: str = ""
+    expires_after: timedelta | None = None
+    signature: e.Signature | None = None
+    secret_env: str = ""
+
+
+class Made(Struct):
+    """The only place where the URL is given."""
+
+    waiting_intent_id: str
+    callback_descriptor_id: str  # the same id
+    callback_url: str
+    target_agent_id: str
+    delivery_mode: e.DeliveryMode
+
+
+def create(change: Change, wanted: Wanted, work_item: str) -> Made:
     home = change.agent.home
-    if bool(signature) != bool(secret_env):
+    if bool(wanted.signature) != bool(wanted.secret_env):
         raise InvalidError("signature and secret_env go together; give both, or neither")
-    if secret_env and not config.read_variables(home).get(secret_env):
-        raise HolonError(f"{secret_env} is not set; add it to {tilde(home.secrets)}")
+    if wanted.secret_env and not config.read_variables(home).get(wanted.secret_env):
+        raise HolonError(f"{wanted.secret_env} is not set; add it to {tilde(home.secrets)}")
     token = new_token()
-    url = f"{address.public_url(home)}/callbacks/{ROUTES[mode]}/{token}"
+    url = f"{address.public_url(home)}/callbacks/{ROUTES[wanted.mode]}/{token}"
     created = e.CallbackCreated(
-        id=new_id(summary),
+        id=new_id(wanted.summary),
         digest=digest(token),
-        mode=mode,
-        summary=hidden(messages.check_text(summary)),
-        source=hidden(source),
-        condition=hidden(condition),
+        mode=wanted.mode,
+        summary=hidden(messages.check_text(wanted.summary)),
+        source=hidden(wanted.source),
+        condition=hidden(wanted.condition),
         work_item=work_item,
-        expires_at=change.now + expires_after if expires_after else None,
-        signature=signature,
-        secret_env=secret_env,
+        expires_at=change.now + wanted.expires_after if wanted.expires_after else None,
+        signature=wanted.signature,
+        secret_env=wanted.secret_env,
     )
     change.record(created)
-    return {
-        "waiting_intent_id": created.id,
-        "callback_descriptor_id": created.id,
-        "callback_url": url,
-        "target_agent_id": change.agent.name,
-        "delivery_mode": mode,
-    }
+    return Made(created.id, created.id, url, change.agent.name, wanted.mode)
 
 
 def active(view: View, work_item: str | None = None) -> list[e.CallbackCreated]:
@@ -66,22 +69,12 @@ def active(view: View, work_item: str | None = None) -> list[e.CallbackCreated]:
 
 
 def cancel(change: Change, wanted: str) -> str:
-    name = _find(change, wanted)
+    name = find(change, wanted)
     _end(change, change.ledger.callbacks[name], "cancelled")
     return name
 
 
-def url_of(view: View, wanted: str) -> str:
-    """Of a callback that the model made, whose history holds the token, so that the operator can pass it on."""
-    authority.require_operator("see a callback's URL")
-    spec = view.ledger.callbacks[_find(view, wanted)].spec
-    for entry in takewhile(lambda entry: entry.seq > spec.seq, Journal(view.agent.journal).newest_first()):
-        if isinstance(entry, e.Remembered) and entry.value.get("waiting_intent_id") == spec.id:
-            return str(entry.value["callback_url"])
-    raise HolonError(f"the URL of {spec.id} was printed when it was made, and is not stored; make another callback")
-
-
-def _find(view: View, wanted: str) -> str:
+def find(view: View, wanted: str) -> str:
     remedy = f"`holon callback list --agent {view.agent.name}` shows this agent's"
     return resolve_id("callback", wanted, view.ledger.callbacks, remedy)
 

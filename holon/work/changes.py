@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from holon.core.actors import Actor
 from holon.core.entries import Remembered
 from holon.core.records import Values
 from holon.home import skeleton
 from holon.home.store import Change, Store
-from holon.work import authority, hand_edits, hooks
+from holon.work import hand_edits, hooks
 
 
 @contextmanager
-def changing(store: Store, *, by_anyone: bool = False) -> Iterator[Change]:
-    """A change that starts from the files as people have left them."""
+def changing(store: Store, actor: Actor, *, by_anyone: bool = False) -> Iterator[Change]:
+    """A change that starts from the files as people have left them. An agent may change only itself, as a rule."""
     if not by_anyone:
-        authority.require_own(store.agent)
-    with skeleton.made_on_first_use(store.agent), store.change() as change:
+        actor.require_may_change(store.agent.name)
+    with skeleton.made_on_first_use(store.agent), store.change(actor) as change:
         hand_edits.notice(change)
         yield change
         hooks.dispatch(change)
@@ -29,8 +30,3 @@ def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Va
     if key:
         change.record(Remembered(key=key, value=result))
     return result
-
-
-def idempotency_key(operation: str, key: str | None) -> str | None:
-    """A `--key`, kept apart from other operations' keys and from Holon's own."""
-    return f"key:{operation}:{key}" if key else None

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from holon.core.actors import RUNTIME
+from holon.core.briefs import Account
 from holon.core.callback_tokens import hidden
 from holon.core.entries import Child, Started, TaskStarted, TaskStatus
 from holon.core.errors import HolonError
@@ -94,10 +96,10 @@ def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
         not stopped and view.ledger.control.stopped_with_parent,
     )
     if must_end or must_stop or may_start:
-        with changing(store, by_anyone=True) as change:
+        with changing(store, RUNTIME) as change:
             if must_end:
                 control.abort_turn(change)
-                items.finish(change, name, "cancelled", summary="Its parent called it off.")
+                items.finish(change, name, "cancelled", Account("Its parent called it off."))
             if must_stop:
                 control.stop(change, with_parent=True)
             if may_start:

@@ -1,12 +1,12 @@
-"""The operator's hand on a running agent: stop, start, abort."""
+"""Taking a turn from its runner, by stopping the agent or by aborting the turn."""
 
 import signal
 from functools import partial
 
-from holon.core.entries import AgentWaits, Started, Stopped
+from holon.core.entries import Started, Stopped
 from holon.home.store import Change
 from holon.system import locks
-from holon.work import authority, tasks, turns
+from holon.work import tasks, turns
 
 LOOK_UP = signal.SIGURG  # makes a runner look at the journal; any other process ignores it
 
@@ -18,22 +18,6 @@ def stop(change: Change, *, with_parent: bool = False) -> None:
     if change.ledger.turn and change.ledger.turn.engine:
         tasks.stop(change, change.ledger.turn.engine, report=False)
     _interrupt_runner(change)
-
-
-def start(change: Change) -> None:
-    authority.require_operator("start an agent")
-    turn = change.ledger.turn
-    if change.ledger.control.is_halted or (turn and turn.setbacks.paused):
-        change.record(Started(by_operator=True))
-
-
-def abort(change: Change) -> bool:
-    """End the open turn, and give up the waits that belong to no item. Returns whether there was either."""
-    authority.require_operator("abort a turn")
-    own_waits = list(change.ledger.waits)
-    for waiting in own_waits:
-        change.record(AgentWaits(job=waiting.job, dropped=True))
-    return abort_turn(change) or bool(own_waits)
 
 
 def abort_turn(change: Change) -> bool:

@@ -12,7 +12,7 @@ from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change
 from holon.tasks import environment, output
-from holon.work import authority, items, messages, tasks, timers, workspaces
+from holon.work import items, messages, tasks, timers, workspaces
 
 LATE = timedelta(seconds=90)  # more than cron's minute
 CHECK_TIMEOUT_MS = 300_000
@@ -38,7 +38,7 @@ def fire_due(change: Change, awake_since: datetime) -> None:
 
 def fire_by_hand(change: Change, wanted: str) -> str:
     """An extra firing, which leaves the schedule as it is."""
-    authority.require_operator("fire a timer")
+    change.actor.require_operator("fire a timer")
     name = change.timers.find(wanted)
     timer = change.timers.records[name]
     if timer.status == "cancelled":

@@ -1,17 +1,16 @@
 """The life of a WorkItem."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from holon.core.briefs import write_brief
-from holon.core.entries import Briefed, Picked, Reopened
+from holon.core.briefs import Account, write_brief
+from holon.core.entries import Briefed, Picked
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Outcome, WorkItem
 from holon.core.records import Values
 from holon.home.store import Change, View
-from holon.work import authority, callbacks, messages, tasks, timers
+from holon.work import callbacks, messages, tasks, timers
 
 
 def create(change: Change, item: WorkItem) -> str:
@@ -68,34 +67,15 @@ def require_not_called_off(view: View) -> None:
         raise HolonError(f"not run: the operator has ended WorkItem {turn.ended_item}; read that first")
 
 
-def finish(
-    change: Change,
-    wanted: str | None,
-    outcome: Outcome,
-    *,
-    summary: str,
-    why: str = "",
-    changes: Sequence[str] = (),
-    verification: str = "",
-) -> str:
+def finish(change: Change, wanted: str | None, outcome: Outcome, account: Account) -> str:
     name = find_open(change, wanted)
-    if not summary.strip():
+    if not account.summary.strip():
         raise InvalidError("the summary is empty; say what was done")
     item = change.items.records[name]
-    brief = write_brief(
-        name, item, outcome, change.now, summary=summary, why=why, changes=changes, verification=verification
-    )
+    brief = write_brief(name, item, outcome, change.now, account)
     change.update(change.items, name, state=outcome, wait=None)
     change.record(Briefed(work_item=name, outcome=outcome, text=brief))  # second, so that a newer file means an edit
     wind_down(change, name, stop_tasks=outcome == "cancelled")
-    return name
-
-
-def finish_from_outside(change: Change, wanted: str, outcome: Outcome, **account: Any) -> str:
-    """By command. The agent is told, unless it gave the command itself."""
-    name = finish(change, wanted, outcome, **account)
-    if not authority.calling_agent():
-        call_off(change, name, f"marked {outcome}", quiet=True)
     return name
 
 
@@ -109,12 +89,3 @@ def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
         for task_name, task in list(change.ledger.tasks.items()):
             if task.spec.work_item == name:
                 tasks.stop(change, task_name, report=False)
-
-
-def reopen(change: Change, wanted: str) -> str:
-    authority.require_operator("reopen a WorkItem")
-    name = change.items.find(wanted)
-    if not change.items.records[name].is_open:
-        change.update(change.items, name, state="open")
-        change.record(Reopened(work_item=name))
-    return name

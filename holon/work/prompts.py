@@ -7,13 +7,12 @@ from holon.core.entries import Message, Remembered
 from holon.core.errors import InvalidError
 from holon.core.jobs import Job
 from holon.core.questions import asking
-from holon.core.records import Values
 from holon.core.text import decode
 from holon.home import inbox
-from holon.home.layout import Agent, scan
+from holon.home.layout import scan
 from holon.home.store import Change
 from holon.system import durable
-from holon.work import authority, messages, questions
+from holon.work import messages, questions
 
 
 def prompt(
@@ -22,18 +21,14 @@ def prompt(
     """Queue a message. The operator's answers the item that it names, or else a sole open question."""
     messages.check_text(text)
     name = change.items.find(work_item) if work_item else ""
-    if sender := authority.calling_agent():
-        return messages.post(change, "agent", text, source=sender, work_item=name, job=job)
+    if change.actor.is_agent:
+        return messages.post(change, "agent", text, source=change.actor.name, work_item=name, job=job)
     if external:
         return messages.post(change, "external", text, work_item=name)
     candidates = [other for other in asking(change.items.records) if name in ("", other)]
     if len(candidates) == 1 and not job:
         return questions.answer(change, candidates[0], text)
     return messages.post(change, "operator", text, work_item=name, job=job)
-
-
-def receipt(agent: Agent, message: Message) -> Values:
-    return {"id": message.id, "agent": agent.name, "work_item_id": message.work_item or None}
 
 
 def take_dropped_files(change: Change) -> None:

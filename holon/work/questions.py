@@ -10,7 +10,7 @@ from holon.core.questions import ASKING_FIELDS
 from holon.core.text import clip
 from holon.home.layout import Home
 from holon.home.store import Change, Store
-from holon.work import authority, messages
+from holon.work import messages
 
 LONGEST_KEPT_ANSWER = 8000  # in the file; the message has all of it
 
@@ -38,7 +38,7 @@ def find_asker(home: Home, wanted: str) -> Store:
 
 
 def answer(change: Change, wanted: str, text: str) -> Message:
-    authority.require_operator("answer a question")
+    change.actor.require_operator("answer a question")
     name = change.items.find(wanted)
     item = change.items.records[name]
     if not item.asks:

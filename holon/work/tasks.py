@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from typing import NamedTuple
 
 from holon.core import entries as e
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger.tasks import Task
 from holon.core.names import new_id, resolve_id
-from holon.core.permissions import Permissions, first_match
 from holon.core.roles import ROLES, RoleName
 from holon.core.text import one_line
 from holon.home import config
@@ -26,40 +26,34 @@ EXCERPT_BYTES = 12_000
 STOPPING_SECONDS = 10  # longer than a keeper can take to end its process group
 
 
-def run(
-    change: Change,
-    command: str,
-    *,
-    summary: str = "",
-    workdir: str = "",
-    timeout: timedelta | None = None,
-    accepts_input: bool = False,
-    inline_for: timedelta | None = None,
-    by_operator: bool = False,
-) -> str:
+class Command(NamedTuple):
+    text: str
+    summary: str = ""
+    workdir: str = ""  # relative to the workspace
+    timeout: timedelta | None = None
+    accepts_input: bool = False
+
+
+def run(change: Change, command: Command, *, inline_for: timedelta | None = None, by_operator: bool = False) -> str:
     """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
-    argv, settings = in_a_shell(command), config.read_agent_config(change.agent.path)
-    permissions = Permissions() if by_operator else settings.permissions
-    if not permissions.allows_tool("ExecCommand") or (pattern := first_match(command, permissions.deny)):
-        rule = f"deny pattern {pattern!r}" if permissions.allows_tool("ExecCommand") else "list of tools"
-        raise HolonError(f"not run: the operator's {rule} forbids it; do not seek another way, but ask")
-    needs_approval = first_match(command, permissions.ask) is not None
-    directory = workspaces.directory(change, "" if settings.exec_prefix else workdir)
+    argv, settings = in_a_shell(command.text), config.read_agent_config(change.agent.path)
+    needs_approval = not by_operator and settings.permissions.needs_approval(command.text)
+    directory = workspaces.directory(change, "" if settings.exec_prefix else command.workdir)
     if sandbox := workspaces.sandbox(change):
         argv = sandbox.command(argv, directory)
     elif settings.exec_prefix:
-        there = os.path.join(settings.exec_workdir or directory, workdir)
+        there = os.path.join(settings.exec_workdir or directory, command.workdir)
         route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
-        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command]
+        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command.text]
     spec = e.TaskStarted(
-        id=new_id(summary or command),
-        summary=summary or one_line(command),
+        id=new_id(command.summary or command.text),
+        summary=command.summary or one_line(command.text),
         argv=argv,
         workdir=str(directory),
         output_bytes=change.settings.limit("task_output_bytes"),
         work_item=change.ledger.current,
-        timeout_ms=timeout // timedelta(milliseconds=1) if timeout else None,
-        accepts_input=accepts_input,
+        timeout_ms=command.timeout // timedelta(milliseconds=1) if command.timeout else None,
+        accepts_input=command.accepts_input,
         needs_approval=needs_approval,
         inline_until=None if inline_for is None or needs_approval else change.now + inline_for,
     )

@@ -12,14 +12,14 @@ from holon.core.timers import Firings, Timer, firings_key, upcoming
 from holon.core.times import to_the_second
 from holon.home.store import Change, View
 from holon.system import clock
-from holon.work import authority, messages, tasks
+from holon.work import messages, tasks
 
 CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeats nothing, a larger one starts afresh
 
 
 def create(change: Change, timer: Timer) -> str:
     if timer.objective or timer.check or timer.model:
-        authority.require_operator("give a timer an objective, a check or a model")
+        change.actor.require_operator("give a timer an objective, a check or a model")
     if trouble := model_trouble(change, timer):
         raise InvalidError(trouble)
     if timer.work_item:

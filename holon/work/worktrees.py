@@ -10,6 +10,7 @@ from holon.home.store import View
 from holon.system import durable, git, locks
 
 CHECKOUT_SECONDS = 1800
+LOCK_SECONDS = CHECKOUT_SECONDS + 300  # longer than its holder can take
 
 
 def name_of(view: View, work_item: str) -> str:
@@ -45,7 +46,7 @@ def make(agent: Agent, name: str, project: Path) -> None:
         return
     check_project(project, agent)
     durable.make_folder(agent.worktrees)
-    with locks.short_lock(agent.worktrees / ".lock"):
+    with locks.slow_lock(agent.worktrees / ".lock", LOCK_SECONDS, "making a worktree"):
         if not final.exists():
             shutil.rmtree(draft, ignore_errors=True)
             start = [branch] if git.run(project, "branch", "--list", branch) else ["-b", branch]

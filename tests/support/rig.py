@@ -16,14 +16,14 @@ from urllib.parse import urlsplit
 
 from holon.api.app import application
 from holon.cli.main import main
-from holon.drivers.daemon.warmth import warm_up
+from holon.drivers.warmth import warm_up
 from holon.home import inbox
 from holon.home.layout import Home
 from holon.runtime import parking
 from holon.system import clock, durable
 from holon.system.locks import holder
 from holon.tasks import control
-from holon.work.sleepers import resting
+from holon.work.waking import asleep
 from support import faults
 from support.shell import is_alive, until
 from support.worker import WIDE_WINDOW
@@ -138,7 +138,7 @@ class Rig:
 
     def _is_at_rest(self):
         with patch.object(clock, "now", return_value=clock.now() + self.ahead):
-            return not self.agent.path.exists() or resting(self.agent)
+            return not self.agent.path.exists() or asleep(self.agent)
 
     def _in_a_fork(self, work):
         log = self.folder / "printed"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from holon.home.layout import Home
 from holon.system.locks import holder, short_lock
-from holon.work.sleepers import resting
+from holon.work.waking import asleep
 
 HOLON = str(Path(sys.executable).with_name("holon"))
 PATIENCE = 60
@@ -167,7 +167,7 @@ class Shell:
 
     def rest(self, agent="main"):
         """Wait until a driver has dealt with everything."""
-        until(lambda: resting(Home(self.home).agent(agent)) and not self.runner(agent), f"{agent} to rest")
+        until(lambda: asleep(Home(self.home).agent(agent)) and not self.runner(agent), f"{agent} to rest")
 
     def files(self):
         return {path: path.read_bytes() if path.is_file() else None for path in self.home.rglob("*")}

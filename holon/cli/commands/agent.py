@@ -3,17 +3,17 @@ from pathlib import Path
 
 import click
 
+from holon.actions import control
 from holon.admin import agents, deletion
-from holon.cli import options, output
-from holon.cli.commands.status import describe_waiting, print_agents, print_json
-from holon.core.errors import HolonError
-from holon.core.records import Values
+from holon.cli import context, options, output
+from holon.cli.status_text import agents_of, describe_question, print_agents
 from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import tilde
-from holon.views import reports
-from holon.work import children, control, sleepers
-from holon.work.changes import changing
+from holon.views.base import fields_as_json
+from holon.views.holds import engine_trouble
+from holon.views.items import ItemInfo
+from holon.views.status import AgentStatus, agent_status
 
 name_argument = click.argument("name", required=False, shell_complete=options.completes("agent"))
 
@@ -32,72 +32,63 @@ def agent() -> None:
 @click.option("--workspace-mode", type=click.Choice(["shared", "worktree"]), help="worktree: a checkout for each item.")
 def create(name: str, template: str | None, workspace: Path | None, workspace_mode: str | None) -> None:
     """Make an agent's directory from a template, and print its name."""
-    made = agents.create(options.the_home(), name, template, workspace, workspace_mode)
+    made = agents.create(context.the_actor(), context.the_home(), name, template, workspace, workspace_mode)
     output.show({"id": made.name, "path": str(made.path)}, made.name)
 
 
 @agent.command("list")
 def list_agents() -> None:
     """List agents."""
-    if options.wants_json():
-        print_json()
-    else:
-        print_agents(sleepers.headlines(options.the_home()))
+    print_agents(agents_of(context.the_home()))
 
 
 @agent.command()
 @name_argument
 def status(name: str | None) -> None:
     """Show what an agent is doing and waiting for."""
-    store = options.the_store(name)
-    report = reports.agent_status(store.view())
-    try:
-        engine = config.read_engine(store.agent)
-    except HolonError as error:
-        engine = str(error)
-    output.show(report | {"engine": engine}, _describe(report, engine))
+    store = context.the_store(name)
+    report = agent_status(store.view())
+    engine = engine_trouble(store.agent) or config.read_engine(store.agent)
+    output.show(fields_as_json(report) | {"engine": engine}, _describe(report, engine))
 
 
-def _describe(report: Values, engine: str) -> str:
-    detail = "" if report["state"] == "waiting_on_you" else report["detail"]
+def _describe(report: AgentStatus, engine: str) -> str:
+    detail = "" if report.state == "waiting_on_you" else report.detail
     return output.fields(
         [
-            ("Agent", f"{report['id']} ({tilde(report['path'])})"),
-            ("State", report["state"] + (f": {detail}" if detail else "")),
-            *(("Needs you", describe_waiting(report, waiting)) for waiting in report["waiting_on_you"]),
-            ("Parent", report["parent"]),
-            ("Engine", "" if engine in detail or engine in report["problems"] else engine),
-            *(("WorkItem", _describe_item(item)) for item in report["work_items"]),
-            *(("Task", f"{task['id']} ({task['status']}): {task['summary']}") for task in report["tasks"]),
+            ("Agent", f"{report.id} ({tilde(report.path)})"),
+            ("State", report.state + (f": {detail}" if detail else "")),
+            *(("Needs you", describe_question(report.id, question)) for question in report.waiting_on_you),
+            ("Parent", report.parent),
+            ("Engine", "" if engine in detail or engine in report.problems else engine),
+            *(("WorkItem", _describe_item(item)) for item in report.work_items),
+            *(("Task", f"{task.id} ({task.status}): {task.summary}") for task in report.tasks),
             *(
-                ("Timer", f"{timer['id']} ({output.when(timer['next_fire_at'])}): {one_line(timer['summary'])}")
-                for timer in report["timers"]
+                ("Timer", f"{timer.id} ({output.when(timer.next_fire_at)}): {one_line(timer.summary)}")
+                for timer in report.timers
             ),
-            *(("Callback", f"{callback['id']}: {one_line(callback['summary'])}") for callback in report["callbacks"]),
-            *(("Worktree", f"{tilde(path)} is kept: it holds uncommitted work") for path in report["kept_worktrees"]),
-            ("Unread", f"{report['pending_messages']} message(s)" if report["pending_messages"] else ""),
-            ("Today", f"{report['tokens_today']:,} tokens" if report["tokens_today"] else ""),
-            ("Cost today", f"{report['cost_today']:.2f}" if report["cost_today"] else ""),
-            *(("Problem", problem) for problem in report["problems"]),
+            *(("Callback", f"{callback.id}: {one_line(callback.summary)}") for callback in report.callbacks),
+            *(("Worktree", f"{tilde(path)} is kept: it holds uncommitted work") for path in report.kept_worktrees),
+            ("Unread", f"{report.pending_messages} message(s)" if report.pending_messages else ""),
+            ("Today", f"{report.tokens_today:,} tokens" if report.tokens_today else ""),
+            ("Cost today", f"{report.cost_today:.2f}" if report.cost_today else ""),
+            *(("Problem", problem) for problem in report.problems),
         ]
     )
 
 
-def _describe_item(item: Values) -> str:
-    steps = item["todo_list"]
-    done = sum(step.get("state") == "completed" for step in steps)
-    notes = [item["readiness"], *([f"{done}/{len(steps)} steps"] if steps else [])]
-    return f"{item['id']} ({', '.join(notes)}): {one_line(item['objective'])}"
+def _describe_item(item: ItemInfo) -> str:
+    steps = f", {item.steps_done}/{len(item.file.todo_list)} steps" if item.file.todo_list else ""
+    return f"{item.id} ({item.readiness}{steps}): {one_line(item.file.objective)}"
 
 
 @agent.command()
 @name_argument
 def stop(name: str | None) -> None:
     """Hold an agent where it is. Messages are kept and tasks run on."""
-    with changing(store := options.the_store(name)) as change:
-        control.stop(change)
-    children.tend(store)
-    name = change.agent.name
+    store = context.the_store(name)
+    control.stop(context.the_actor(), store)
+    name = store.agent.name
     output.confirm({"id": name, "stopped": True}, f"{name} is stopped; `holon agent start {name}` lets it go on.")
 
 
@@ -105,10 +96,9 @@ def stop(name: str | None) -> None:
 @name_argument
 def start(name: str | None) -> None:
     """Let a stopped or parked agent go on."""
-    with changing(store := options.the_store(name)) as change:
-        control.start(change)
-    children.tend(store)
-    output.confirm({"id": change.agent.name, "stopped": False}, f"{change.agent.name} may run.")
+    store = context.the_store(name)
+    control.start(context.the_actor(), store)
+    output.confirm({"id": store.agent.name, "stopped": False}, f"{store.agent.name} may run.")
 
 
 @agent.command()
@@ -118,9 +108,9 @@ def abort(name: str | None) -> None:
 
     The command that it is waiting for ends too, and so does any wait that belongs to no WorkItem.
     """
-    with changing(options.the_store(name)) as change:
-        aborted = control.abort(change)
-    name = change.agent.name
+    store = context.the_store(name)
+    aborted = control.abort(context.the_actor(), store)
+    name = store.agent.name
     text = f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
     output.confirm({"id": name, "aborted": aborted}, text)
 
@@ -130,8 +120,8 @@ def abort(name: str | None) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
 def delete(name: str, yes: bool) -> None:
     """Stop an agent's tasks and delete its directory."""
-    store = options.the_store(name)
+    store = context.the_store(name)
     if not yes and sys.stdin.isatty():
         click.confirm(f"Delete {tilde(store.agent.path)} and everything in it?", abort=True, err=True)
-    deletion.delete(store)
+    deletion.delete(context.the_actor(), store)
     output.confirm({"id": name, "deleted": True}, f"Deleted {name}.")

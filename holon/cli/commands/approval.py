@@ -1,9 +1,9 @@
 import click
 
-from holon.cli import options, output
+from holon.actions import approvals
+from holon.cli import context, options, output
 from holon.cli.options import Command
-from holon.work import approvals
-from holon.work.changes import changing
+from holon.work.approvals import find_asker
 
 
 @click.command(cls=Command)
@@ -22,8 +22,7 @@ def deny(name: str, reason: str) -> None:
 
 
 def _settle(wanted: str, *, approve: bool, reason: str) -> None:
-    store = options.the_store() if options.named_agent() else approvals.find_asker(options.the_home(), wanted)
-    with changing(store) as change:
-        name = approvals.settle(change, wanted, approve=approve, reason=reason)
+    store = context.the_store() if context.named_agent() else find_asker(context.the_home(), wanted)
+    name = approvals.settle(context.the_actor(), store, wanted, approve=approve, reason=reason)
     result = {"id": name, "agent": store.agent.name, "approved": approve}
     output.confirm(result, f"{'Approved' if approve else 'Denied'} {name}.")

@@ -3,13 +3,14 @@ from typing import Any, get_args
 
 import click
 
-from holon.cli import hints, options, output
+from holon.actions import callbacks
+from holon.cli import context, hints, options, output
 from holon.core.entries import DeliveryMode, Signature
-from holon.core.records import Values
-from holon.home.store import Change
-from holon.views import doctor, reports
-from holon.work import callbacks, items
-from holon.work.changes import changing, idempotency_key, once
+from holon.core.names import idempotency_key
+from holon.views import doctor
+from holon.views.base import fields_as_json
+from holon.views.callbacks import CallbackInfo, all_callbacks, url_of
+from holon.work.callbacks import Wanted
 
 
 @click.group(cls=options.Group)
@@ -41,15 +42,9 @@ def create(
     summary: str, mode: DeliveryMode, work_item: str | None, expires: timedelta | None, key: str | None, **details: Any
 ) -> None:
     """Make a callback, and print its URL. The URL is a secret, and is not shown again."""
-
-    def make(change: Change) -> Values:
-        owner = change.ledger.current if work_item is None else work_item and items.find_open(change, work_item)
-        return callbacks.create(change, summary, mode, work_item=owner, expires_after=expires, **details)
-
-    store = options.the_store()
-    with changing(store) as change:
-        made = once(change, idempotency_key("callback", key), make)
-    output.show({"id": made["waiting_intent_id"], **made}, made["callback_url"])
+    store, wanted = context.the_store(), Wanted(summary, mode, expires_after=expires, **details)
+    made = callbacks.create(context.the_actor(), store, wanted, work_item, idempotency_key("callback", key))
+    output.show({"id": made.waiting_intent_id, **fields_as_json(made)}, made.callback_url)
     if work_item is None and store.ledger.current:
         output.note(f"It ends with the current WorkItem, {store.ledger.current}.")
     hints.warn(doctor.callback_findings(store.agent.home))
@@ -58,31 +53,29 @@ def create(
 @callback.command("list")
 def list_callbacks() -> None:
     """List active callbacks, and the latest that have ended."""
-    view = options.the_store().view()
-    columns: output.Columns = {
-        "id": lambda callback: callback["id"],
-        "status": lambda callback: callback["status"],
-        "mode": lambda callback: callback["delivery_mode"],
-        "work item": lambda callback: callback["work_item"],
-        "calls": lambda callback: callback["call_count"],
-        "summary": lambda callback: callback["summary"],
+    view = context.the_store().view()
+    columns: output.Columns[CallbackInfo] = {
+        "id": lambda callback: callback.id,
+        "status": lambda callback: callback.status,
+        "mode": lambda callback: callback.delivery_mode,
+        "work item": lambda callback: callback.work_item,
+        "calls": lambda callback: callback.call_count,
+        "summary": lambda callback: callback.summary,
     }
-    output.table(reports.all_callbacks(view), columns, f"{view.agent.name} has no callbacks.")
+    output.table(all_callbacks(view), columns, f"{view.agent.name} has no callbacks.")
 
 
 @callback.command()
 @options.id_argument("callback")
 def cancel(name: str) -> None:
     """Revoke a callback. An item that has no other way to be woken goes on."""
-    with changing(options.the_store()) as change:
-        name = callbacks.cancel(change, name)
-    report = reports.callback(change, name)
-    output.confirm(report, f"{name} is {report['status']}.")
+    ended = callbacks.cancel(context.the_actor(), context.the_store(), name)
+    output.confirm(ended, f"{ended.id} is {ended.status}.")
 
 
 @callback.command()
 @options.id_argument("callback")
 def url(name: str) -> None:
     """Print the URL of a callback that the model made."""
-    found = callbacks.url_of(options.the_store().view(), name)
+    found = url_of(context.the_actor(), context.the_store().view(), name)
     output.show({"callback_url": found}, found)

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from holon.cli import options, output
+from holon.cli import context, output
 from holon.cli.options import Command
 from holon.home import schemas
 from holon.views import problems
@@ -14,8 +14,8 @@ def check() -> None:
 
     It changes nothing, and exits 1 if there is any.
     """
-    found = problems.of_home(options.the_home(), options.the_agents())
-    if options.wants_json():
+    found = problems.of_home(context.the_home(), context.the_agents())
+    if context.wants_json():
         rows = [{"path": str(problem.path), "line": problem.line, "message": problem.message} for problem in found]
         output.out_json([{"id": number, **row} for number, row in enumerate(rows, 1)])
     else:

@@ -3,7 +3,7 @@ import json
 import click
 
 from holon.admin import settings
-from holon.cli import options, output
+from holon.cli import context, options, output
 from holon.home.layout import Agent, Home, tilde
 
 
@@ -13,7 +13,7 @@ def config() -> None:
 
 
 def _place() -> Home | Agent:
-    return options.the_home() if options.given("agent") is None else options.the_agent()
+    return context.the_home() if context.given("agent") is None else context.the_agent()
 
 
 @config.command()
@@ -30,5 +30,5 @@ def get(key: str) -> None:
 def set_value(key: str, value: str) -> None:
     """Change a setting, if the result is valid. Write a list or a table as TOML."""
     place = _place()
-    settings.put(place, {key: settings.value_from(value)})
+    settings.put(context.the_actor(), place, {key: settings.value_from(value)})
     output.confirm({"key": key, "value": settings.value_from(value)}, f"Set {key} in {tilde(place.config)}.")

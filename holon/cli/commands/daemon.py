@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from holon.cli import options, output
-from holon.core.records import Values
+from holon.admin import settings
+from holon.cli import context, options, output
 from holon.drivers import choice, log
-from holon.drivers.daemon import lifecycle as process
+from holon.drivers.daemon import lifecycle
 from holon.drivers.systemd.units import Units
 from holon.home import address
 from holon.home.layout import Home, tilde
-from holon.work import authority
+from holon.views.daemon import DaemonStatus, daemon_status
 
 if TYPE_CHECKING:
     from socket import socket
@@ -22,56 +22,48 @@ def daemon() -> None:
     """Run the supervisor, which wakes agents as needed."""
 
 
-def _report(home: Home) -> Values:
-    pid, listening = process.pid_of(home), address.listening(home)
-    if listening and listening.trouble:
+def _report(home: Home) -> DaemonStatus:
+    if (listening := address.listening(home)) and listening.trouble:
         output.note(f"Warning: {listening.trouble}.")
-    return {
-        "running": pid is not None,
-        "pid": pid,
-        "socket": None if pid is None else str(home.socket),
-        "url": listening and listening.url,
-        "home": str(home.path),
-        "driver": choice.current(home),
-    }
+    return daemon_status(home, choice.current(home))
+
+
+def _confirm_start(home: Home, is_new: bool) -> None:
+    report = _report(home)
+    output.confirm(report, f"The daemon {'has started' if is_new else 'is running already'}, pid {report.pid}.")
 
 
 @daemon.command()
 def start() -> None:
     """Start the daemon in the background, and return once it is ready."""
-    home = options.the_home()
-    is_new = process.start(home)
-    report = _report(home)
-    output.confirm(report, f"The daemon {'has started' if is_new else 'is running already'}, pid {report['pid']}.")
+    home = context.the_home()
+    _confirm_start(home, lifecycle.start(home))
 
 
 @daemon.command()
 def stop() -> None:
     """Stop the daemon. Turns pause after their present step, and tasks run on."""
-    authority.require_operator("stop the daemon")
-    home = options.the_home()
-    was_running = process.stop(home)
+    home = context.the_home()
+    was_running = lifecycle.stop(context.the_actor(), home)
     output.confirm(_report(home), "The daemon has stopped." if was_running else "The daemon was not running.")
 
 
 @daemon.command()
-@click.pass_context
-def restart(ctx: click.Context) -> None:
+def restart() -> None:
     """Stop the daemon if it runs, and start it."""
-    authority.require_operator("restart the daemon")
-    process.stop(options.the_home())
-    ctx.invoke(start)
+    home = context.the_home()
+    _confirm_start(home, lifecycle.restart(context.the_actor(), home))
 
 
 @daemon.command()
 def status() -> None:
     """Say whether the daemon runs; exit 3 if it does not."""
-    home = options.the_home()
+    home = context.the_home()
     report = _report(home)
-    running = f"running, pid {report['pid']}, home {tilde(home.path)}" + (f", {report['url']}" if report["url"] else "")
-    otherwise = f"not running; agents are woken by {report['driver']}" if report["driver"] else "not running"
-    output.show(report, running if report["running"] else otherwise)
-    sys.exit(0 if report["running"] else 3)
+    running = f"running, pid {report.pid}, home {tilde(home.path)}" + (f", {report.url}" if report.url else "")
+    otherwise = f"not running; agents are woken by {report.driver}" if report.driver else "not running"
+    output.show(report, running if report.running else otherwise)
+    sys.exit(0 if report.running else 3)
 
 
 @daemon.command()
@@ -79,15 +71,15 @@ def status() -> None:
 @click.option("--follow", "-f", is_flag=True, help="Go on printing as lines are added.")
 def logs(limit: int, follow: bool) -> None:
     """Print the end of the daemon's log."""
-    home = options.the_home()
-    if (units := Units(home)).mode() and not options.wants_json():
+    home = context.the_home()
+    if (units := Units(home)).mode() and not context.wants_json():
         from holon.drivers.systemd import manager
 
-        if command := manager.journal(units, f"--lines={limit}", *["--follow"] * follow):
+        if command := manager.journal(units, limit, follow=follow):
             os.execvp(command[0], command)
     pieces = log.follow(home)
     lines = next(pieces).splitlines()[-limit:]
-    if options.wants_json():
+    if context.wants_json():
         output.out_json([{"id": number, "text": line} for number, line in enumerate(lines, 1)])
         return
     if lines:
@@ -101,7 +93,7 @@ def logs(limit: int, follow: bool) -> None:
 @click.option("--on-demand", is_flag=True, help="For systemd: leave when the agents sleep.")
 def run(ready_fd: int | None, on_demand: bool) -> None:
     """Be the daemon, in the foreground, logging to stderr."""
-    process.run(options.the_home(), _serve, ready_fd, on_demand=on_demand)
+    lifecycle.run(context.the_home(), _serve, ready_fd, on_demand=on_demand)
 
 
 def _serve(home: Home, sockets: "list[socket]", until_idle: bool) -> None:
@@ -113,6 +105,5 @@ def _serve(home: Home, sockets: "list[socket]", until_idle: bool) -> None:
 @daemon.command()
 def token() -> None:
     """Print the bearer token that the API needs on TCP."""
-    authority.require_operator("read the API token")
-    secret = address.bearer_token(options.the_home())
+    secret = settings.api_token(context.the_actor(), context.the_home())
     output.show({"token": secret}, secret)

@@ -1,6 +1,6 @@
 import click
 
-from holon.cli import options, output
+from holon.cli import context, options, output
 from holon.core.callback_tokens import hidden
 
 
@@ -17,6 +17,6 @@ def prompt() -> None:
     """
     from holon.runtime import rehearsal
 
-    request, tokens, window = rehearsal.next_request(options.the_store())
+    request, tokens, window = rehearsal.next_request(context.the_store())
     output.out_json(hidden(request.body))
     output.note(f"POST {request.url}: about {tokens:,} tokens, of a window of {window:,}")

@@ -2,9 +2,10 @@ import sys
 
 import click
 
-from holon.cli import options, output
+from holon.cli import context, output
 from holon.cli.options import Command
 from holon.core.text import printable
+from holon.drivers import choice
 from holon.views.doctor import examine
 
 
@@ -14,8 +15,11 @@ def doctor() -> None:
 
     It exits 1 if there is a problem; a warning does not count.
     """
-    findings = examine(options.the_home())
-    if options.wants_json():
+    from holon.providers import probe
+
+    home = context.the_home()
+    findings = examine(home, choice.findings(home), probe.examine)
+    if context.wants_json():
         output.out_json([{"id": finding.topic, "level": finding.level, "text": finding.text} for finding in findings])
     else:
         for level, topic, text in findings:

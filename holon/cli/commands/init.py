@@ -4,13 +4,14 @@ import sys
 import click
 
 from holon.admin import repository, settings
-from holon.cli import options, output
+from holon.cli import context, output
 from holon.cli.options import Command
 from holon.core.errors import HolonError, InvalidError
 from holon.core.models import BUILT_IN, DEFAULT_MODELS
 from holon.home import config, schemas, skeleton
 from holon.home.layout import DEFAULT_AGENT, Home, tilde
 from holon.views import doctor
+from holon.views.holds import engine_trouble
 
 OTHER = "other"
 
@@ -25,12 +26,12 @@ def init(model: str | None, base_url: str | None, key_stdin: bool, with_git: boo
 
     On a terminal it asks for what is missing. It can be repeated, and changes only what you ask it to.
     """
-    home = options.the_home()
-    place = options.the_agent() if with_git and options.named_agent() else home
+    home = context.the_home()
+    place = context.the_agent() if with_git and context.named_agent() else home
     is_interactive = sys.stdin.isatty() and not key_stdin
     if not model and (base_url or key_stdin):
         raise InvalidError("--base-url and --key-stdin are for a model; add --model PROVIDER/MODEL")
-    if not model and is_interactive and not with_git and _engine_trouble(home):
+    if not model and is_interactive and not with_git and engine_trouble(home.agent(DEFAULT_AGENT)):
         model, base_url = _ask_for_model()
     if model:
         _set_up_model(home, model, base_url, sys.stdin.read().strip() if key_stdin else None, is_interactive)
@@ -56,8 +57,8 @@ def _set_up_model(home: Home, model: str, base_url: str | None, key: str | None,
     if is_interactive and (choice.key_variable or base_url) and choice.key_variable not in config.read_secrets(home):
         key = _ask_for_key(choice.key_variable)
     if key is not None:
-        output.note(f"The key is in {tilde(choice.store_key(key))}.")
-    settings.put(home, choice.values)
+        output.note(f"The key is in {tilde(choice.store_key(context.the_actor(), key))}.")
+    settings.put(context.the_actor(), home, choice.values)
 
 
 def _ask_for_key(variable: str | None) -> str | None:
@@ -67,18 +68,14 @@ def _ask_for_key(variable: str | None) -> str | None:
     return typed.strip() or exported or None
 
 
-def _engine_trouble(home: Home) -> str | None:
-    try:
-        config.read_engine(home.agent(DEFAULT_AGENT))
-    except HolonError as error:
-        return str(error)
-    return None
-
-
 def _say_what_next(home: Home, *, should_probe: bool) -> None:
-    if trouble := _engine_trouble(home):
+    if trouble := engine_trouble(home.agent(DEFAULT_AGENT)):
         output.note(f"As yet {trouble}")
-    elif should_probe and (failed := [one for one in doctor.model_findings(home) if one.level == "problem"]):
-        raise HolonError(failed[0].text)
-    else:
-        output.note('Try: holon run "What is in this directory?"')
+        return
+    if should_probe:
+        from holon.providers import probe
+
+        for finding in doctor.model_findings(home, probe.examine):
+            if finding.level == "problem":
+                raise HolonError(finding.text)
+    output.note('Try: holon run "What is in this directory?"')

@@ -3,8 +3,9 @@ from importlib.util import find_spec
 
 import click
 
-from holon.cli import options
+from holon.cli import context
 from holon.cli.options import Command
+from holon.core.actors import CALLER
 from holon.core.errors import HolonError
 
 
@@ -14,12 +15,10 @@ def mcp() -> None:
 
     The client speaks as the agent, not as the operator. This needs the extra holon-home[mcp].
     """
-    from holon.tasks.environment import CALLER
-
-    agent = options.the_agent()
+    agent = context.the_agent()
     if not (find_spec("mcp") and find_spec("mcp_types")):  # the second comes with version 2
         raise HolonError("`holon mcp` needs the mcp package, version 2; add it with `pip install 'holon-home[mcp]'`")
     from holon.api.mcp import serve
 
     os.environ.setdefault(CALLER, agent.name)
-    serve(agent)
+    serve(context.the_actor(), agent)

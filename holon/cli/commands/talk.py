@@ -2,10 +2,11 @@ from datetime import timedelta
 
 import click
 
-from holon.cli import hints, options, output
+from holon.actions import conversation
+from holon.cli import context, hints, options, output
 from holon.cli.options import Command
-from holon.work import prompts, questions
-from holon.work.changes import changing
+from holon.core.trail import Trail
+from holon.work import questions
 
 
 @click.command(cls=Command)
@@ -25,18 +26,18 @@ def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timed
 
     If the agent has exactly one open question, this answers it.
     """
-    store = options.the_store()
-    with changing(store, by_anyone=True) as change:
-        message = prompts.prompt(change, text, work_item=work_item, external=external)
+    store = context.the_store()
+    receipt, question, job = conversation.prompt(
+        context.the_actor(), store, text, work_item=work_item, external=external
+    )
     if wait or timeout:
         from holon.cli.following import see_through
 
-        see_through(store, timeout, message)
-    result = prompts.receipt(store.agent, message)
-    if message.question:
-        output.confirm(result, f"That answers {message.work_item}: {message.question}")
-    elif options.wants_json():
-        output.out_json(result)
+        see_through(store, Trail(receipt.work_item_id or "", receipt.id, job), timeout)
+    if question:
+        output.confirm(receipt, f"That answers {receipt.work_item_id}: {question}")
+    elif context.wants_json():
+        output.out_json(receipt)
     hints.warn_if_nothing_will_happen(store)
 
 
@@ -48,8 +49,7 @@ def answer(work_item: str, text: str) -> None:
 
     Without --agent, the item is looked for in every agent.
     """
-    store = options.the_store() if options.named_agent() else questions.find_asker(options.the_home(), work_item)
-    with changing(store) as change:
-        message = questions.answer(change, work_item, text)
-    output.confirm(prompts.receipt(store.agent, message), f"Answered {message.work_item}.")
+    store = context.the_store() if context.named_agent() else questions.find_asker(context.the_home(), work_item)
+    receipt = conversation.answer(context.the_actor(), store, work_item, text).receipt
+    output.confirm(receipt, f"Answered {receipt.work_item_id}.")
     hints.warn_if_nothing_will_happen(store)

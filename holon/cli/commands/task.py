@@ -5,15 +5,14 @@ from typing import Any
 
 import click
 
-from holon.cli import options, output
-from holon.core.records import Values
+from holon.actions import tasks
+from holon.cli import context, options, output
+from holon.core.names import idempotency_key
 from holon.core.text import printable
-from holon.home.store import Change
 from holon.tasks import output as task_output
 from holon.tasks.control import Keeper
-from holon.views import reports
-from holon.work import authority, children, tasks, workspaces
-from holon.work.changes import changing, idempotency_key, once
+from holon.views.tasks import TaskInfo, all_tasks, one_task, with_output
+from holon.work.tasks import Command, find
 
 id_argument = options.id_argument("task")
 
@@ -32,45 +31,40 @@ def task() -> None:
 @options.key_option
 def run(command: str, key: str | None, **details: Any) -> None:
     """Start a command, and print its id. The agent is told the result."""
-
-    def start(change: Change) -> Values:
-        return {"id": tasks.run(change, command, by_operator=not authority.calling_agent(), **details)}
-
-    workspaces.prepare(store := options.the_store())
-    with changing(store) as change:
-        made = once(change, idempotency_key("task", key), start)
-    output.show(reports.task(change.agent, made["id"]), made["id"])
+    wanted = Command(command, **details)
+    started = tasks.run(context.the_actor(), context.the_store(), wanted, idempotency_key("task", key))
+    output.show(started, started.id)
 
 
 @task.command("list")
 def list_tasks() -> None:
     """List tasks, oldest first."""
-    agent = options.the_agent()
-    columns: output.Columns = {
-        "id": lambda task: task["id"],
-        "status": lambda task: task["status"],
-        "exit": lambda task: task["exit_status"],
-        "started": lambda task: output.when(task["started_at"]),
-        "summary": lambda task: task["summary"],
+    agent = context.the_agent()
+    columns: output.Columns[TaskInfo] = {
+        "id": lambda task: task.id,
+        "status": lambda task: task.status,
+        "exit": lambda task: task.exit_status,
+        "started": lambda task: output.when(task.started_at),
+        "summary": lambda task: task.summary,
     }
-    output.table(reports.all_tasks(agent), columns, f"{agent.name} has no tasks.")
+    output.table(all_tasks(agent), columns, f"{agent.name} has no tasks.")
 
 
 @task.command()
 @id_argument
 def status(name: str) -> None:
     """Show whether a task is running, completed, failed, cancelled or interrupted."""
-    agent = options.the_agent()
-    report = reports.task(agent, tasks.find(agent, name))
+    agent = context.the_agent()
+    report = one_task(agent, find(agent, name))
     described = [
-        ("Task", report["id"]),
-        ("Status", report["status"]),
-        ("Exit status", report["exit_status"]),
-        ("Remark", report["remark"]),
-        ("Command", report["cmd"]),
-        ("Directory", report["workdir"]),
-        ("Started", output.when(report["started_at"])),
-        ("Ended", output.when(report["ended_at"])),
+        ("Task", report.id),
+        ("Status", report.status),
+        ("Exit status", report.exit_status),
+        ("Remark", report.remark),
+        ("Command", report.cmd),
+        ("Directory", report.workdir),
+        ("Started", output.when(report.started_at)),
+        ("Ended", output.when(report.ended_at)),
     ]
     output.show(report, output.fields(described))
 
@@ -80,13 +74,11 @@ def status(name: str) -> None:
 @click.option("--follow", "-f", is_flag=True, help="Go on printing until the task ends.")
 def print_output(name: str, follow: bool) -> None:
     """Print what a task has written to stdout and stderr."""
-    agent = options.the_agent()
-    keeper = Keeper(agent, tasks.find(agent, name))
-    if options.wants_json():
+    agent = context.the_agent()
+    keeper = Keeper(agent, find(agent, name))
+    if context.wants_json():
         keeper.wait(float("inf") if follow else 0)
-        report = reports.task(agent, keeper.folder.name)
-        printed = task_output.read(keeper.folder, 0, report["output_bytes"])
-        output.out_json(report | {"output": printed.decode(errors="replace")})
+        output.out_json(with_output(agent, one_task(agent, keeper.folder.name)))
         return
     decoder, start = codecs.getincrementaldecoder("utf-8")("replace"), 0
     while True:
@@ -107,8 +99,7 @@ def give_input(name: str, text: str | None, close: bool) -> None:
     """Send a line to a task's stdin."""
     if text is None and not close:
         raise click.UsageError("give TEXT, --close, or both")
-    with changing(options.the_store()) as change:
-        name = tasks.feed(change, name, "" if text is None else text + "\n", close=close)
+    name = tasks.feed(context.the_actor(), context.the_store(), name, "" if text is None else text + "\n", close=close)
     output.confirm({"id": name}, f"Sent to {name}.")
 
 
@@ -116,9 +107,5 @@ def give_input(name: str, text: str | None, close: bool) -> None:
 @id_argument
 def stop(name: str) -> None:
     """End a task and every process in its group."""
-    with changing(store := options.the_store()) as change:
-        name = tasks.find(change.agent, name)
-        tasks.stop(change, name, report=True)
-    children.tend(store)
-    state = tasks.await_stop(change.agent, name)
-    output.confirm(reports.task(change.agent, name), f"{name} is {state.status}.")
+    stopped = tasks.stop(context.the_actor(), context.the_store(), name)
+    output.confirm(stopped, f"{stopped.id} is {stopped.status}.")

@@ -1,7 +1,7 @@
 import click
 
 from holon.admin import templates
-from holon.cli import options, output
+from holon.cli import context, options, output
 
 
 @click.group(cls=options.Group)
@@ -12,8 +12,8 @@ def template() -> None:
 @template.command("list")
 def list_templates() -> None:
     """List templates, and where each came from."""
-    columns: output.Columns = {"template": lambda row: row["id"], "source": lambda row: row["source"]}
-    output.table(templates.listing(options.the_home()), columns, "")
+    columns: output.Columns[templates.TemplateInfo] = {"template": lambda row: row.id, "source": lambda row: row.source}
+    output.table(templates.listing(context.the_home()), columns, "")
 
 
 @template.command()
@@ -21,7 +21,7 @@ def list_templates() -> None:
 @click.option("--name", metavar="NAME", help="What to call it; or, if the source has several, which to take.")
 def install(source: str, name: str | None) -> None:
     """Copy templates from a directory or a git URL, and print their names. Nothing in them is run."""
-    names = templates.install(options.the_home(), source, name)
+    names = templates.install(context.the_actor(), context.the_home(), source, name)
     output.show([{"id": name} for name in names], "\n".join(names))
 
 
@@ -29,12 +29,12 @@ def install(source: str, name: str | None) -> None:
 @click.argument("name", required=False, shell_complete=options.completes("template"))
 def sync(name: str | None) -> None:
     """Update one template, or all, from the source. Files that you have edited are kept, and agents are untouched."""
-    results = templates.sync(options.the_home(), name)
+    results = templates.sync(context.the_actor(), context.the_home(), name)
     lines = []
     for result in results:
-        changes = [f"updated {file}" for file in result["updated"]]
-        changes += [f"kept your {file}, though the source has changed it too" for file in result["kept"]]
-        lines += [f"{result['id']}: {change}" for change in changes or ["up to date"]]
+        changes = [f"updated {file}" for file in result.updated]
+        changes += [f"kept your {file}, though the source has changed it too" for file in result.kept]
+        lines += [f"{result.id}: {change}" for change in changes or ["up to date"]]
     output.confirm(results, "\n".join(lines) or "No template has been installed from a source.")
 
 
@@ -42,5 +42,5 @@ def sync(name: str | None) -> None:
 @click.argument("name", shell_complete=options.completes("template"))
 def remove(name: str) -> None:
     """Delete an installed template. Agents made from it are untouched."""
-    templates.remove(options.the_home(), name)
+    templates.remove(context.the_actor(), context.the_home(), name)
     output.confirm({"id": name, "removed": True}, f"Removed {name}.")

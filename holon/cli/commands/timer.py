@@ -3,12 +3,13 @@ from typing import Any
 
 import click
 
-from holon.cli import hints, options, output
+from holon.actions import timers
+from holon.cli import context, hints, options, output
+from holon.core.names import idempotency_key
 from holon.core.timers import timer_from
 from holon.core.times import format_instant, parse_instant
-from holon.views import reports
-from holon.work import firings, timers
-from holon.work.changes import changing, idempotency_key, once
+from holon.views.timers import TimerInfo, all_timers
+from holon.work.timers import instants
 
 
 @click.group(cls=options.Group)
@@ -41,31 +42,30 @@ def timer() -> None:
 def create(key: str | None, **values: Any) -> None:
     """Add a timer, and print its id."""
     record = timer_from(values)
-    store = options.the_store()
-    with changing(store) as change:
-        made = once(change, idempotency_key("timer", key), lambda change: {"id": timers.create(change, record)})
-    output.show(reports.timer(change, made["id"]) if made["id"] in change.timers.records else made, made["id"])
+    store = context.the_store()
+    name, made = timers.create(context.the_actor(), store, record, idempotency_key("timer", key))
+    output.show(made or {"id": name}, name)
     hints.warn_if_nothing_will_happen(store, unless_captured=True)
 
 
 @timer.command("list")
 def list_timers() -> None:
     """List timers in every state."""
-    view = options.the_store().view()
-    columns: output.Columns = {
-        "id": lambda timer: timer["id"],
-        "status": lambda timer: timer["status"],
-        "schedule": lambda timer: timer["schedule"],
-        "next": lambda timer: output.when(timer["next_fire_at"]),
-        "fired": lambda timer: timer["fire_count"],
-        "last": lambda timer: timer["last_outcome"],
-        "summary": lambda timer: timer["summary"],
+    view = context.the_store().view()
+    columns: output.Columns[TimerInfo] = {
+        "id": lambda timer: timer.id,
+        "status": lambda timer: timer.status,
+        "schedule": lambda timer: timer.schedule,
+        "next": lambda timer: output.when(timer.next_fire_at),
+        "fired": lambda timer: timer.fire_count,
+        "last": lambda timer: timer.last_outcome,
+        "summary": lambda timer: timer.summary,
     }
-    listed = reports.all_timers(view)
+    listed = all_timers(view)
     output.table(listed, columns, f"{view.agent.name} has no timers.")
     for report in listed:
-        if report["last_outcome"] == "failed" and not options.wants_json():
-            output.note(f"{report['id']} failed: {report['last_detail']}")
+        if report.last_outcome == "failed" and not context.wants_json():
+            output.note(f"{report.id} failed: {report.last_detail}")
     for problem in view.timers.problems:
         output.note(str(problem))
 
@@ -74,20 +74,17 @@ def list_timers() -> None:
 @options.id_argument("timer")
 def cancel(name: str) -> None:
     """Cancel a timer, and release whatever waits for it."""
-    with changing(options.the_store()) as change:
-        name = timers.cancel(change, name)
-    report = reports.timer(change, name)
-    output.confirm(report, f"{name} is {report['status']}.")
+    ended = timers.cancel(context.the_actor(), context.the_store(), name)
+    output.confirm(ended, f"{ended.id} is {ended.status}.")
 
 
 @timer.command()
 @options.id_argument("timer")
 def fire(name: str) -> None:
     """Fire a timer now, check included. Its schedule stays as it is."""
-    store = options.the_store()
-    with changing(store) as change:
-        name = firings.fire_by_hand(change, name)
-    output.confirm(reports.timer(change, name), f"{name} has fired.")
+    store = context.the_store()
+    fired = timers.fire(context.the_actor(), store, name)
+    output.confirm(fired, f"{fired.id} has fired.")
     hints.warn_if_nothing_will_happen(store)
 
 
@@ -97,10 +94,10 @@ def fire(name: str) -> None:
 @click.option("--count", type=click.IntRange(1, 10_000), default=5, metavar="N", help="At most this many. Default: 5.")
 def next_firings(name: str, after: str | None, count: int) -> None:
     """Print a timer's next firings, one a line, in UTC."""
-    view = options.the_store().view()
-    instants = timers.instants(view, view.timers.find(name), parse_instant(after) if after else None)
-    rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(instants, count), 1)]
-    if rows or options.wants_json():
+    view = context.the_store().view()
+    coming = instants(view, view.timers.find(name), parse_instant(after) if after else None)
+    rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(coming, count), 1)]
+    if rows or context.wants_json():
         output.show(rows, "\n".join(str(row["at"]) for row in rows))
 
 
@@ -110,5 +107,5 @@ def edit(name: str) -> None:
     """Open a copy of a timer in $EDITOR, and save it back if it is valid."""
     from holon.cli import editor
 
-    store = options.the_store()
+    store = context.the_store()
     editor.edit(store, store.timers, name)

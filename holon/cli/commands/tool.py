@@ -3,12 +3,13 @@ import sys
 
 import click
 
-from holon.cli import options, output
+from holon.cli import context, options, output
 from holon.cli.options import Command
 from holon.core.errors import InvalidError
+from holon.core.names import idempotency_key
 from holon.tools import registry
 from holon.tools.base import Call
-from holon.work.changes import idempotency_key
+from holon.views.base import fields_as_json
 
 
 @click.command(cls=Command)
@@ -21,7 +22,7 @@ def tool(name: str | None, arguments: str, key: str | None) -> None:
     Without NAME, list the tools; --json adds their schemas.
     """
     if name is None:
-        tools = [{"id": tool["name"], **tool} for tool in registry.descriptions()]
+        tools = [{"id": tool.name, **fields_as_json(tool)} for tool in registry.descriptions()]
         output.table(tools, {"tool": lambda tool: tool["id"], "description": lambda tool: tool["description"]}, "")
         return
     try:
@@ -30,6 +31,8 @@ def tool(name: str | None, arguments: str, key: str | None) -> None:
         raise InvalidError(f"""the arguments are not JSON ({error}); write them like '{{"key": "value"}}'""") from None
     if not isinstance(values, dict):
         raise InvalidError("""the arguments are not a JSON object; write them like '{"key": "value"}'""")
-    result = registry.call_tool(name, values, Call(options.the_store(), idempotency_key(name, key)))
+    result = registry.call_tool(
+        name, values, Call(context.the_store(), context.the_actor(), idempotency_key(name, key))
+    )
     output.out_json(result, indent=None)
     sys.exit(1 if "error" in result else 0)

@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from holon.cli import options
+from holon.cli import context
 from holon.cli.options import Command
 from holon.core.errors import HolonError
 
@@ -16,13 +16,13 @@ def tui() -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
         raise HolonError("the TUI needs a terminal; without one, use `holon status` or `holon tail`")
-    agent = options.the_agent()
+    agent = context.the_agent()
     if not agent.path.is_dir():  # the default agent has not been made, though others may have
         agent = next(iter(agent.home.all_agents()), agent)
 
     from holon.tui.app import HolonApp
 
-    app = HolonApp(agent)
+    app = HolonApp(context.the_actor(), agent)
     app.run()
     app.writer.finish()
     sys.exit(app.return_code)

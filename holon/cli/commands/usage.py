@@ -1,12 +1,12 @@
 from datetime import timedelta
-from operator import itemgetter
+from functools import partial
 
 import click
 
-from holon.cli import options, output
+from holon.cli import context, output
 from holon.cli.options import Command
 from holon.system import clock
-from holon.views.usage import DIMENSIONS, breakdown
+from holon.views.usage import DIMENSIONS, UsageRow, breakdown
 
 
 @click.command(cls=Command)
@@ -18,12 +18,21 @@ def usage(by: tuple[str, ...], days: int) -> None:
     It covers every agent, unless one is named. A ~ marks a figure that includes estimates.
     """
     dimensions = list(dict.fromkeys(by or ("day", "agent")))
-    columns: output.Columns = {
-        **{name: itemgetter(name) for name in (*dimensions, "requests")},
-        "input": lambda row: "~" * row["estimated"] + str(row["input_tokens"]),
-        "cached": lambda row: f"{row['cached_tokens'] / max(row['input_tokens'], 1):.0%}",
-        "output": lambda row: "~" * row["estimated"] + str(row["output_tokens"]),
-        "cost": lambda row: f"{row['cost']:.4f}" if row["cost"] else "",
+    columns: output.Columns[UsageRow] = {
+        **{name: partial(_dimension, name) for name in dimensions},
+        "requests": lambda row: row.requests,
+        "input": lambda row: _count(row, row.input_tokens),
+        "cached": lambda row: f"{row.cached_tokens / max(row.input_tokens, 1):.0%}",
+        "output": lambda row: _count(row, row.output_tokens),
+        "cost": lambda row: f"{row.cost:.4f}" if row.cost else "",
     }
-    rows = breakdown(options.the_agents(), dimensions, clock.now().date() - timedelta(days=days - 1))
+    rows = breakdown(context.the_agents(), dimensions, clock.now().date() - timedelta(days=days - 1))
     output.table(rows, columns, f"No model requests in the last {days} days.")
+
+
+def _dimension(name: str, row: UsageRow) -> str:
+    return row.group[name]
+
+
+def _count(row: UsageRow, tokens: int) -> str:
+    return f"~{tokens}" if row.estimated else str(tokens)

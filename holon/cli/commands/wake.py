@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from holon.cli import options
+from holon.cli import context, options
 from holon.cli.options import Command
 from holon.drivers import tick as one_pass
 
@@ -13,7 +13,7 @@ def tick() -> None:
 
     It returns when their turns end; tasks run on. It prints nothing when all is well.
     """
-    sys.exit(0 if one_pass.tick(options.the_home()) else 1)
+    sys.exit(0 if one_pass.tick(context.the_home()) else 1)
 
 
 @click.command(cls=Command)
@@ -22,4 +22,4 @@ def wake(name: str | None) -> None:
     """Run one agent until it has nothing to do."""
     from holon.drivers.runners import run_wake
 
-    sys.exit(run_wake(options.the_agent(name), "trouble"))
+    sys.exit(run_wake(context.the_agent(name), "trouble"))

@@ -3,13 +3,15 @@ from typing import Any
 
 import click
 
-from holon.cli import hints, options, output
+from holon.actions import items
+from holon.cli import context, hints, options, output
+from holon.core.briefs import Account
 from holon.core.items import Outcome, WorkItem
-from holon.core.records import Values, build
+from holon.core.names import idempotency_key
+from holon.core.records import build
+from holon.core.trail import Trail
 from holon.home.layout import tilde
-from holon.views import reports
-from holon.work import items
-from holon.work.changes import changing, idempotency_key, once
+from holon.views.items import ItemInfo, all_items, one_item
 
 id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -39,25 +41,24 @@ def work_item() -> None:
 def create(key: str | None, **values: Any) -> None:
     """Add a WorkItem, and print its id."""
     item = build(WorkItem, {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()})
-    store = options.the_store()
-    with changing(store) as change:
-        made = once(change, idempotency_key("work-item", key), lambda change: {"id": items.create(change, item)})
-    output.show(made | {"path": str(store.items.path(made["id"]))}, made["id"])
+    store = context.the_store()
+    name = items.create(context.the_actor(), store, item, idempotency_key("work-item", key))
+    output.show({"id": name, "path": store.items.path(name)}, name)
     hints.warn_if_nothing_will_happen(store, unless_captured=True)
 
 
 @work_item.command("list")
 def list_items() -> None:
     """List WorkItems in every state, in working order."""
-    view = options.the_store().view()
-    columns: output.Columns = {
-        "id": lambda item: item["id"],
-        "state": lambda item: item["state"],
-        "readiness": lambda item: item["readiness"] if item["state"] == "open" else "",
-        "priority": lambda item: item["priority"],
-        "objective": lambda item: item["objective"],
+    view = context.the_store().view()
+    columns: output.Columns[ItemInfo] = {
+        "id": lambda item: item.id,
+        "state": lambda item: item.file.state,
+        "readiness": lambda item: item.readiness if item.file.is_open else "",
+        "priority": lambda item: item.file.priority,
+        "objective": lambda item: item.file.objective,
     }
-    output.table(reports.work_items(view), columns, f"{view.agent.name} has no WorkItems.")
+    output.table(all_items(view), columns, f"{view.agent.name} has no WorkItems.")
     for problem in view.items.problems:
         output.note(str(problem))
 
@@ -66,26 +67,25 @@ def list_items() -> None:
 @id_argument
 def get(name: str) -> None:
     """Show a WorkItem, and its brief if it has one."""
-    view = options.the_store().view()
-    item = reports.work_item(view, view.items.find(name))
-    output.show(item, _describe(item) + (f"\n\n{item['brief'].rstrip()}" if item["brief"] else ""))
+    view = context.the_store().view()
+    item = one_item(view, view.items.find(name))
+    output.show(item, f"{_describe(item)}\n\n{item.brief.rstrip()}" if item.brief else _describe(item))
 
 
-def _describe(item: Values) -> str:
-    steps = [f"{_STEP_MARKS[step.get('state', 'pending')]} {step['text']}" for step in item["todo_list"]]
-    is_open = item["state"] == "open"
+def _describe(item: ItemInfo) -> str:
+    file = item.file
     return output.fields(
         [
-            ("WorkItem", f"{item['id']} ({tilde(item['path'])})"),
-            ("Objective", item["objective"]),
-            ("State", f"open, {item['readiness']}, plan {item['plan_status']}" if is_open else item["state"]),
-            ("Held by", "" if item["reason"] == item["question"] else item["reason"]),
-            ("Priority", item["priority"]),
-            ("Done when", item["done_when"]),
-            ("Plan", item["plan"]),
-            ("Steps", "\n".join(steps)),
-            ("Question", item["question"]),
-            ("Answer", item["answer"]),
+            ("WorkItem", f"{item.id} ({tilde(item.path)})"),
+            ("Objective", file.objective),
+            ("State", f"open, {item.readiness}, plan {file.plan_status}" if file.is_open else file.state),
+            ("Held by", "" if item.reason == file.question else item.reason),
+            ("Priority", file.priority),
+            ("Done when", file.done_when),
+            ("Plan", file.plan),
+            ("Steps", "\n".join(f"{_STEP_MARKS[step.state]} {step.text}" for step in file.todo_list)),
+            ("Question", file.question),
+            ("Answer", file.answer),
         ]
     )
 
@@ -100,8 +100,8 @@ def wait(name: str, timeout: timedelta | None) -> None:
     """
     from holon.cli.following import see_through
 
-    store = options.the_store()
-    see_through(store, timeout, work_item=store.view().items.find(name))
+    store = context.the_store()
+    see_through(store, Trail(store.view().items.find(name)), timeout)
 
 
 @work_item.command()
@@ -112,7 +112,7 @@ def wait(name: str, timeout: timedelta | None) -> None:
 @click.option("--outcome", type=click.Choice(["completed", "failed"]), default="completed")
 def complete(name: str, outcome: Outcome, **account: Any) -> None:
     """Finish a WorkItem and write its brief."""
-    _finish(name, outcome, account)
+    _finish(name, outcome, Account(**account))
 
 
 @work_item.command()
@@ -120,12 +120,11 @@ def complete(name: str, outcome: Outcome, **account: Any) -> None:
 @click.option("--reason", type=options.text, default="Cancelled.", metavar="TEXT")
 def cancel(name: str, reason: str) -> None:
     """Call off a WorkItem, with its tasks and timers."""
-    _finish(name, "cancelled", {"summary": reason})
+    _finish(name, "cancelled", Account(reason))
 
 
-def _finish(wanted: str, outcome: Outcome, account: Values) -> None:
-    with changing(options.the_store()) as change:
-        name = items.finish_from_outside(change, wanted, outcome, **account)
+def _finish(wanted: str, outcome: Outcome, account: Account) -> None:
+    name = items.finish(context.the_actor(), context.the_store(), wanted, outcome, account)
     output.confirm({"id": name, "state": outcome}, f"{name} is {outcome}.")
 
 
@@ -133,9 +132,8 @@ def _finish(wanted: str, outcome: Outcome, account: Values) -> None:
 @id_argument
 def reopen(name: str) -> None:
     """Delete a finished WorkItem's brief, and let it run again."""
-    store = options.the_store()
-    with changing(store) as change:
-        name = items.reopen(change, name)
+    store = context.the_store()
+    name = items.reopen(context.the_actor(), store, name)
     output.confirm({"id": name, "state": "open"}, f"{name} is open.")
     hints.warn_if_nothing_will_happen(store)
 
@@ -146,5 +144,5 @@ def edit(name: str) -> None:
     """Open a copy of a WorkItem in $EDITOR, and save it back if it is valid."""
     from holon.cli import editor
 
-    store = options.the_store()
+    store = context.the_store()
     editor.edit(store, store.items, name)

@@ -6,13 +6,14 @@ import time
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from holon.core.actors import CALLER, Actor
 from holon.core.errors import HolonError
 from holon.drivers import log
 from holon.drivers.systemd.units import Units
 from holon.home import skeleton
 from holon.home.layout import Home
 from holon.system import locks
-from holon.tasks.environment import CALLER, HOLON
+from holon.tasks.environment import HOLON
 
 if TYPE_CHECKING:
     from holon.drivers.daemon.listeners import Serve
@@ -38,7 +39,7 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
             os.write(ready_descriptor, b"\n")
             os.close(ready_descriptor)
 
-    os.environ.pop(CALLER, None)
+    os.environ.pop(CALLER, None)  # whoever started it, the daemon is the operator's
     skeleton.set_up_home(home)
     if (service := Service()).is_managed:
         log.to_journal_and_file(home)
@@ -88,8 +89,15 @@ def _spawn(home: Home) -> bool:
     return pid == child
 
 
-def stop(home: Home) -> bool:
+def restart(actor: Actor, home: Home) -> bool:
+    actor.require_operator("restart the daemon")
+    stop(actor, home)
+    return start(home)
+
+
+def stop(actor: Actor, home: Home) -> bool:
     """Return once it has gone, and say whether there was one."""
+    actor.require_operator("stop the daemon")
     pid = pid_of(home)
     if (units := Units(home)).mode():
         from holon.drivers.systemd import manager

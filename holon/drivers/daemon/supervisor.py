@@ -10,15 +10,16 @@ from datetime import datetime
 from holon.core.names import is_name
 from holon.drivers import log
 from holon.drivers.daemon.listeners import Listeners
-from holon.drivers.daemon.warmth import warm_up
 from holon.drivers.runners import Runners
 from holon.drivers.systemd.handover import hand_over
 from holon.drivers.systemd.service import Service
+from holon.drivers.warmth import warm_up
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.system import locks
 from holon.system.watching import ANY_OWNER, Watcher
-from holon.work import sleepers
+from holon.work import waking
+from holon.work.waking.files import watched_folders
 
 # In seconds.
 RESCAN = 60  # events are only hints
@@ -97,11 +98,13 @@ class Supervisor:
         due = {}
         for agent in self.home.all_agents():
             if self.failures.get(agent.name, 0) < PERSISTENT_FAILURES:
-                note = sleepers.resting(agent)
-                if note is None or (note.due_at and note.due_at.timestamp() < time.time() + LINGER):
+                note = waking.asleep(agent)
+                if note is None:
                     return None
-                if note.due_at:
-                    due[agent.name] = note.due_at
+                if due_at := note.agenda.due_at:
+                    if due_at.timestamp() < time.time() + LINGER:
+                        return None
+                    due[agent.name] = due_at
         return due
 
     def _on_stop(self, *_: object) -> None:
@@ -145,16 +148,18 @@ class Supervisor:
                 self._back_off(name)
 
     def _look(self, agent: Agent) -> None:
-        for folder in (agent.path, agent.inbox, agent.work_items, agent.timers, agent.briefs):
+        for folder in watched_folders([agent]):
             self.watcher.watch(folder, agent.name)
         if not agent.path.is_dir():
             self.failures.pop(agent.name, None)
         elif locks.holder(agent.run_lock) is not None:
             self.look_at[agent.name] = time.time() + BUSY_CHECK
-        elif note := sleepers.resting(agent):
+        elif note := waking.asleep(agent):
             self.failures.pop(agent.name, None)
-            times = [note.due_at.timestamp()] if note.due_at else []
-            if times := times + [time.time() + KEEPER_CHECK] * bool(note.tasks):
+            times = [note.agenda.due_at.timestamp()] if note.agenda.due_at else []
+            if note.agenda.tasks or note.agenda.chores:
+                times.append(time.time() + KEEPER_CHECK)
+            if times:
                 self.look_at[agent.name] = min(times)
         else:
             self.queue[agent.name] = None

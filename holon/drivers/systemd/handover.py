@@ -10,6 +10,7 @@ from holon.drivers.systemd import manager
 from holon.drivers.systemd.units import Units, literal
 from holon.home.layout import Home
 from holon.system import durable
+from holon.work.waking import files
 
 
 def hand_over(home: Home, due: dict[str, datetime]) -> None:
@@ -45,7 +46,7 @@ def _timer_name(units: Units, agent: str, at: datetime) -> str:
 
 
 def _watch_agents(units: Units) -> None:
-    folders, left_out = watched_folders(units.home)
+    folders, left_out = folders_to_watch(units.home)
     text = "[Path]\n" + "".join(f"PathChanged={literal(folder)}\n" for folder in folders)
     if not units.watch_list.exists() or units.watch_list.read_text() != text:
         durable.write(units.watch_list, text.encode())
@@ -55,10 +56,9 @@ def _watch_agents(units: Units) -> None:
             log.say(left_out)
 
 
-def watched_folders(home: Home) -> tuple[list[Path], str]:
-    """systemd spends an inotify instance on each, and we leave half of the user's to others. Inboxes come first."""
-    agents = home.all_agents()
-    folders = [getattr(agent, kind) for kind in ("inbox", "work_items", "timers", "path", "briefs") for agent in agents]
+def folders_to_watch(home: Home) -> tuple[list[Path], str]:
+    """systemd spends an inotify instance on each, and we leave half of the user's to others."""
+    folders = files.watched_folders(home.all_agents())
     most = int(Path("/proc/sys/fs/inotify/max_user_instances").read_text()) // 2
     warning = (
         f"only {most} of {len(folders)} folders can be watched, so some edits wait for the safety tick; "

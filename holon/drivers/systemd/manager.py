@@ -81,11 +81,13 @@ def armed_timers(units: Units) -> list[str]:
     return [line.split()[0] for line in listed.splitlines()]
 
 
-def journal(units: Units, *options: str) -> list[str] | None:
+def journal(units: Units, lines: int, *, follow: bool) -> list[str] | None:
     """The command that prints the service's log, if the journal has any of it."""
     arguments = ["--unit", units.service, "--quiet", "--no-pager", "--output=short-iso"]
-    has_entries = shutil.which("journalctl") and run("journalctl", *arguments, "--lines=1", check=False)
-    return ["journalctl", "--user", *arguments, *options] if has_entries else None
+    if not (shutil.which("journalctl") and run("journalctl", *arguments, "--lines=1", check=False)):
+        return None
+    command = ["journalctl", "--user", *arguments, f"--lines={lines}"]
+    return [*command, "--follow"] if follow else command
 
 
 def lingering_warning() -> str | None:

@@ -6,8 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Literal
 
-from holon.core.errors import HolonError
 from holon.core.settings import DEFAULT_LISTEN, split_address
+from holon.drivers.environment import check_paths, recorded_environment
 from holon.home import config
 from holon.home.layout import Home, bundled
 from holon.tasks.environment import HOLON
@@ -15,7 +15,6 @@ from holon.tasks.environment import HOLON
 Mode = Literal["daemon", "on-demand"]
 
 LONGEST_SOCKET_PATH = 107
-RECORDED = ("HOME", "PATH", "LANG", "TZ")  # a service or a cron job gets the user's; none is a secret
 
 
 class Units:
@@ -74,18 +73,6 @@ class Units:
         if not port:
             return None
         return f"[{host}]:{port}" if ":" in host else f"{socket.gethostbyname(host)}:{port}"
-
-
-def recorded_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in RECORDED if os.environ.get(name)}
-
-
-def check_paths(home: Home) -> None:
-    for text in (str(home.path), HOLON[0], *recorded_environment().values()):
-        if not text.isprintable() or "\\" in text or text != text.strip():
-            raise HolonError(
-                f"{text!r} cannot stand in a unit or a crontab; use a path without control characters or \\"
-            )
 
 
 def literal(path: Path | str) -> str:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from holon.core.errors import HolonError
 from holon.core.mcp_servers import SEPARATOR, McpServer
 from holon.core.records import Values
+from holon.core.schemas import ToolSpec
 from holon.core.settings import AgentConfig
 from holon.home import config
 from holon.home.layout import Agent, tilde
@@ -37,7 +38,7 @@ _links: dict[str, Link] = {}  # a runner serves one agent
 _unreachable: dict[str, McpServer] = {}  # so that a wake waits for each once, and not at every step
 
 
-def descriptions(agent: Agent, settings: AgentConfig, sleep: Sleep) -> list[Values]:
+def descriptions(agent: Agent, settings: AgentConfig, sleep: Sleep) -> list[ToolSpec]:
     described = []
     for name, server in sorted(settings.mcp.items()):
         tools = catalog.read(agent, name, server)
@@ -121,11 +122,10 @@ def _offered(connection: Connection, seconds: float, sleep: Sleep) -> list[Any]:
     raise ServerError("lists tools without end")
 
 
-def _described(name: str, tool: catalog.Listed) -> Values:
-    return {"name": name, "description": tool.description, "parameters": tool.parameters}
+def _described(name: str, tool: catalog.Listed) -> ToolSpec:
+    return ToolSpec(name, tool.description, tool.parameters)
 
 
-def _stand_in(name: str) -> Values:
+def _stand_in(name: str) -> ToolSpec:
     description = f"The MCP server {name} could not be reached. Try it again: you get its tools, or the cause."
-    tool = catalog.Listed("", description, {"type": "object", "properties": {}})
-    return _described(name + SEPARATOR + STAND_IN, tool)
+    return ToolSpec(name + SEPARATOR + STAND_IN, description, {"type": "object", "properties": {}})

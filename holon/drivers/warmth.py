@@ -7,9 +7,10 @@ from importlib import import_module
 from holon.core.errors import HolonError
 from holon.core.records import build
 from holon.core.timers import Timer
-from holon.home import rest, toml_text
+from holon.home import toml_text
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
+from holon.work.waking import files
 
 MODULES = (
     *("holon.runtime.wake", "holon.runtime.model_engine", "holon.runtime.command_engine"),
@@ -31,6 +32,6 @@ def rehearse(home: Home) -> None:
 
     nobody = Agent(home, ".rehearsal")
     with suppress(HolonError, OSError):
-        rest.fingerprint(nobody, [])
+        files.fingerprint(nobody, [])
         build(Timer, toml_text.parse(toml_text.update(TIMER, {"status": "completed"}, {})))
         next_request(Store(nobody))

@@ -8,7 +8,7 @@ import subprocess
 
 from holon.core.errors import HolonError
 from holon.core.text import one_line
-from holon.drivers.systemd.units import check_paths, recorded_environment
+from holon.drivers.environment import check_paths, recorded_environment
 from holon.home.layout import Home
 from holon.system import durable
 from holon.tasks.environment import HOLON

@@ -1,0 +1,66 @@
+"""What a command runs on: the home, the agent and the actor, from the shared options and the environment."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from holon.core.actors import Actor, actor_in
+from holon.core.errors import InvalidError
+
+if TYPE_CHECKING:
+    from holon.home.layout import Agent, Home
+    from holon.home.store import Store
+
+
+def keep(ctx: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value is not None and value is not False:
+        ctx.meta[f"holon.{parameter.name}"] = value
+
+
+def given(name: str) -> Any:
+    return click.get_current_context().meta.get(f"holon.{name}")
+
+
+def wants_json() -> bool:
+    return bool(given("json"))
+
+
+def the_home() -> "Home":
+    from holon.home import config
+    from holon.home.layout import Home
+
+    if given("home") == "":
+        raise InvalidError("--home is empty; give a directory")
+    home = Home(Path(given("home") or os.environ.get("HOLON_HOME") or "~/.holon"))
+    config.check_format(home)
+    return home
+
+
+def named_agent() -> str | None:
+    """The agent that the user chose, if they did."""
+    name: str | None = given("agent")
+    return name if name is not None else os.environ.get("HOLON_AGENT") or None
+
+
+def the_agent(name: str | None = None) -> "Agent":
+    from holon.home.layout import DEFAULT_AGENT
+
+    chosen = name if name is not None else named_agent()
+    return the_home().agent(DEFAULT_AGENT if chosen is None else chosen)
+
+
+def the_agents() -> "list[Agent]":
+    """The one that the user chose, or else all."""
+    return [the_agent()] if named_agent() else the_home().all_agents()
+
+
+def the_store(name: str | None = None) -> "Store":
+    from holon.home.store import Store
+
+    return Store(the_agent(name))
+
+
+def the_actor() -> Actor:
+    return actor_in(os.environ)

@@ -1,0 +1,38 @@
+"""Who is acting. Every action is told, and checks it."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from holon.core.errors import HolonError
+
+CALLER = "HOLON_CALLER"  # set in every task: `holon` run from there speaks as this agent, not as the operator
+
+
+class Actor(NamedTuple):
+    """The runtime acts on what the operator's files say, so it may do whatever the operator may."""
+
+    kind: Literal["operator", "agent", "runtime"]
+    name: str = ""  # of an agent
+
+    @property
+    def is_agent(self) -> bool:
+        return self.kind == "agent"
+
+    def require_operator(self, action: str) -> None:
+        if self.is_agent:
+            raise HolonError(
+                f"only the operator can {action}, and this was run by agent {self.name!r}; ask with WaitFor"
+            )
+
+    def require_may_change(self, agent: str) -> None:
+        if self.name != agent:
+            self.require_operator(f"change agent {agent!r}")
+
+
+OPERATOR = Actor("operator")
+RUNTIME = Actor("runtime")
+
+
+def actor_in(environment: Mapping[str, str]) -> Actor:
+    """Whoever runs a command with this environment."""
+    return Actor("agent", name) if (name := environment.get(CALLER)) else OPERATOR

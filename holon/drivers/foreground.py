@@ -1,0 +1,123 @@
+"""The driver of a command that waits for a piece of work: it wakes the agent meanwhile, if nothing else does."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from holon.actions import jobs
+from holon.core.actors import Actor
+from holon.core.entries import Entry, Message
+from holon.core.errors import HolonError
+from holon.core.trail import Trail
+from holon.drivers import log
+from holon.drivers.runners import Runners
+from holon.home.layout import Agent
+from holon.home.store import Store
+from holon.system import locks
+from holon.views.endings import Ending, ending_of
+from holon.work import waking
+from holon.work.waking import files
+
+OnEntry = Callable[[Entry], None]
+
+
+def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | None, on_entry: OnEntry) -> Ending:
+    """See through a job that has just been submitted. Ctrl+C calls it off."""
+    assert message.job
+    try:
+        ending = follow(store, Trail(message=message.id, job=message.job), timeout, on_entry, always_wake=True)
+    except KeyboardInterrupt:
+        jobs.call_off(actor, store.agent, message.job)
+        raise
+    control = store.ledger.control
+    if ending.status != "failed" or not control.is_halted:
+        return ending
+    if jobs.drop_if_unbegun(actor, store.agent, message.job):
+        cause = control.parked.reason if control.parked else ending.trouble
+        return ending._replace(trouble=f"{cause}; the job is dropped")
+    return ending._replace(trouble=f"{ending.trouble}; the job is kept")
+
+
+def follow(
+    store: Store, trail: Trail, timeout: timedelta | None, on_entry: OnEntry, *, always_wake: bool = False
+) -> Ending:
+    """From where `store` stands. With `always_wake`, wake the agent from here even if a daemon runs."""
+    agent, news = store.agent, _News(store, trail)
+    waker = _Waker(agent, always_wake, owes_wake=store.ledger.control.parked is not None)
+    offspring: dict[str, tuple[Store, _Waker]] = {}
+    also: list[str] = []
+    last_seen, started = None, time.monotonic()
+    changed_at = started
+    while True:
+        is_asleep = waker.is_asleep()
+        if (seen := (files.fingerprint(agent, also), is_asleep)) != last_seen:
+            last_seen, changed_at = seen, time.monotonic()
+            view = store.view()
+            also = files.also_watched(view)
+            for entry in news.take():
+                on_entry(entry)
+            if ending := ending_of(trail, view, is_asleep):
+                return ending
+        waker.wake_if_needed()
+        if ending := _wake_children(store, offspring, always_wake):
+            return ending
+        if timeout and time.monotonic() - started >= timeout.total_seconds():
+            return Ending(agent, "timed_out", work_item=next(iter(trail.work_items), ""))
+        time.sleep(min(0.005 + (time.monotonic() - changed_at) / 20, 0.25))
+
+
+class _News:
+    """Gives the trail each entry as the store reads it, and keeps it to be shown once the store's lock is free."""
+
+    def __init__(self, store: Store, trail: Trail) -> None:
+        self._store, self._trail, self._seq = store, trail, store.ledger.seq
+        self._unshown: list[Entry] = []
+        store.on_read = self._add
+
+    def take(self) -> list[Entry]:
+        entries, self._unshown = self._unshown, []
+        return entries
+
+    def _add(self, entry: Entry) -> None:
+        if entry.seq > self._seq:  # a store reads a journal again from its start if it has been mended
+            self._seq = entry.seq
+            self._trail.add(entry, self._store.ledger)
+            self._unshown.append(entry)
+
+
+class _Waker:
+    def __init__(self, agent: Agent, always: bool, owes_wake: bool = False) -> None:
+        self.agent = agent
+        self.always = always
+        self.owes_wake = owes_wake  # to a parked agent: our environment may hold the key that the last wake lacked
+        self.runners = Runners("detached")
+
+    def is_asleep(self) -> bool:
+        if not self.agent.path.is_dir():
+            raise HolonError(f"agent {self.agent.name!r} has been deleted")
+        if self.runners.reap().get(self.agent.name, 0) > 0:
+            raise HolonError(log.last_line(self.agent.home))
+        return not (self.owes_wake or self.runners.pids) and waking.asleep(self.agent) is not None
+
+    def wake_if_needed(self) -> None:
+        if self.runners.pids or locks.holder(self.agent.run_lock) is not None:
+            return
+        is_ours = self.always or locks.holder(self.agent.home.daemon_lock) is None
+        if is_ours and (self.owes_wake or not waking.asleep(self.agent)):
+            self.runners.start(self.agent)
+        self.owes_wake = False
+
+
+def _wake_children(parent: Store, known: dict[str, tuple[Store, _Waker]], always: bool) -> Ending | None:
+    """The work cannot end while a child of it is halted, or waits on the operator."""
+    for name in parent.ledger.tasks_in_role("child"):
+        if (agent := Agent(parent.agent.home, name)).path.is_dir():
+            store, waker = known.setdefault(name, (Store(agent), _Waker(agent, always)))
+            if waker.is_asleep():
+                ending = ending_of(Trail(work_item=name), store.view(), is_asleep=True)
+                if ending and (ending.question or (store.ledger.control.is_halted and not ending.work_item)):
+                    return ending
+            waker.wake_if_needed()
+            if ending := _wake_children(store, known, always):
+                return ending
+    return None

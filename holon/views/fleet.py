@@ -1,0 +1,47 @@
+"""All the agents of a home. `holon status` starts here, so what reads an agent is imported only when it is needed."""
+
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from holon.core.status import Headline
+from holon.home.layout import Home
+from holon.system import clock
+from holon.work import waking
+from holon.work.waking.files import edited_after_their_briefs
+
+if TYPE_CHECKING:
+    from holon.views.status import AgentStatus
+
+H = TypeVar("H", bound=Headline)
+
+
+def headlines(home: Home) -> list[Headline]:
+    """Each agent's line in `holon status`, from the note of its last wake if that still holds."""
+    today = clock.now().date()
+    found = []
+    for agent in home.all_agents():
+        if (note := waking.asleep(agent)) and note.headline and not edited_after_their_briefs(agent):
+            found.append(note.headline if note.day == today else replace(note.headline, tokens_today=0, cost_today=0))
+        else:
+            from holon.views.status import status_even_if_broken
+
+            found.append(status_even_if_broken(agent))
+    return _most_urgent_first(found)
+
+
+def statuses(home: Home) -> "list[AgentStatus]":
+    from holon.views.status import status_even_if_broken
+
+    return _most_urgent_first([status_even_if_broken(agent) for agent in home.all_agents()])
+
+
+def last_active(home: Home) -> str | None:
+    from holon.home.store import Store
+
+    active = {agent.name: at for agent in home.all_agents() if (at := Store(agent).view().ledger.active_at)}
+    return max(active, key=active.__getitem__, default=None)
+
+
+def _most_urgent_first(agents: list[H]) -> list[H]:
+    return sorted(agents, key=lambda agent: not agent.needs_you)

@@ -1,0 +1,57 @@
+"""WorkItems: what each file says, and how the item stands."""
+
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from holon.core.items import Readiness, ReadinessStatus, WorkItem, in_order
+from holon.home.store import View
+from holon.views.base import Info
+from holon.work import turns
+
+
+class ItemInfo(Info, kw_only=True):
+    inlined = "file"
+
+    id: str
+    file: WorkItem
+    readiness: ReadinessStatus
+    reason: str
+    current: bool
+    started_at: datetime | None
+    path: Path
+
+    @property
+    def steps_done(self) -> int:
+        return sum(step.state == "completed" for step in self.file.todo_list)
+
+
+class ItemWithBrief(ItemInfo, kw_only=True):
+    brief: str | None
+
+
+def all_items(view: View, *, finished_too: bool = True) -> list[ItemInfo]:
+    """In working order."""
+    backlog = turns.backlog_of(view)
+    if finished_too:
+        view.items.fetch_all()
+    names = in_order(view.items.records) if finished_too else backlog
+    return [_info(view, name, backlog) for name in names]
+
+
+def one_item(view: View, name: str) -> ItemWithBrief:
+    return ItemWithBrief(**asdict(_info(view, name, turns.backlog_of(view))), brief=view.items.brief(name))
+
+
+def _info(view: View, name: str, backlog: dict[str, Readiness]) -> ItemInfo:
+    readiness, effort = backlog.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
+    return ItemInfo(
+        id=name,
+        file=view.items.records[name],
+        readiness=readiness.status,
+        reason=readiness.reason,
+        current=name == view.ledger.current,
+        started_at=effort.started_at if effort else None,
+        path=view.items.path(name),
+    )

@@ -1,0 +1,118 @@
+"""How one agent stands: what it is doing, and what it is waiting for."""
+
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from holon.core import questions
+from holon.core.callback_tokens import hidden
+from holon.core.errors import HolonError, explain
+from holon.core.items import Wait
+from holon.core.status import AgentState, Headline, Question
+from holon.core.times import to_the_second
+from holon.home.layout import Agent
+from holon.home.store import Store, View
+from holon.system import locks
+from holon.views import problems
+from holon.views.callbacks import CallbackInfo, one_callback
+from holon.views.holds import hold_on
+from holon.views.items import ItemInfo, all_items
+from holon.views.tasks import TaskInfo, one_task, unfinished_ids
+from holon.views.timers import TimerInfo, active_timers
+from holon.work import callbacks, timers, turns, waits, waking, worktrees
+from holon.work.waking.agenda import agenda_of
+from holon.work.waking.files import edited_after_their_briefs
+from holon.work.waking.note import Agenda
+
+
+class AgentStatus(Headline, kw_only=True):
+    path: Path
+    parent: str | None = None
+    current_work_item: str | None = None
+    work_items: list[ItemInfo] = []  # the open ones
+    waits: list[Wait] = []  # those that belong to no item
+    tasks: list[TaskInfo] = []
+    timers: list[TimerInfo] = []
+    callbacks: list[CallbackInfo] = []
+    kept_worktrees: list[Path] = []
+    pending_messages: int = 0
+    last_active_at: datetime | None = None
+
+
+def agent_status(view: View) -> AgentStatus:
+    ledger = view.ledger
+    view.items.fetch(edited_after_their_briefs(view.agent))
+    return AgentStatus(
+        **asdict(headline(view, agenda_of(view))),
+        path=view.agent.path,
+        parent=view.settings.agent.parent or None,
+        current_work_item=ledger.current or None,
+        work_items=all_items(view, finished_too=False),
+        waits=[_without_tokens(own.wait) for own in ledger.waits if own.wait],
+        tasks=[one_task(view.agent, name) for name in unfinished_ids(view)],
+        timers=active_timers(view),
+        callbacks=[one_callback(view, spec.id) for spec in callbacks.active(view)],
+        kept_worktrees=worktrees.leftovers(view),
+        pending_messages=len(turns.unread(view)),
+        last_active_at=ledger.active_at,
+    )
+
+
+def status_even_if_broken(agent: Agent) -> AgentStatus:
+    try:
+        return agent_status(Store(agent).view())
+    except (HolonError, OSError) as error:
+        return AgentStatus(id=agent.name, state="broken", detail=explain(error), path=agent.path)
+
+
+def headline(view: View, agenda: Agenda) -> Headline:
+    on_you, spent = waiting_on_you(view), view.ledger.spending.on(view.now.date())
+    state, detail = _state(view, agenda, on_you)
+    return Headline(
+        id=view.agent.name,
+        state=state,
+        detail=hidden(detail),
+        waiting_on_you=on_you,
+        open_work_items=sum(item.is_open for item in view.items.records.values()),
+        next_wake_at=agenda.due_at,
+        tokens_today=spent.tokens,
+        cost_today=round(spent.cost, 6),
+        problems=problems.in_words(view),
+    )
+
+
+def waiting_on_you(view: View) -> list[Question]:
+    approvals = [task.spec for task in view.ledger.tasks.values() if task.awaits_approval]
+    return questions.waiting_on_you(view.items.records, turns.backlog_of(view), approvals)
+
+
+def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentState, str]:
+    turn = view.ledger.turn
+    if hold := hold_on(view.agent, view.settings, view.ledger):
+        return hold.state, hold.detail
+    if turn and (paused := turn.setbacks.paused) and paused.retry_at:
+        return "sleeping", f"retrying at {to_the_second(paused.retry_at)}: {paused.reason}"
+    if turn and locks.holder(view.agent.run_lock) is not None:
+        item = view.items.records.get(view.ledger.current)
+        return "working", item.objective if item else ""
+    if waking.cause(view.agent, agenda) == "work":
+        return "ready", "it has work, and starts at its next wake"
+    if on_you:
+        return "waiting_on_you", on_you[0].text
+    awaited = _awaited(view)
+    return ("sleeping", awaited) if awaited else ("idle", "")
+
+
+def _awaited(view: View) -> str | None:
+    if asleep := waits.all_waits(view):
+        return f"waiting for {asleep[0].wait}"
+    if running := unfinished_ids(view):
+        return f"until task {running[0]} ends"
+    records = view.timers.records
+    coming = [(at, timer.purpose) for name, timer in records.items() if (at := timers.next_firing(view, name))]
+    return f"until its timer: {min(coming)[1]}" if coming else None
+
+
+def _without_tokens(wait: Wait) -> Wait:
+    return replace(wait, resource=hidden(wait.resource), reason=hidden(wait.reason))

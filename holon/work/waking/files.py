@@ -1,0 +1,87 @@
+"""The files that can give an agent something to do."""
+
+import marshal
+import os
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from holon.home import config, documents
+from holon.home.layout import Agent, Place
+from holon.system.listings import names_in, without_briefs
+
+if TYPE_CHECKING:
+    from holon.home.store import View
+
+# The drivers ask for events from these. Where they cannot watch all, the earlier ones come first.
+WATCHED = (Agent.inbox, Agent.work_items, Agent.timers, Agent.path, Agent.briefs)
+# A change in these is either not urgent, or comes with the bell.
+UNWATCHED = (Agent.skills, Agent.journal)
+
+MOST_SUSPECTS = 20
+
+
+def watched_folders(agents: Sequence[Agent]) -> list[Path]:
+    return [Path(agent.text_path(place)) for place in WATCHED for agent in agents]
+
+
+def fingerprint(agent: Agent, also: Sequence[str]) -> int:
+    """Changes whenever a file that a wake would read does. This is most of what an idle tick costs."""
+    briefs = names_in(agent.text_path(Agent.briefs))
+    paths = [str(agent.home.config), str(agent.home.secrets)]
+    paths += [f"{agent.home.agents}/{relative}" for relative in also]
+    for place in (*WATCHED, *UNWATCHED):
+        folder = agent.text_path(place)
+        paths += [f"{folder}/{name}" for name in _read_by_a_wake(place, folder, briefs)]
+    stamps: list[object] = [len(briefs)]
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return zlib.crc32(marshal.dumps(stamps, 2))
+
+
+def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
+    match place:
+        case Agent.inbox | Agent.briefs:  # a wake empties the one, and the other is only counted
+            return []
+        case Agent.path:
+            return [Agent.config.relative]
+        case Agent.work_items:
+            return without_briefs(names_in(folder), briefs)
+        case Agent.skills:
+            return [f"{name}/{file}" for name in names_in(folder) for file in (".", "SKILL.md")]
+    return names_in(folder)
+
+
+def also_watched(view: "View") -> list[str]:
+    """Further files that bear on the agent, from agents/ on: its dependencies, its children's items, its parent's."""
+    agent, items = view.agent, view.items
+    needed = {other for item in items.records.values() if item.is_open for other in item.depends_on}
+    known = sorted(name for name in needed & items.files.keys() if items.files[name].isprintable())
+    paths = [path for name in known for path in (items.path(name), agent.brief(name))]
+    for child in (Agent(agent.home, name) for name in view.ledger.tasks_in_role("child")):
+        paths += [child.work_items / f"{child.name}{suffix}" for suffix in documents.SUFFIXES]
+    if view.settings.agent.parent:
+        paths += [ancestor.config for ancestor in config.lineage(agent)[1:]]
+    return [str(path.relative_to(agent.home.agents)) for path in paths]
+
+
+def edited_after_their_briefs(agent: Agent) -> list[str]:
+    """The ids of the latest. No wake reads such a file, but it may be new work under an old name."""
+    briefs, items = agent.text_path(Agent.briefs), agent.text_path(Agent.work_items)
+    if not (briefed := names_in(briefs)):
+        return []
+    files = names_in(items)
+    suspects = []
+    for file in set(files).difference(without_briefs(files, briefed)):
+        name = file.rpartition(".")[0]
+        try:
+            if (saved := os.stat(f"{items}/{file}").st_ctime_ns) > os.stat(f"{briefs}/{name}.md").st_ctime_ns:
+                suspects.append((saved, name))
+        except OSError:
+            continue
+    return [name for _, name in sorted(suspects)[-MOST_SUSPECTS:]]

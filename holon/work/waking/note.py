@@ -1,0 +1,42 @@
+"""The note that a wake leaves in the cache when the agent goes to sleep."""
+
+from datetime import date, datetime
+
+import msgspec
+
+from holon.core.status import Headline
+from holon.home.layout import Agent
+from holon.system import durable
+
+
+class Agenda(msgspec.Struct, frozen=True):
+    """What an agent has before it."""
+
+    has_work: bool = False  # now
+    due_at: datetime | None = None
+    tasks: list[str] = []  # the agent's own, whose end is news for it
+    chores: list[str] = []  # the runtime's tasks, whose end must be recorded
+
+
+class Note(msgspec.Struct):
+    fingerprint: int  # of the files, from before the wake's last look
+    also: list[str]  # files that the fingerprint covers beyond the usual
+    agenda: Agenda
+    headline: Headline | None = None
+    day: date | None = None  # of the spending in the headline
+
+
+def read(agent: Agent) -> Note | None:
+    try:
+        with open(agent.text_path(Agent.sleep_note), "rb", buffering=0) as file:
+            return msgspec.json.decode(file.read(), type=Note)
+    except (OSError, msgspec.MsgspecError, UnicodeError):
+        return None
+
+
+def write(agent: Agent, note: Note) -> None:
+    durable.write_cache(agent.sleep_note, msgspec.json.encode(note))
+
+
+def clear(agent: Agent) -> None:
+    agent.sleep_note.unlink(missing_ok=True)
