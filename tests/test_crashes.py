@@ -5,6 +5,7 @@
 
 import os
 import random
+import re
 import threading
 from contextlib import nullcontext
 
@@ -80,23 +81,22 @@ def test_what_a_kill_left_unsynced_is_not_relied_on(model, writes_later):
     print(f"kill, and power {writes_later} writes later: {len(chosen)} points, {sum(strikes)} faults")
 
 
-def sweep_until_caught(model, everywhere, fault, pattern):
-    with pytest.raises((AssertionError, IndexError, StopIteration)):
+def sweep_until_caught(model, everywhere, fault, pattern, complaint):
+    with pytest.raises(AssertionError, match=complaint):
         for role, number, write in everywhere:
-            if pattern in write:
+            if re.search(pattern, write):
                 run(model, (role, number, fault))
-    model.faults.clear()
 
 
 def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
     append = Journal.append
     monkeypatch.setattr(Journal, "append", lambda self, entries, sync=False: append(self, entries, sync=False))
-    sweep_until_caught(model, points(model, "power"), "power after", "spec.json")
+    sweep_until_caught(model, points(model, "power"), "power after", "hook-.*spec.json", story.MESSAGE_COUNT)
 
 
 def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
     monkeypatch.setattr(base.changes, "once", lambda change, key, act: act(change))
-    sweep_until_caught(model, points(model, "kill"), "kill after", "spec.json")
+    sweep_until_caught(model, points(model, "kill"), "kill after", "echo-quick.*spec.json", story.TASK_COUNT)
 
 
 def play_against_a_rival(model):
@@ -112,7 +112,7 @@ def play_against_a_rival(model):
 
         story.play(rig, model, answer)
         story.check(rig, model)
-        assert len(model.requests) == len(rig.journal("reply"))
+        assert len(model.requests) == len(rig.journal("reply")), "the model was asked twice for one reply"
 
 
 def test_the_story_ends_the_same_with_two_wakes_at_once(model):
@@ -121,6 +121,6 @@ def test_the_story_ends_the_same_with_two_wakes_at_once(model):
 
 def test_a_missing_lock_is_caught(model, monkeypatch):
     monkeypatch.setattr(locks, "lifetime_lock", lambda path: nullcontext(True))
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError, match="asked twice"):
         play_against_a_rival(model)
     model.faults.clear()

@@ -5,6 +5,9 @@ from datetime import timedelta
 
 from support.model import call
 
+MESSAGE_COUNT = "a message was lost or doubled"
+TASK_COUNT = "a command was lost or doubled"
+
 
 def play(rig, model, answer=None):
     """The operator tries again only what was not acknowledged."""
@@ -35,7 +38,7 @@ def check(rig, model):
     assert model.faults == []
     assert [entry["seq"] for entry in journal] == list(range(1, len(journal) + 1))
     assert rig.messages("operator") == ["Go", "Yes", "No"]
-    assert [len(rig.messages(origin)) for origin in ("timer", "callback", "edit")] == [1, 1, 0]
+    assert [len(rig.messages(origin)) for origin in ("timer", "callback", "edit")] == [1, 1, 0], MESSAGE_COUNT
     delivered = [name for entry in rig.journal("delivered") for name in entry["messages"]]
     assert sorted(delivered) == sorted(entry["id"] for entry in rig.journal("message"))
 
@@ -44,7 +47,7 @@ def check(rig, model):
     endings = {entry["id"]: entry["status"] for entry in rig.journal("task_ended")}
     keeper_was_hit = any(role == "keeper" or fault.startswith("power") for role, _, fault in rig.plan)
     results = [entry["result"] for entry in rig.journal("tool_result")]
-    assert len(tasks) == 2
+    assert len(tasks) == 2, TASK_COUNT
     for word, task in zip(("quick", "slow"), tasks, strict=True):
         assert starts[word] == 1 if endings[task] == "completed" else starts[word] <= 1 and keeper_was_hit
         told_at_once = [
