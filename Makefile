@@ -1,10 +1,15 @@
 PYTHON ?= python3
 PREFIX ?= /usr/local
 
-.PHONY: test sweep soak test-live lint bench reference demo install uninstall clean
+.PHONY: test test-system sweep soak test-live lint bench reference demo install uninstall clean
 
+# All that needs only Python, git and make.
 test: .venv/installed
-	.venv/bin/python -m pytest -q -ra -n 4 $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 --no-skips --ignore=tests/system $(ARGS)
+
+# All that needs root or an outside program; .ci/run lists the programs.
+test-system: .venv/installed
+	.venv/bin/python -m pytest -q -ra -n 4 tests/system $(ARGS)
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
 sweep: .venv/installed

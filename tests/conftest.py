@@ -6,12 +6,22 @@ import pytest
 from hypothesis import settings
 from support.clock import Clock
 from support.model import Model
-from support.services import private_cron, private_systemd
 from support.shell import Latch, Shell
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would what it starts
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("no_skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nThis run allows no skips, so it has failed.", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(autouse=True)
@@ -54,16 +64,3 @@ def latch(tmp_path):
 @pytest.fixture
 def clock(holon, monkeypatch):
     return Clock(holon, monkeypatch)
-
-
-@pytest.fixture
-def systemd(holon):
-    """The cgroup of a private manager."""
-    with private_systemd(holon) as cgroup:
-        yield cgroup
-
-
-@pytest.fixture
-def cron(holon):
-    with private_cron(holon):
-        yield

@@ -1,18 +1,13 @@
-"""One behaviour under every driver, and what is particular to each."""
+"""One behaviour under every driver. Here it is the daemon; system/test_drivers.py runs the same under the others."""
 
-import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from support.http import over_socket, send
-from support.model import Gate, call, say
-from support.services import require
-from support.shell import kill, until
+from support.http import send
+from support.model import call
+from support.shell import until
 
-from holon.home.layout import bundled
 from holon.system.locks import holder
 
 INSTALL = {
@@ -23,11 +18,9 @@ INSTALL = {
 }
 
 
-@pytest.fixture(params=INSTALL)
-def driver(request):
-    if request.param != "daemon":
-        request.getfixturevalue("cron" if request.param == "cron" else "systemd")
-    return request.param
+@pytest.fixture
+def driver():
+    return "daemon"
 
 
 def service_processes(cgroup):
@@ -123,154 +116,6 @@ def test_a_path_with_a_space_and_a_percent_sign_works_and_tasks_find_the_users_t
     assert until(lambda: holon.journal("turn_ended"))[0]["reply"] == "hello token\nmain\npushed"
 
 
-def test_the_daemon_commands_go_through_systemd(holon, model, systemd):
-    def main_pid():
-        return int(holon.sh("systemctl --user show --value -p MainPID holon.service"))
-
-    by_hand = holon.start_daemon()
-    holon("systemd", "install")
-    pid = main_pid()
-    assert by_hand != pid == holon.start_daemon()
-    holon("systemd", "install")
-    assert main_pid() == pid
-    assert "use `holon daemon start`" in holon.run("daemon", "run", status=1).stderr
-    assert over_socket(holon, "GET", "/api/agents/list").status == 200
-    assert holon.sh("systemctl --user show --value -p WatchdogTimestampMonotonic holon.service") != "0"
-
-    kill(pid)
-    until(lambda: main_pid() not in (0, pid) and holon.json("daemon", "status", status=None)["pid"] == main_pid())
-    assert f"daemon started, pid {pid}" in holon("daemon", "logs")
-    holon("daemon", "stop")
-    assert set(holon.json("systemd", "status", status=3)["units"].values()) == {"inactive"}
-    assert holon.start_daemon() == main_pid()
-
-
-def test_a_turn_survives_a_restart_of_the_service(holon, model, systemd):
-    gate = Gate(call("ListTasks"))
-    model.script(gate, say("Done."))
-    holon("systemd", "install")
-    holon("prompt", "Go")
-    until(gate.reached.is_set)
-    holon.sh("systemctl --user restart holon.service")
-    gate.opened.set()
-    until(lambda: holon.journal("turn_ended"))
-    assert len(model.requests) == 2
-
-
-def test_on_demand_a_real_timer_is_armed_for_each_agent_and_nothing_runs(holon, systemd):
-    holon.configure()
-    for name in ("main", "with space"):
-        holon.use_script("", name)
-    holon("systemd", "install", "--on-demand")
-    asleep(holon, systemd)
-    holon.write("agents/with space/timers/far.toml", 'summary = "Far"\nat = 2100-01-02T03:04:05Z\n')
-    until(lambda: "2100-01-02 03:04:05" in holon.sh("systemctl --user list-timers"))
-    asleep(holon, systemd)
-    assert "systemd, on demand" in holon("daemon", "status", status=3)
-    assert holon.run("prompt", "Hi").stderr == ""
-
-    (holon.agent("with space") / "timers/far.toml").unlink()
-    until(lambda: "2100" not in holon.sh("systemctl --user list-timers"))
-    assert over_socket(holon, "GET", "/api/agents/list").status == 200
-    asleep(holon, systemd)
-
-
-def test_on_demand_troubled_agents_with_full_inboxes_come_to_rest(holon, systemd):
-    holon.configure()
-    holon("agent", "stop")
-    holon.write("agents/misspelt/agent.toml", "modle = 1\n")
-    holon.write("agents/unusable/state", "a file where a folder belongs")
-    holon.use_script("exit 9", "parked")
-    holon("systemd", "install", "--on-demand")
-    for name in ("main", "misspelt", "unusable", "parked"):
-        for number in range(30):
-            holon.write(f"agents/{name}/inbox/{number}", "Hi")
-    until(lambda: all(len(holon.messages("operator", name)) == 30 for name in ("main", "misspelt", "parked")))
-    until(lambda: not service_processes(systemd) and not (holon.home / "run/bell").exists(), "rest")
-    assert holon.sh("systemctl --user list-units --state=failed,activating --no-legend 'holon*'") == ""
-
-
-def test_drivers_replace_each_other_keep_homes_apart_and_leave_nothing(holon, model, systemd, cron, tmp_path):
-    def unit_files():
-        return sorted(path.name for path in (tmp_path / ".config/systemd/user").rglob("*holon*"))
-
-    own_lines = b'# caf\xe9\nMAILTO=""\n0 0 1 1 * echo 100\\%\n'
-    subprocess.run(["crontab", "-"], input=own_lines, env=holon.env, check=True)
-    holon.configure(f'providers.openai.base_url = "{model.url}"')
-    holon.env["OPENAI_API_KEY"] = "sk-only-here"
-    other = ("--home", tmp_path / "other")
-    (tmp_path / "other").mkdir()
-    (tmp_path / "other/config.toml").write_text('http.listen = ""\n')
-
-    assert "ExecStart=" in holon("systemd", "install", "--dry-run")
-    assert "@reboot" in holon("cron", "install", "--dry-run")
-    assert unit_files() == []
-    holon("cron", "status", status=3)
-
-    holon("cron", "install", *other)
-    assert "Callbacks need a listener" in holon.run("cron", "install").stderr
-    holon("cron", "install")
-    assert holon.sh("crontab -l | grep -ac ' tick$'") == "4"
-    holon("timer", "create", "--after", "1d", "--summary", "Later")
-    warnings = holon.run("systemd", "install", "--on-demand").stderr
-    assert "only in this shell's environment" in warnings
-    lingers = Path("/var/lib/systemd/linger/root").exists()
-    assert ("loginctl enable-linger" in warnings) == ("loginctl enable-linger" in holon("doctor", status=1)) != lingers
-    asleep(holon, systemd)
-    holon("cron", "status", status=3)
-    holon("cron", "status", *other)
-    assert "sk-only-here" not in holon.sh("systemctl --user cat 'holon*'")
-
-    holon("systemd", "install", *other)
-    holon("systemd", "install")
-    assert "holon.path" not in unit_files()
-    holon("cron", "install")
-    holon("daemon", "status", status=3)
-    holon("daemon", "status", *other)
-    holon("cron", "uninstall")
-    holon("systemd", "uninstall", *other)
-    assert unit_files() == []
-    assert holon.sh("systemctl --user list-units --all --no-legend 'holon*'") == ""
-    assert subprocess.run(["crontab", "-l"], env=holon.env, capture_output=True).stdout == own_lines
-
-
-def test_under_cron_a_long_turn_holds_up_no_other_agent(holon, cron, latch):
-    holon.use_script(latch.command, "slow")
-    holon.use_script("echo Quick.")
-    holon("cron", "install")
-    holon("prompt", "--agent", "slow", "Go")
-    latch.wait_for_start()
-    holon("prompt", "Go")
-    until(lambda: holon.journal("turn_ended"))
-    assert holon.sh("env -i ~/.holon/run/cron/holon tick 2>&1") == ""
-
-
 def test_without_a_manager_install_says_what_else_to_use(holon):
     assert "holon cron install" in holon.run("systemd", "install", status=1).stderr
     assert not holon.home.exists()
-
-
-@pytest.mark.parametrize("mode", ["daemon", "on-demand", "system"])
-def test_systemd_accepts_every_unit_as_shipped_and_as_installed(holon, tmp_path, mode):
-    require(shutil.which("systemd-analyze"), "systemd")
-    (tmp_path / ".local/bin").mkdir(parents=True)
-    (tmp_path / ".local/bin/holon").symlink_to(sys.executable)
-    shipped = {path.name: path.read_text() for path in (bundled("units") / mode).iterdir()}
-    if mode == "system":
-        variants = [{"holon@root.service": shipped["holon@.service"].replace("/usr/local", f"{tmp_path}/.local")}]
-    else:
-        installed = holon.json(
-            *INSTALL["systemd" if mode == "daemon" else mode], "--dry-run", "--home", tmp_path / "a 1% home"
-        )
-        sockets = {path.name: path.read_text() for path in bundled("units").glob("*.socket")}
-        variants = [shipped | sockets, {unit["id"]: unit["text"] for unit in installed}]
-    for number, units in enumerate(variants):
-        (folder := tmp_path / f"units-{number}").mkdir()
-        for name, text in units.items():
-            (folder / name).write_text(text)
-        scope = "--system" if mode == "system" else "--user"
-        command = ["systemd-analyze", scope, "verify", "--recursive-errors=no", *folder.iterdir()]
-        done = subprocess.run(
-            command, env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}, capture_output=True, text=True
-        )
-        assert (done.returncode, done.stderr) == (0, "")

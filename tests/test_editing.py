@@ -1,14 +1,12 @@
 """Driving an agent from a text editor."""
 
 import os
-import shutil
 import tomllib
 
 import jsonschema
 import pytest
 from support.http import send
 from support.model import Gate, call, say
-from support.services import require
 from support.shell import is_alive, until
 
 from holon.work import hand_edits
@@ -16,24 +14,23 @@ from holon.work import hand_edits
 ASK = call("WaitFor", wake="operator_input", reason="Which?")
 WAIT = call("WaitFor", wake="external", reason="CI")
 DONE = call("CompleteWorkItem", summary="Done.")
-EDITORS = {
-    "vim, by rename": "vim -u NONE -N -es -c 'set backupskip= backup backupcopy=no' -c '%{}' -c wq",
-    "vim, in place": "vim -u NONE -N -es -c 'set backupskip= backup backupcopy=yes' -c '%{}' -c wq",
-    "sed": "sed -i '{}'",
-}
 
 
 def job(holon, text='objective = "Job"\n', name="job.toml"):
     return holon.write(f"agents/main/work-items/{name}", text)
 
 
-@pytest.mark.parametrize("editor", EDITORS)
+@pytest.fixture
+def editor():
+    """system/test_editing.py puts vim in its place."""
+    return "sed -i '{}'"
+
+
 def test_each_save_is_one_change_under_a_running_daemon(holon, model, editor):
     def save(substitution):
-        holon.sh(f"{EDITORS[editor].format(substitution)} {path}")
+        holon.sh(f"{editor.format(substitution)} {path}")
         holon.rest()
 
-    require(shutil.which(editor.partition(",")[0]), editor)
     model.script(ASK, WAIT, say("Noted."), DONE)
     path = job(holon, '# note\nobjective = "Job"\npriority = 50\n')
     holon.start_daemon()

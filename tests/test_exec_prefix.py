@@ -1,65 +1,19 @@
-"""Commands through another program: a real sshd, which parses its arguments again, and `env`, which does not."""
+"""Commands through another program. Here it is `env`; system/test_exec_prefix.py runs the same through sshd."""
 
 import json
-import os
-import shutil
-import subprocess
 
 import pytest
-from support.services import require
-from support.shell import PATIENCE, is_alive, until
-
-SSHD = "/usr/sbin/sshd"
+from support.shell import is_alive, until
 
 
 @pytest.fixture
-def ssh(holon, tmp_path):
-    require(os.path.exists(SSHD) and shutil.which("ssh"), "OpenSSH")
-    if os.geteuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)
-    for key in ("host", "user"):
-        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key], check=True)
-    settings = [
-        f"ListenAddress=127.0.0.1:{holon.port}",
-        f"HostKey={tmp_path}/host",
-        f"AuthorizedKeysFile={tmp_path}/user.pub",
-    ]
-    settings += [
-        "StrictModes=no",
-        "PidFile=none",
-        "PasswordAuthentication=no",
-        "PermitUserRC=no",
-        f"SetEnv=HOME={tmp_path}",
-    ]
-    log = tmp_path / "sshd.log"
-    server = subprocess.Popen([SSHD, "-D", "-f", "/dev/null", "-E", log, *(f"-o{setting}" for setting in settings)])
-    until(lambda: log.exists() and "listening" in log.read_text(), "sshd")
-    options = [
-        "BatchMode=yes",
-        "StrictHostKeyChecking=no",
-        "UserKnownHostsFile=/dev/null",
-        "LogLevel=ERROR",
-        "IdentitiesOnly=yes",
-    ]
-    yield [
-        "ssh",
-        "-F",
-        "/dev/null",
-        "-i",
-        f"{tmp_path}/user",
-        "-p",
-        str(holon.port),
-        *(f"-o{one}" for one in options),
-        "127.0.0.1",
-    ]
-    server.kill()
-    server.wait(PATIENCE)
+def prefix():
+    return ["env", "-i", "PATH=/usr/bin:/bin"]
 
 
-@pytest.fixture(params=["ssh", "env"])
-def far(request, holon, tmp_path):
+@pytest.fixture
+def far(prefix, holon, tmp_path):
     """The directory in which commands run."""
-    prefix = request.getfixturevalue("ssh") if request.param == "ssh" else ["env", "-i", "PATH=/usr/bin:/bin"]
     (far := tmp_path / "it's $far away").joinpath("sub dir").mkdir(parents=True)
     holon.write("secrets.env", 'TOKEN="s3cret \'$x"\n')
     holon.write(

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import npm
 from support.model import call, say
 from support.shell import PATIENCE, is_alive, kill, until
 
@@ -40,23 +39,6 @@ def results(holon, model, *steps):
 def offered(request):
     tools = [tool.get("function", tool) for tool in request.body["tools"]]
     return {tool["name"]: tool for tool in tools if "__" in tool["name"]}
-
-
-def test_the_filesystem_server_of_the_manual(holon, model, api):
-    npm.put_on_path(holon, "mcp-server-filesystem")
-    manual = (SUPPORT.parents[1] / "docs" / "mcp.md").read_text()
-    configure(holon, re.search(r"^\[mcp\.files\].*?\n\n", manual, re.MULTILINE | re.DOTALL)[0])
-    written, read, refused = results(
-        holon,
-        model,
-        call("files__write_file", path="note.txt", content="héllo"),
-        call("files__read_text_file", path="note.txt"),
-        call("files__read_text_file", path=str(holon.home / "config.toml")),
-    )
-    assert "error" not in written and (holon.cwd / "note.txt").read_text() == "héllo"
-    assert read == {"content": "héllo"}
-    assert "Access denied" in refused["error"]
-    assert '"required": ["path", "content"]' in json.dumps(offered(model.requests[0])["files__write_file"])
 
 
 def test_an_agent_without_servers_loads_no_client(holon, model):

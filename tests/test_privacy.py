@@ -1,16 +1,9 @@
-"""Provider keys, and other users of the machine."""
+"""Provider keys."""
 
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.http import send
 from support.model import Refusal, call, say
-from support.services import require
 
 from holon.tasks.keeper import Censor
 
@@ -28,7 +21,8 @@ def test_a_key_reaches_no_file_and_no_prompt_however_it_comes_back(holon, model)
         Refusal(401, f"{KEY} is wrong"),
     )
     done = holon.run("run", f"Is {KEY} right?", status=1)
-    holon.sh(f"curl -fsS -d {KEY} {holon('callback', 'create', '--mode', 'enqueue_message')}")
+    url = holon("callback", "create", "--mode", "enqueue_message")
+    assert send(url, KEY, {"Content-Type": "application/x-www-form-urlencoded"}).status == 202
     holon.rest()
     holding = [path.name for path, data in holon.files().items() if data and KEY.encode() in data]
     assert holding == ["secrets.env"]
@@ -52,36 +46,3 @@ def test_a_key_is_blotted_out_wherever_the_reads_split_it(parts, sizes):
         size = sizes[len(data) % len(sizes)]
         passed, data = passed + censor.filter(data[:size]), data[size:]
     assert passed + censor.held == whole
-
-
-@pytest.mark.parametrize("made_by", ["holon", "hand"])
-def test_another_user_can_read_and_trigger_nothing(holon, model, made_by, request):
-    require(os.geteuid() == 0, "root, to act as another user")
-    shared = Path(tempfile.mkdtemp())
-    request.addfinalizer(lambda: (holon.close(), shutil.rmtree(shared)))
-    shared.chmod(0o755)
-    holon.home = shared / "home"
-    holon.env["HOLON_HOME"] = str(holon.home)
-    if made_by == "holon":
-        holon("agent", "create", "main")
-    holon.use_model(model)
-    holon.write("secrets.env", f"KEY={KEY}\n")
-    holon.write("agents/main/AGENTS.md", "A private role.")
-    holon.start_daemon()
-    model.script(call("ExecCommand", cmd="echo private | tee note"), say("A private reply."))
-    holon("prompt", "--wait", "A private prompt")
-
-    def as_nobody(script):
-        options = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": {"PATH": "/usr/bin:/bin"}}
-        return subprocess.run(["sh", "-c", script], capture_output=True, text=True, **options).stdout.split()
-
-    paths = " ".join(str(path) for path in holon.home.rglob("*"))
-    open_to_all = as_nobody(f"for path in {paths}; do [ -r $path -o -w $path ] && echo ${{path##*/}}; done")
-    assert set(open_to_all) <= ({"config.toml", ".gitignore"} if made_by == "hand" else set())
-    post = """curl -s -o /dev/null -w '%{http_code} ' -H 'Content-Type: application/json' -d '{"text": "Hi"}'"""
-    route = "api/control/agents/main/prompt"
-    statuses = as_nobody(
-        f"{post} --unix-socket {holon.home}/run/holon.sock http://localhost/{route};"
-        f"{post} http://127.0.0.1:{holon.port}/{route}"
-    )
-    assert (statuses, holon.messages("operator")) == (["000", "401"], ["A private prompt"])

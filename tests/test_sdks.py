@@ -2,16 +2,14 @@
 
 import collections.abc
 import importlib
-import shutil
 import ssl
-import subprocess
 import types
 import typing
 
 import pytest
+import trustme
 import typing_extensions
 from support.model import Reply, call, say
-from support.services import require
 
 from holon.core.models import DEFAULT_MODELS
 
@@ -120,13 +118,10 @@ def test_requests_go_through_the_usual_proxy(holon, model):
 
 @pytest.mark.parametrize("way", ["ca_file", "SSL_CERT_FILE", "neither"])
 def test_a_private_ca_is_trusted_only_when_named(holon, model, tmp_path, way):
-    require(shutil.which("openssl"), "openssl")
-    key, certificate = tmp_path / "key.pem", tmp_path / "ca.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    command += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    authority, certificate = trustme.CA(), tmp_path / "ca.pem"
+    authority.cert_pem.write_to_path(certificate)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
     model.use_tls(context)
     holon.use_model(model, provider=f'ca_file = "{certificate}"' * (way == "ca_file"))
     model.script(say("Secure."))

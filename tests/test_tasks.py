@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import sys
 
@@ -47,9 +48,8 @@ def test_a_child_left_in_the_background_is_ended_and_reported(holon):
 
 
 def test_a_child_that_left_the_group_is_shown(holon, latch):
-    result = holon.tool(
-        "ExecCommand", cmd=f"setsid sh -c \"$(cat <<'END'\n{latch.command}\nEND\n)\" &", yield_time_ms=60000
-    )
+    detach = "import subprocess, sys; subprocess.Popen(sys.argv[1], shell=True, start_new_session=True)"
+    result = holon.tool("ExecCommand", cmd=shlex.join(["python3", "-c", detach, latch.command]), yield_time_ms=60000)
     assert "still running" in result["remark"]
 
 

@@ -44,7 +44,7 @@ exit $status
 
 def require(condition, what):
     if not condition:
-        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)(f"needs {what}")
+        pytest.skip(f"needs {what}")
 
 
 def _require_namespaces():

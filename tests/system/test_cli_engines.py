@@ -142,11 +142,3 @@ def test_it_does_not_work_without_holons_tools(holon, program):
         with open(holon.agent("coder") / "agent.toml", "a") as config:
             config.write(f'PYTHONPATH = "{holon.cwd}"\n')
         assert "pip install 'holon-home[mcp]'" in holon.run("prompt", "--wait", "Hello", status=1).stderr
-
-
-@pytest.mark.parametrize(("template", "program"), [("claude-code", "claude"), ("codex", "codex")])
-def test_a_missing_program_is_named(holon, template, program):
-    holon("agent", "create", "main", "--template", template)
-    with open(holon.agent() / "agent.toml", "a") as config:
-        config.write(f'[env]\nPATH = "{holon.env["PATH"].partition(":")[0]}"\n')
-    assert f"{program}: No such file or directory; install it" in holon.run("run", "Hello", status=1).stderr

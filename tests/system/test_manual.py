@@ -1,0 +1,60 @@
+"""The parts of the manual that need curl, jq or mandoc."""
+
+import shutil
+import subprocess
+
+import yaml
+from support.services import require
+from support.shell import until
+from test_manual import ROOT, example
+
+
+def test_the_callback_recipes_run(holon):
+    require(shutil.which("curl"), "curl")
+    holon.start_daemon()
+    holon("agent", "stop")
+    holon.write("secrets.env", "GITHUB_WEBHOOK_SECRET=shared\n")
+    holon.sh(example("callbacks.md", "holon callback create"))
+    step = yaml.safe_load(example("callbacks.md", "- name: Tell"))[0]["run"]
+    (holon.cwd / "post-commit").write_text(example("callbacks.md", "#!/bin/sh"))
+    holon.sh(
+        example("callbacks.md", "url=")
+        + f"URL=$url STATUS=success; {step}\n"
+        + 'git init -q; git config holon.callback "$url"; install post-commit .git/hooks\n'
+        + 'git commit -q --allow-empty -m "First light"\n'
+        + example("callbacks.md", "curl -fsS --unix")
+        .replace("7878", str(holon.port))
+        .replace("~/.holon/run/", "")
+        .replace("curl", "cd ~/.holon/run; curl")
+    )
+    for text, expected in zip(
+        holon.messages("callback"), ["Build 42 passed", "status: success", "First light"], strict=True
+    ):
+        assert expected in text
+    assert holon.messages("operator") == ["How is it going?"]
+
+
+def test_the_man_pages_are_clean():
+    require(shutil.which("mandoc"), "mandoc")
+    done = subprocess.run(
+        ["mandoc", "-Tlint", "-Wwarning", *sorted((ROOT / "man").iterdir())], capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_the_example_hooks_pass_the_text_on_as_it_is(holon, tmp_path):
+    """The three programs that would leave this machine are stand-ins, which record what they are given."""
+    require(shutil.which("jq"), "jq")
+    for event, program in (("question", "notify-send"), ("brief", "mail"), ("failure", "curl")):
+        holon.write(f"hooks/on-{event}", example("shell.md", f"#!/bin/sh\n# hooks/on-{event}")).chmod(0o755)
+        holon.write(
+            f"../bin/{program}", '#!/bin/sh\n{ printf %s "$*"; cat; } > "$0.new"; mv "$0.new" "$0.got"\n'
+        ).chmod(0o755)
+    text = "-x $(date) \\n"
+    holon.tool("WaitFor", wake="operator_input", reason=text)
+    holon.tool("CompleteWorkItem", summary=text)
+    holon("prompt", "--wait", "There is no model", status=1)
+    got = until(
+        lambda: len(paths := sorted((tmp_path / "bin").glob("*.got"))) == 3 and [path.read_text() for path in paths]
+    )
+    assert ("no model is set up" in got[0], text in got[1], text in got[2]) == (True, True, True)
