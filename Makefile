@@ -1,9 +1,14 @@
 PYTHON ?= python3
 PREFIX ?= /usr/local
+.DEFAULT_GOAL := test
 
-.PHONY: test test-system sweep soak test-live lint bench reference demo install uninstall clean
+.PHONY: quick test test-system sweep soak test-live lint bench reference demo install uninstall clean
 
-# All that needs only Python, git and make.
+# All that starts no process.
+quick: .venv/installed
+	.venv/bin/python -m pytest -q -ra --no-skips tests/quick $(ARGS)
+
+# All that needs only Python, git and make, the quick tests included.
 test: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 --no-skips --ignore=tests/system $(ARGS)
 

@@ -1,14 +1,8 @@
-import ctypes
-import errno
 import os
 import subprocess
 
 from support.model import Gate, call, say
 from support.shell import PATIENCE, is_alive, until
-from watchdog.observers import inotify_c
-
-from holon.drivers import log
-from holon.system.watching import Watcher
 
 
 def test_start_stop_restart_status_and_logs(holon):
@@ -109,20 +103,6 @@ def test_reading_the_home_wakes_nobody(holon):
     for command in (["status"], ["agent", "status"], ["work-item", "list"], ["timer", "list"], ["tail"], ["tick"]):
         holon(*command)
     assert note.stat().st_mtime_ns == written
-
-
-def test_without_inotify_the_watcher_warns_once_and_polls(holon, monkeypatch, capfd):
-    def exhausted(*_):
-        ctypes.set_errno(errno.ENOSPC)
-        return -1
-
-    monkeypatch.setattr(inotify_c, "inotify_add_watch", exhausted)
-    watcher = Watcher(log.say)
-    for folder in (holon.home, holon.home / "agents"):
-        watcher.watch(folder, "")
-    os.close(watcher.descriptors[0])
-    assert watcher.polling
-    assert capfd.readouterr().err.count("polling instead") == 1
 
 
 def test_a_file_in_the_inbox_is_read_only_when_its_writer_is_done(holon, model):

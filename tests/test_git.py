@@ -6,10 +6,6 @@ import pytest
 from support.model import call, say
 from support.shell import until
 
-from holon.core.items import WorkItem
-from holon.home import documents
-from holon.system import durable
-
 DONE = call("CompleteWorkItem", summary="Done.")
 WAIT = call("WaitFor", wake="external", reason="CI")
 
@@ -165,22 +161,6 @@ def test_auto_commit_without_a_repository_is_named_and_stops_nothing(holon, mode
     holon("work-item", "wait", holon("work-item", "create", "Job"))
     holon.rest()
     assert "holon init --git" in holon("status")
-
-
-def test_a_save_in_the_instant_before_holons_write_is_not_lost(tmp_path, monkeypatch):
-    path, exchange = tmp_path / "item.toml", durable._exchange
-    path.write_text('objective = "Old"\n')
-    saves = ['objective = "Newest"\n', 'objective = "New"\n']
-
-    def save_first(*names):
-        if saves:
-            (tmp_path / "saved").write_text(saves.pop())
-            (tmp_path / "saved").rename(path)
-        return exchange(*names)
-
-    monkeypatch.setattr(durable, "_exchange", save_first)
-    documents.change(path, WorkItem, {"plan": "P"}, {"plan": ""})
-    assert path.read_text() == 'objective = "Newest"\nplan = "P"\n'
 
 
 def test_templates_install_sync_and_remove(holon, tmp_path):

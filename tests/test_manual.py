@@ -3,37 +3,15 @@
 import re
 from pathlib import Path
 
-import reference
 from support.model import call, say
 
-from holon.core.models import DEFAULT_MODELS
-
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def example(page, beginning):
     """The code block of a page that starts with these words."""
     blocks = re.findall(r"^```\w*\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
     return next(block for block in blocks if block.startswith(beginning))
-
-
-def test_the_reference_is_current():
-    for path, text in reference.pages().items():
-        assert path.read_text() == text, "run `make reference`"
-
-
-def test_links_and_named_tests_exist():
-    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
-        for name in re.findall(r"`(test_\w+)`", page.read_text()):
-            assert f"def {name}(" in tests
-
-
-def test_the_default_models_are_listed():
-    assert all(f"`{name}` |" in (ROOT / "docs" / "models.md").read_text() for name in DEFAULT_MODELS.values())
 
 
 def test_the_example_files_are_valid(holon):

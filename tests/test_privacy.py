@@ -1,11 +1,7 @@
 """Provider keys."""
 
-from hypothesis import given
-from hypothesis import strategies as st
 from support.http import send
 from support.model import Refusal, call, say
-
-from holon.tasks.keeper import Censor
 
 KEY = "sk-test-0123456789abcdef"
 
@@ -36,13 +32,3 @@ def test_a_key_reaches_a_task_that_is_given_it_by_name(holon, model):
     model.script(call("ExecCommand", cmd="printenv OPENAI_API_KEY | tee got", yield_time_ms=60_000), say("Done."))
     holon("run", "Go")
     assert ((holon.cwd / "got").read_text(), model.requests[1].results[0]["output"][:3]) == (f"{KEY}\n", "***")
-
-
-@given(st.lists(st.sampled_from([b"s", b"k", b"sk", b"-", b"sk-s", b"\n"])), st.lists(st.integers(1, 5), min_size=1))
-def test_a_key_is_blotted_out_wherever_the_reads_split_it(parts, sizes):
-    data, censor, passed = b"".join(parts), Censor([b"sk-sk-"]), b""
-    whole = data.replace(b"sk-sk-", b"******")
-    while data:
-        size = sizes[len(data) % len(sizes)]
-        passed, data = passed + censor.filter(data[:size]), data[size:]
-    assert passed + censor.held == whole

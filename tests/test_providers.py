@@ -4,12 +4,9 @@ import threading
 from datetime import datetime, timedelta
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.model import Raw, Refusal, Reply, call, say
 from support.wire import chat_chunk
 
-from holon.core.sse import event_data
 from holon.runtime import parking
 
 
@@ -166,15 +163,3 @@ def test_the_first_request_is_small(holon, model):
     model.script(say("Hi."))
     holon("run", "Hi")
     assert int(model.requests[0].headers["content-length"]) <= 12_000
-
-
-@given(
-    st.lists(st.text("abc{}: é", min_size=1).map(str.strip).filter(bool)), st.sampled_from(["\n", "\r\n"]), st.data()
-)
-def test_events_survive_any_chunking(payloads, newline, data):
-    stream = "".join(
-        f": note{newline}event: x{newline}data: {payload}{newline}{newline}" for payload in payloads
-    ).encode()
-    cuts = sorted(data.draw(st.lists(st.integers(0, len(stream)))))
-    chunks = [stream[start:end] for start, end in zip([0, *cuts], [*cuts, len(stream)], strict=True)]
-    assert [event.decode() for event in event_data(chunks)] == payloads

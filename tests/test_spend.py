@@ -1,11 +1,7 @@
-from datetime import date, datetime
+from datetime import datetime
 
 import pytest
 from support.model import Refusal, Reply, call, say
-
-from holon.core.spend import Spent
-from holon.home import spending
-from holon.home.layout import Agent, Home
 
 PRICES = 'prices."local/scripted" = { input = 100, output = 1000, cached = 10 }'
 STEP = Reply(calls=[("ListTasks", {})], usage=(4000, 100, 0))  # 4,100 tokens, at a cost of 0.5
@@ -94,10 +90,3 @@ def test_when_every_model_fails_the_agent_waits_for_the_first_to_recover(holon, 
     assert holon.state() == "sleeping"
     clock.wake(minutes=30)
     assert [request.body["model"] for request in model.requests] == ["scripted", "spare", "scripted"]
-
-
-def test_a_late_post_for_yesterday_keeps_todays_spending(holon):
-    early, late, other = (Agent(Home(holon.home), name) for name in "abc")
-    spending.post(early, "a", date(2030, 1, 2), Spent(900, 0.5))
-    spending.post(late, "b", date(2030, 1, 1), Spent(5, 0))
-    assert spending.of_others(other, "c", date(2030, 1, 2)) == (Spent(), Spent(900, 0.5))
