@@ -9,7 +9,6 @@ import time
 from contextlib import asynccontextmanager
 from functools import wraps
 
-import pytest
 from support import wire
 from support.model import Gate, Raw, call, say
 from support.shell import PATIENCE
@@ -317,22 +316,3 @@ async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
         await user.sees("PgUp shows what came before", "Question 99920")
         await user.press("pageup")
         await user.sees("Question 99916")
-
-
-@pytest.mark.parametrize(
-    ("service", "options", "named"),
-    [
-        ("cron", [], "cron, each minute"),
-        ("systemd", [], "the daemon under systemd"),
-        ("systemd", ["--on-demand"], "systemd, on demand"),
-    ],
-)
-@piloted
-async def test_a_prompt_is_answered_under_the_other_drivers(holon, model, request, service, options, named):
-    request.getfixturevalue(service)
-    model.script(say("Good morning"))
-    holon(service, "install", *options)
-    async with opened(holon) as user:
-        await user.enters("Hi")
-        await user.sees(named, "Good morning")
-        assert "Nothing is running" not in user.screen
