@@ -7,6 +7,7 @@ import select
 import shutil
 import subprocess
 import sys
+import tomllib
 
 from support.model import call, say
 from support.shell import HOLON, PATIENCE
@@ -128,3 +129,13 @@ def test_a_quick_command_imports_nothing_heavy(holon):
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "click" in imported
         assert imported & {"urllib3", "yaml", "tomlkit", "starlette", "textual", "watchdog", "mcp", "asyncio"} == set()
+
+
+def test_ten_config_sets_at_once_lose_no_write(holon):
+    """The file is long, so that each command takes long enough over it for the others to overlap."""
+    before = "".join(f'prices."old/{number}" = {{ input = 1, output = 1 }}\n' for number in range(100))
+    path = holon.write("config.toml", before)
+    setters = [holon.spawn("config", "set", f'prices."new/{n}"', f"{{ input = {n}, output = 0 }}") for n in range(10)]
+    assert [(setter.communicate(timeout=PATIENCE)[1], setter.returncode) for setter in setters] == [("", 0)] * 10
+    added = {f"new/{number}": {"input": number, "output": 0} for number in range(10)}
+    assert tomllib.loads(path.read_text())["prices"] == tomllib.loads(before)["prices"] | added
