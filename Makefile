@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 
 # All that starts no process.
 quick: .venv/installed
-	.venv/bin/python -m pytest -q -ra --no-skips tests/quick $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 2 --no-skips tests/quick $(ARGS)
 
 # All that needs only Python, git and make, the quick tests included.
 test: .venv/installed

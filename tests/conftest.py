@@ -25,6 +25,11 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture(autouse=True)
+def scratch_environment(holon):
+    """No test may reach the real home, whether or not it asks for a shell."""
+
+
+@pytest.fixture
 def holon(tmp_path, monkeypatch):
     """Code that runs in the test's own process sees the scratch environment too."""
     holon = Shell(tmp_path)

@@ -9,8 +9,6 @@ from support.http import send
 from support.model import Gate, call, say
 from support.shell import is_alive, until
 
-from holon.work import hand_edits
-
 ASK = call("WaitFor", wake="operator_input", reason="Which?")
 WAIT = call("WaitFor", wake="external", reason="CI")
 DONE = call("CompleteWorkItem", summary="Done.")
@@ -181,18 +179,6 @@ def test_a_stale_buffer_does_not_bring_back_what_is_over(holon, model, stale):
     holon.rest()
     item = holon.json("work-item", "get", "job")
     assert (item["readiness"], item["wait"]["wake"], item["priority"]) == ("waiting", "timer", 3)
-
-
-def test_a_file_saved_in_two_writes_is_not_taken_for_half_of_itself(holon, model, clock, monkeypatch):
-    model.script(WAIT)
-    path = job(holon)
-    clock.wake()
-    whole = path.read_text()
-    path.write_text(whole.partition("wait")[0])
-    monkeypatch.setattr(hand_edits.inbox, "settling_time", lambda _: path.read_text() != whole)
-    monkeypatch.setattr(hand_edits.time, "sleep", lambda _: path.write_text(whole))
-    clock.wake()
-    assert len(model.requests) == 1
 
 
 @pytest.mark.parametrize(

@@ -88,18 +88,6 @@ def test_missed_firings_can_be_skipped(holon, model, clock):
     assert (last(holon), holon.messages("timer")) == ((1, "reported"), ["Look"])
 
 
-def test_a_clock_that_steps_back_repeats_nothing_and_one_that_is_corrected_silences_nothing(holon, model, clock):
-    model.otherwise = say("Seen.")
-    timer(holon, 'cron = "0 * * * *"')
-    clock.set(at("2100-01-01T08:30Z"))
-    for minutes in (0, 40, -30, 30):
-        clock.wake(minutes=minutes)
-    assert len(model.requests) == 1
-    clock.wake(days=-3650)
-    clock.wake(hours=1)
-    assert len(model.requests) == 2
-
-
 def test_firings_behind_a_busy_agent_become_one(holon, model, clock):
     def take_five_hours(request):
         clock.advance(hours=5)

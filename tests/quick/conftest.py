@@ -1,6 +1,8 @@
 """No test in this folder may start a process."""
 
+import os
 import sys
+from unittest.mock import patch
 
 import pytest
 
@@ -19,6 +21,14 @@ class Guard:
         if self.is_on and event in STARTS:
             self.refused.append(event)
             pytest.fail(f"{event}: a test that starts a process belongs outside tests/quick")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment():
+    """An empty one, since making a scratch home would take longer than most of these tests."""
+    kept = {name: value for name, value in os.environ.items() if name.startswith("PYTEST")}
+    with patch.dict(os.environ, kept | {"HOME": os.devnull}, clear=True):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from holon.core.callback_tokens import hidden, new_token
+from holon.core.masking import keys_in, masked
+from holon.core.settings import HomeConfig, Provider
 from holon.tasks.keeper import Censor
 
 
@@ -12,3 +16,50 @@ def test_a_key_is_blotted_out_wherever_the_reads_split_it(parts, sizes):
         size = sizes[len(data) % len(sizes)]
         passed, data = passed + censor.filter(data[:size]), data[size:]
     assert passed + censor.held == whole
+
+
+KEY, STARS = "sk-0123456789", "*" * 13
+LOCAL = Provider(base_url="http://127.0.0.1:9/v1", api_key_env="LOCAL_KEY", headers_env={"X-Gate": "GATE"})
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"),
+    [
+        ([{"OPENAI_API_KEY": f" {KEY}\n"}], [KEY]),
+        ([{"LOCAL_KEY": KEY}], [KEY]),
+        ([{"GATE": KEY}], [KEY]),
+        ([{"UNRELATED": KEY}], []),
+        ([{"LOCAL_KEY": KEY[:12], "GATE": KEY[:11]}], [KEY[:12]]),
+        ([{"LOCAL_KEY": KEY}, {"GATE": KEY}], [KEY]),
+        # The longer comes first, or the shorter would leave its end showing.
+        ([{"LOCAL_KEY": KEY}, {"LOCAL_KEY": KEY + "-more"}], [KEY + "-more", KEY]),
+    ],
+)
+def test_which_values_are_keys(sources, expected):
+    assert keys_in(HomeConfig(providers={"local": LOCAL}), *sources) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (f"a {KEY}{KEY} b", f"a {STARS}{STARS} b"),
+        (b"\xff" + KEY.encode(), b"\xff" + STARS.encode()),
+        ({"a": [KEY, {"b": KEY}, 7, None]}, {"a": [STARS, {"b": STARS}, 7, None]}),
+        (KEY[:-1], KEY[:-1]),
+    ],
+)
+def test_a_key_is_masked_in_any_plain_value(value, expected):
+    assert masked([KEY], value) == expected
+
+
+@given(st.lists(st.sampled_from([KEY, KEY[:5], KEY[5:], "*", " "])).map("".join))
+def test_masking_leaves_no_key_and_moves_nothing(text):
+    shown = masked([KEY], text)
+    assert KEY not in shown
+    assert all(new in (old, "*") for old, new in zip(text, shown, strict=True))
+
+
+@pytest.mark.parametrize("length", [8, 20, 44])
+def test_a_callback_token_is_hidden_even_when_it_is_cut_short(length):
+    token = new_token()[:length]
+    assert hidden({token: [f"/wake/{token}?x", 7]}) == {"[token hidden]": ["/wake/[token hidden]?x", 7]}

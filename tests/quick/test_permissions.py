@@ -1,6 +1,11 @@
-import pytest
+import shlex
 
-from holon.core.permissions import first_match
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from holon.core.errors import HolonError
+from holon.core.permissions import Permissions, first_match
 
 
 @pytest.mark.parametrize(
@@ -26,3 +31,52 @@ def test_a_pattern_is_matched_against_each_simple_command(command):
 )
 def test_words_that_are_only_arguments_do_not_match(command):
     assert first_match(command, ["gh pr merge*"]) is None
+
+
+@pytest.mark.parametrize(
+    ("tools", "name", "allowed"),
+    [
+        (None, "Anything", True),
+        ([], "ReadFile", False),
+        (["ReadFile"], "ReadFile", True),
+        (["Read"], "ReadFile", False),
+        (["readfile"], "ReadFile", False),
+        (["ExecCommand", "files__*"], "files__read", True),
+    ],
+)
+def test_the_list_of_tools(tools, name, allowed):
+    assert Permissions(tools=tools).allows_tool(name) == allowed
+
+
+@pytest.mark.parametrize(("command", "asks"), [("", False), ("git status", False), ("make; git push origin", True)])
+def test_only_a_command_that_matches_needs_approval(command, asks):
+    assert Permissions(ask=["git push*"], deny=["git push -f*"]).needs_approval(command) == asks
+
+
+@pytest.mark.parametrize(
+    ("permissions", "rule"),
+    [
+        (Permissions(ask=["git push*"], deny=["git push -f*"]), "deny pattern 'git push -f"),
+        (Permissions(ask=["git push*"], tools=["ReadFile"]), "list of tools"),
+    ],
+)
+def test_what_is_forbidden_cannot_be_approved(permissions, rule):
+    with pytest.raises(HolonError, match=rule):
+        permissions.needs_approval("git push; git push -f")
+
+
+WRAPPERS = [
+    lambda command: f"true && {command}",
+    lambda command: f"({command}) | cat",
+    lambda command: f"A=1 nohup sh -c {shlex.quote(command)}",
+    lambda command: f"eval {shlex.quote(command)}",
+    lambda command: f"while true; do :; {command}; done",
+]
+
+
+@given(st.lists(st.sampled_from(WRAPPERS), max_size=4))
+def test_a_command_is_found_and_an_argument_is_not_however_they_are_wrapped(wrappers):
+    for command, expected in (("rm -r x", "rm *"), ("echo rm -r x", None)):
+        for wrap in wrappers:
+            command = wrap(command)
+        assert first_match(command, ["rm *"]) == expected

@@ -1,6 +1,12 @@
 from datetime import date
 
-from holon.core.spend import Spent
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from holon.core.entries import Usage
+from holon.core.settings import AgentConfig, HomeConfig, Limits, Price, Settings
+from holon.core.spend import Spent, cost_of, limit_reached, spent_by
 from holon.home import spending
 from holon.home.layout import Agent, Home
 
@@ -10,3 +16,48 @@ def test_a_late_post_for_yesterday_keeps_todays_spending(holon):
     spending.post(early, "a", date(2030, 1, 2), Spent(900, 0.5))
     spending.post(late, "b", date(2030, 1, 1), Spent(5, 0))
     assert spending.of_others(other, "c", date(2030, 1, 2)) == (Spent(), Spent(900, 0.5))
+
+
+USAGE = Usage(input=6_000_000, cached=2_000_000, cache_write=1_000_000, output=1_000_000, cost=0.5)
+SCOPES = ["turn", "item", "day", "home_day"]
+
+
+def test_cached_tokens_count_once():
+    assert (spent_by(USAGE), spent_by(None)) == (Spent(7_000_000, 0.5), Spent(0, 0))
+
+
+@pytest.mark.parametrize(
+    ("prices", "expected"),
+    [({}, 160), ({"cached": 1}, 142), ({"cached": 0}, 140), ({"cache_write": 15}, 165), ({"cache_write": 0}, 150)],
+)
+def test_the_cache_costs_as_input_does_unless_it_has_a_price(prices, expected):
+    assert cost_of(USAGE, Price(input=10, output=100, **prices)) == expected
+
+
+counts = st.integers(0, 10**6)
+
+
+@given(st.tuples(counts, counts, counts, counts), st.tuples(*[st.integers(0, 99)] * 4))
+def test_each_token_is_charged_at_one_price(tokens, prices):
+    fresh, cached, written, output = tokens
+    usage = Usage(input=fresh + cached + written, cached=cached, cache_write=written, output=output)
+    price = Price(input=prices[0], cached=prices[1], cache_write=prices[2], output=prices[3])
+    assert cost_of(usage, price) == sum(count * each for count, each in zip(tokens, prices, strict=True)) / 1e6
+
+
+@pytest.mark.parametrize("scope", SCOPES)
+@pytest.mark.parametrize("unit", ["tokens", "cost"])
+def test_a_limit_is_reached_exactly_at_its_amount_and_only_in_its_scope(unit, scope):
+    key = f"{unit}_per_{scope}"
+    settings = Settings(home=HomeConfig(limits=Limits(**{key: 10})))
+    spent = dict.fromkeys(SCOPES, Spent(10, 10))
+    assert limit_reached(settings, spent) == key
+    assert limit_reached(settings, spent | {scope: Spent(9, 9.99)}) is None
+
+
+@pytest.mark.parametrize(("home", "agent", "limit"), [(None, None, 15), (20, None, 20), (20, 30, 30), (20, 5, 5)])
+def test_the_agents_limit_comes_before_the_homes_and_the_default(home, agent, limit):
+    settings = Settings(
+        home=HomeConfig(limits=Limits(cost_per_turn=home)), agent=AgentConfig(limits=Limits(cost_per_turn=agent))
+    )
+    assert [limit_reached(settings, {"turn": Spent(0, cost)}) for cost in (limit - 1, limit)] == [None, "cost_per_turn"]

@@ -1,8 +1,12 @@
+import base64
+import hmac
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from holon.core.webhooks import is_genuine, text_of
+from holon.core.webhooks import delivery_of, event_of, is_genuine, text_of
 
 
 @pytest.mark.parametrize(
@@ -44,3 +48,71 @@ def test_signatures_agree_with_the_published_examples():
 
     assert is_genuine("gitlab", "shared", {"x-gitlab-token": "shared"}, b"", now)
     assert not any(is_genuine("gitlab", "shared", headers, b"", now) for headers in ({"x-gitlab-token": "é"}, {}))
+
+
+NOW = datetime(2030, 1, 1, tzinfo=UTC)
+SECRET = "whsec_" + base64.b64encode(b"key").decode()
+
+
+def signed(body, seconds_off=0, key=b"key"):
+    """For GitHub's scheme and the standard one at once."""
+    timestamp = str(int(NOW.timestamp()) + seconds_off)
+    signature = hmac.digest(key, f"1.{timestamp}.".encode() + body, "sha256")
+    return {
+        "x-hub-signature-256": "sha256=" + hmac.digest(SECRET.encode(), body, "sha256").hex(),
+        "webhook-id": "1",
+        "webhook-timestamp": timestamp,
+        "webhook-signature": "v1," + base64.b64encode(signature).decode(),
+    }
+
+
+@pytest.mark.parametrize(("seconds_off", "expected"), [(-301, False), (-300, True), (300, True), (301, False)])
+def test_a_signature_holds_for_five_minutes_either_way(seconds_off, expected):
+    assert is_genuine("standard", SECRET, signed(b"", seconds_off), b"", NOW) == expected
+
+
+@pytest.mark.parametrize(
+    ("secret", "headers"),
+    [
+        (SECRET, {}),
+        (SECRET, signed(b"") | {"webhook-id": "2"}),
+        (SECRET, signed(b"") | {"webhook-timestamp": "soon"}),
+        (SECRET, signed(b"") | {"webhook-signature": "é"}),
+        (SECRET, signed(b"", key=b"other")),
+        (SECRET, {"x-gitlab-token": SECRET}),
+        ("whsec_", signed(b"", key=b"")),
+        ("whsec_é", signed(b"")),
+    ],
+)
+def test_what_the_standard_scheme_refuses(secret, headers):
+    assert not is_genuine("standard", secret, headers, b"", NOW)
+
+
+@given(st.sampled_from(["github", "gitlab", "standard"]), st.binary(), st.binary())
+def test_a_signature_holds_for_its_own_body_alone(scheme, body, other):
+    assert is_genuine(scheme, SECRET, signed(body), body, NOW)
+    assert is_genuine(scheme, SECRET, signed(body), other, NOW) == (other == body)
+
+
+def test_a_delivery_is_known_by_the_first_id_that_is_given():
+    assert delivery_of({}) == delivery_of({"webhook-id": ""}) == ""
+    assert delivery_of({"webhook-id": "b", "idempotency-key": "a"}) == delivery_of({"x-github-delivery": "a"})
+    assert delivery_of({"idempotency-key": "", "webhook-id": "b"}) not in ("", "b", delivery_of({"webhook-id": "a"}))
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [({}, ""), ({"x-event": "b", "x-github-event": "a"}, "a"), ({"x-gitlab-event": "Push\n\x1b[2JHook"}, "Push Hook")],
+)
+def test_the_event_is_one_plain_line(headers, expected):
+    assert event_of(headers) == expected
+
+
+@given(
+    st.binary() | st.sampled_from([b"a=%ff%00", b'[\n "\\ud83d"]', b"\\ud83d", b"[\n " * 5000]),
+    st.sampled_from(["text/plain", "application/json", "application/x-www-form-urlencoded"]),
+    st.sampled_from(["", *(f"; charset={name}" for name in ("utf-16", "unicode_escape", "idna", "hex", "nonsense"))]),
+)
+def test_any_body_is_text_that_can_be_stored_or_is_not_text(body, kind, charset):
+    text = text_of(body, kind + charset)
+    assert text is None or b"\0" not in text.encode()
