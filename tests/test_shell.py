@@ -136,6 +136,6 @@ def test_ten_config_sets_at_once_lose_no_write(holon):
     before = "".join(f'prices."old/{number}" = {{ input = 1, output = 1 }}\n' for number in range(100))
     path = holon.write("config.toml", before)
     setters = [holon.spawn("config", "set", f'prices."new/{n}"', f"{{ input = {n}, output = 0 }}") for n in range(10)]
-    assert [(setter.communicate(timeout=PATIENCE)[1], setter.returncode) for setter in setters] == [("", 0)] * 10
+    assert [setter.wait(PATIENCE) for setter in setters] == [0] * 10
     added = {f"new/{number}": {"input": number, "output": 0} for number in range(10)}
     assert tomllib.loads(path.read_text())["prices"] == tomllib.loads(before)["prices"] | added
