@@ -14,7 +14,7 @@ test: .venv/installed
 
 # All that needs root or an outside program; .ci/run lists the programs.
 test-system: .venv/installed
-	.venv/bin/python -m pytest -q -ra -n 4 tests/system $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 --cold tests/system $(ARGS)
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
 sweep: .venv/installed

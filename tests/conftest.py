@@ -1,10 +1,12 @@
 import os
 import signal
 import time
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 from support.clock import Clock
+from support.launcher import Launcher
 from support.model import Model
 from support.shell import Latch, Shell
 
@@ -15,6 +17,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ign
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+    parser.addoption("--cold", action="store_true", help="start a new Python for every `holon` command")
 
 
 def pytest_sessionfinish(session):
@@ -24,15 +27,24 @@ def pytest_sessionfinish(session):
         session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
 
+@pytest.fixture(scope="session")
+def launcher(pytestconfig):
+    if pytestconfig.getoption("cold"):
+        yield None
+    else:
+        with closing(Launcher()) as launcher:
+            yield launcher
+
+
 @pytest.fixture(autouse=True)
 def scratch_environment(holon):
     """No test may reach the real home, whether or not it asks for a shell."""
 
 
 @pytest.fixture
-def holon(tmp_path, monkeypatch):
+def holon(tmp_path, monkeypatch, launcher):
     """Code that runs in the test's own process sees the scratch environment too."""
-    holon = Shell(tmp_path)
+    holon = Shell(tmp_path, launcher)
     for name in list(os.environ):
         if not name.startswith("PYTEST"):
             monkeypatch.delenv(name)

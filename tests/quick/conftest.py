@@ -31,6 +31,11 @@ def scratch_environment():
         yield
 
 
+@pytest.fixture
+def launcher():
+    return None
+
+
 @pytest.fixture(scope="session")
 def guard():
     guard = Guard()

@@ -46,7 +46,7 @@ def kill(pid):
 
 
 class Shell:
-    def __init__(self, folder):
+    def __init__(self, folder, launcher=None):
         self.cwd = folder / "project"
         self.cwd.mkdir()
         self.home = folder / ".holon"
@@ -58,19 +58,15 @@ class Shell:
             "[user]\nname = test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
         )
         self.env = {"HOME": str(folder), "PATH": f"{python.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
+        self._launcher = launcher
         self._spawned = []
         self._reservation = socket.socket()
 
     def run(self, *arguments, status=0, stdin="", env=None):
-        done = subprocess.run(
-            [HOLON, *map(str, arguments)],
-            input=stdin,
-            capture_output=True,
-            text=True,
-            cwd=self.cwd,
-            env=self.env | (env or {}),
-            timeout=PATIENCE * 2,
-        )
+        command = [HOLON, *map(str, arguments)]
+        options = {"input": stdin, "cwd": self.cwd, "env": self.env | (env or {}), "timeout": PATIENCE * 2}
+        done = self._launcher and self._launcher.run(command, **options)
+        done = done or subprocess.run(command, capture_output=True, text=True, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert status in (None, done.returncode), f"exit {done.returncode}: {done.stdout}{done.stderr}"
         return done
