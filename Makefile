@@ -10,11 +10,11 @@ quick: .venv/installed
 
 # All that needs only Python, git and make, the quick tests included.
 test: .venv/installed
-	.venv/bin/python -m pytest -q -ra -n 4 --no-skips --ignore=tests/system $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --no-skips --ignore=tests/system $(ARGS)
 
 # All that needs root or an outside program; .ci/run lists the programs.
 test-system: .venv/installed
-	.venv/bin/python -m pytest -q -ra -n 4 --cold tests/system $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --cold tests/system $(ARGS)
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
 sweep: .venv/installed

@@ -20,6 +20,10 @@ def pytest_addoption(parser):
     parser.addoption("--cold", action="store_true", help="start a new Python for every `holon` command")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if session.config.getoption("no_skips") and reporter and reporter.stats.get("skipped"):

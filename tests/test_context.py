@@ -161,6 +161,7 @@ def test_debug_prompt_shows_the_next_request_and_changes_nothing(holon, model, a
     assert timeless[0] == timeless[1]
 
 
+@pytest.mark.long
 def test_ninety_days_in_an_8k_window(holon, model, small, clock, monkeypatch):
     """5,000 turns. Speed is the benchmark's business; here we count what a wake reads."""
 
