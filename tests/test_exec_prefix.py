@@ -3,12 +3,13 @@
 import json
 
 import pytest
-from support.shell import is_alive, until
+
+ENV = ["env", "-i", "PATH=/usr/bin:/bin"]
 
 
 @pytest.fixture
 def prefix():
-    return ["env", "-i", "PATH=/usr/bin:/bin"]
+    return ENV
 
 
 @pytest.fixture
@@ -38,16 +39,6 @@ def test_input_arrives_whole(holon, far):
     holon("task", "input", task, ".")
     holon("task", "input", task, "100% \\n é" * 999, "--close")
     assert holon("task", "output", "-f", task) == ".\n" + "100% \\n é" * 999
-
-
-def test_stop_ends_the_far_processes_and_so_does_the_commands_own_end(holon, far):
-    task = holon("task", "run", "Stubborn", "--cmd", "trap '' TERM; sleep 600 & echo $$ $!; wait")
-    pids = until(lambda: holon("task", "output", task)).split()
-    assert holon.json("task", "stop", task)["status"] == "cancelled"
-    until(lambda: not any(map(is_alive, pids)))
-    result = holon.tool("ExecCommand", cmd="sleep 600 & echo $!", yield_time_ms=60000)
-    assert result["status"] == "completed"
-    until(lambda: not is_alive(int(result["output"])))
 
 
 @pytest.mark.parametrize(

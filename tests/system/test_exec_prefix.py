@@ -1,4 +1,4 @@
-"""Commands through a real sshd, which parses its arguments again."""
+"""Commands through a real sshd, which parses its arguments again, and `env`, which does not."""
 
 import os
 import shutil
@@ -7,21 +7,18 @@ import subprocess
 import pytest
 import test_exec_prefix as shared
 from support.services import require
-from support.shell import PATIENCE, until
+from support.shell import PATIENCE, is_alive, until
 
 far = shared.far
 test_quoting_directory_variables_and_exit_status_hold = shared.test_quoting_directory_variables_and_exit_status_hold
 test_input_arrives_whole = shared.test_input_arrives_whole
-test_stop_ends_the_far_processes_and_so_does_the_commands_own_end = (
-    shared.test_stop_ends_the_far_processes_and_so_does_the_commands_own_end
-)
 
 
 SSHD = "/usr/sbin/sshd"
 
 
 @pytest.fixture
-def prefix(holon, tmp_path):
+def ssh(holon, tmp_path):
     require(os.path.exists(SSHD) and shutil.which("ssh"), "OpenSSH")
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
@@ -62,3 +59,19 @@ def prefix(holon, tmp_path):
     ]
     server.kill()
     server.wait(PATIENCE)
+
+
+@pytest.fixture(params=["ssh", "env"])
+def prefix(request):
+    return request.getfixturevalue("ssh") if request.param == "ssh" else shared.ENV
+
+
+def test_stop_ends_the_far_processes_and_so_does_the_commands_own_end(holon, far):
+    require(shutil.which("setsid"), "setsid")
+    task = holon("task", "run", "Stubborn", "--cmd", "trap '' TERM; sleep 600 & echo $$ $!; wait")
+    pids = until(lambda: holon("task", "output", task)).split()
+    assert holon.json("task", "stop", task)["status"] == "cancelled"
+    until(lambda: not any(map(is_alive, pids)))
+    result = holon.tool("ExecCommand", cmd="sleep 600 & echo $!", yield_time_ms=60000)
+    assert result["status"] == "completed"
+    until(lambda: not is_alive(int(result["output"])))
