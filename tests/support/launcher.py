@@ -87,7 +87,8 @@ def _read_to_the_end(pipes, timeout):
         for pipe in pipes:
             selector.register(pipe, selectors.EVENT_READ)
         while selector.get_map():
-            assert (ready := selector.select(timeout)), f"the command hangs, after printing {list(data.values())}"
+            ready = selector.select(timeout)
+            assert ready, f"the command hangs, after printing {list(data.values())}"
             for key, _ in ready:
                 data[key.fd] += (chunk := os.read(key.fd, 2**16))
                 if not chunk:
