@@ -28,13 +28,13 @@ def wants_json() -> bool:
 
 
 def the_home() -> "Home":
-    from holon.home import config
+    from holon.home import formats
     from holon.home.layout import Home
 
     if given("home") == "":
         raise InvalidError("--home is empty; give a directory")
     home = Home(Path(given("home") or os.environ.get("HOLON_HOME") or "~/.holon"))
-    config.check_format(home)
+    formats.check(home)
     return home
 
 

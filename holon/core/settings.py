@@ -12,7 +12,7 @@ from holon.core.names import is_name
 from holon.core.permissions import Permissions, SandboxKind
 from holon.core.records import Record, fields_of
 
-FORMAT = 1
+FIRST_FORMAT, FORMAT = 1, 2
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
 _LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}  # others: 1
@@ -135,7 +135,7 @@ class Http(Record, frozen=True, kw_only=True):
 
 
 class HomeConfig(Record, frozen=True, kw_only=True):
-    format: int = FORMAT
+    format: int = FIRST_FORMAT
     model: str = ""
     fallback: list[str] = []
     providers: dict[str, Provider] = {}

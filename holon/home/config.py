@@ -10,33 +10,13 @@ from pathlib import Path
 from holon.core.errors import HolonError, InvalidError
 from holon.core.masking import keys_in
 from holon.core.models import Model, choose_model
-from holon.core.records import R, Record
-from holon.core.settings import FORMAT, AgentConfig, HomeConfig, Settings, under_parent
+from holon.core.records import R
+from holon.core.settings import AgentConfig, HomeConfig, Settings, under_parent
 from holon.core.text import decode
 from holon.home import documents
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
-
-
-class _Format(Record, frozen=True, kw_only=True):
-    format: int = FORMAT
-
-
-def check_format(home: Home) -> None:
-    """Refuse a home that a later Holon has written, whatever else its config.toml holds."""
-    if (found := _format_of(home)) != FORMAT:
-        raise HolonError(
-            f"{tilde(home.config)} says format {found}, and this Holon reads format {FORMAT}; upgrade Holon"
-        )
-
-
-def _format_of(home: Home) -> int:
-    with suppress(UnreadableError):
-        return read_home_config(home).format
-    with suppress(FileNotFoundError, UnreadableError):
-        return documents.read(home.config, _Format, strict=False)[0].format
-    return FORMAT
 
 
 def read_home_config(home: Home) -> HomeConfig:

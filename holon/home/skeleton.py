@@ -7,7 +7,7 @@ from pathlib import Path
 from holon.core.errors import HolonError
 from holon.core.records import Values, to_values
 from holon.core.settings import FORMAT, AgentConfig
-from holon.home import config, documents, gitignore, templates
+from holon.home import config, documents, formats, gitignore, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import keep_private, make_state_folder
 from holon.system import durable, locks
@@ -33,6 +33,7 @@ def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
         default = Agent(home, DEFAULT_AGENT)
         if with_default_agent and not default.path.exists():
             build(default, templates.find(home, templates.DEFAULT_TEMPLATE), {})
+    formats.migrate(home)
 
 
 @contextmanager

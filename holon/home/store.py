@@ -23,7 +23,7 @@ from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
 from holon.core.timers import Timer
-from holon.home import config, documents, effects, snapshot
+from holon.home import config, documents, effects, formats, snapshot
 from holon.home.folders import D, Folder, ItemFolder, directory_of
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
@@ -123,6 +123,7 @@ class Store:
         if not entries:
             self.journal.sync()  # "done already" is an acknowledgement too
             return
+        formats.migrate(self.agent.home)
         if self.rings:  # first, so that no crash leaves news unannounced; whoever it wakes waits for our lock
             self.agent.ring()
         self.journal.append(entries)

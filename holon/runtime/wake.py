@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from holon.core.actors import CALLER, RUNTIME
 from holon.core.entries import Entry, Resumed
-from holon.home import config, inbox
+from holon.home import config, formats, inbox
 from holon.home.layout import Agent
 from holon.home.store import Change, Store, View, keep_private, make_state_folder
 from holon.runtime import housekeeping, parking, turn, upkeep
@@ -28,7 +28,7 @@ LONGEST_NAP = 0.25  # seconds between two looks, while the runner stays for some
 def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     """If another process has the agent, that one does the work."""
     os.environ.pop(CALLER, None)  # or a git hook that we set off would speak as whoever asked for the wake
-    config.check_format(agent.home)
+    formats.check(agent.home)
     keep_private(agent.home)
     store, signals = Store(agent, rings=False), Signals()
     store.on_commit = on_commit
