@@ -43,14 +43,14 @@ def test_an_edit_cut_off_after_its_write_is_not_made_twice(holon, model, clock, 
     path = holon.write("agents/main/workspace/list", "a")
     model.script(call("EditFile", path="list", old_text="a", new_text="ab"), say("Done."))
     holon("prompt", "Go")
-    write = durable.write
+    write = durable.replace
 
     def write_and_die(target, *arguments):
         write(target, *arguments)
         if target == path:
             raise SystemExit
 
-    monkeypatch.setattr(durable, "write", write_and_die)
+    monkeypatch.setattr(durable, "replace", write_and_die)
     with pytest.raises(SystemExit):
         clock.wake()
     holon("tick")

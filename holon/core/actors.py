@@ -24,8 +24,11 @@ class Actor(NamedTuple):
                 f"only the operator can {action}, and this was run by agent {self.name!r}; ask with WaitFor"
             )
 
+    def may_change(self, agent: str) -> bool:
+        return not self.is_agent or self.name == agent
+
     def require_may_change(self, agent: str) -> None:
-        if self.name != agent:
+        if not self.may_change(agent):
             self.require_operator(f"change agent {agent!r}")
 
 

@@ -230,6 +230,14 @@ class TrackedFileWritten(Base, kw_only=True):
     path: str  # relative to the agent
 
 
+class FileKnown(Base, kw_only=True):
+    """What a file held when a file tool last showed it to the agent, or wrote it."""
+
+    path: str
+    digest: str
+    unread_from: int = 0  # the line at which a long file was cut, until the rest has been read
+
+
 class Committed(Base, kw_only=True):
     files: list[str] = []
     as_of: int = 0  # a `seq`
@@ -386,7 +394,7 @@ _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
 _OfModels = History | Compacted | Overflowed | ModelFailed
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems
-_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | Committed
+_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
 _OfTasks = TaskBackgrounded | Approved | HookFailed | TaskEnded
 Entry = _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from holon.core.errors import HolonError
-from holon.system import durable
+from holon.system import durable, in_place
 
 Access = Literal["hide", "read", "write"]
 
@@ -92,7 +92,7 @@ class Sandbox:
             for part in real.parent.relative_to(top).parts:
                 durable.make_folder(folder / part)
                 folder = stack.enter_context(self.pinned(folder / part, writing=True))
-            durable.replace(folder / real.name, data)
+            in_place.write(folder / real.name, data)
 
     def _rule_for(self, path: Path) -> str:
         return next((self.rules[place] for place in (path, *path.parents) if place in self.rules), "hide")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import ClassVar
 
 from holon.core.actors import Actor
 from holon.core.records import Record, Values
@@ -24,6 +25,7 @@ class Call:
         precondition: Callable[[View], None] = lambda view: None,
     ) -> None:
         self.store = store
+        self.actor = actor
         self.key = key
         self.changing = partial(changing or partial(changes.changing, store), actor)
         self.sleep = sleep
@@ -37,6 +39,8 @@ class Call:
 
 
 class Tool(Record, frozen=True, kw_only=True):
+    changes_files: ClassVar[bool] = False  # whether it may change the workspace, so that a checkpoint comes first
+
     def run(self, call: Call) -> Values:
         """Most tools are one atomic change; those that read, wait or touch the workspace override this."""
         return call.once(self.change)

@@ -1,21 +1,20 @@
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
-from itertools import islice
 from pathlib import Path
 
 from holon.core.callback_tokens import hidden
-from holon.core.entries import Remembered, TrackedFileWritten
-from holon.core.errors import HolonError, InvalidError, StorageError
+from holon.core.entries import FileKnown, Remembered, TrackedFileWritten
+from holon.core.errors import HolonError
 from holon.core.records import Values
-from holon.home.layout import Agent
-from holon.home.store import View, storing
-from holon.system import durable
+from holon.core.rewriting import TextFile
+from holon.home.store import Change, View, storing
+from holon.system import durable, in_place
+from holon.tools import file_access as access
 from holon.tools.base import Call, Tool
 from holon.work import workspaces
 
 PAGE_CHARACTERS = 24_000
-LARGEST = 16 * 2**20
+PAGE_LINES = 2000
 
 
 class ReadFile(Tool, frozen=True, kw_only=True):
@@ -23,135 +22,130 @@ class ReadFile(Tool, frozen=True, kw_only=True):
 
     path: str
     start_line: int = 1
-    max_lines: int = 2000
+    max_lines: int = PAGE_LINES
 
     def run(self, call: Call) -> Values:
         workspaces.prepare(call.store)
-        path = _permitted(view := call.store.view(), self.path, writing=False)
-        data = _read(view, path)
-        if b"\0" in data:
+        path = access.permitted(view := call.store.view(), self.path, writing=False)
+        data = access.read(view, path)
+        if (file := TextFile(self.path, data)).is_binary:
             raise HolonError(f"{path} is not a text file; look at it with ExecCommand")
-        lines = data.splitlines(keepends=True)
-        first = max(self.start_line, 1)
-        page: list[str] = []
-        room = PAGE_CHARACTERS
-        for line in islice(lines, first - 1, first - 1 + max(self.max_lines, 1)):
-            text = line.decode(errors="replace")
-            if page and len(text) > room:
-                break
-            page.append(text if len(text) <= room else text[:room] + "[… the rest of this line is omitted]\n")
-            room -= len(text)
+        lines, first = file.lines(), max(self.start_line, 1)
+        page = _page(lines[first - 1 : first - 1 + max(self.max_lines, 1)])
+        next_line = first + len(page) if first + len(page) <= len(lines) else 0
+        self._remember(call, FileKnown(path=str(path), digest=access.digest(data), unread_from=next_line))
         result: Values = {"path": str(path), "content": "".join(page), "total_lines": len(lines)}
-        return result | {"next_line": first + len(page)} if first + len(page) <= len(lines) else result
+        return result | {"next_line": next_line} if next_line else result
+
+    def _remember(self, call: Call, read: FileKnown) -> None:
+        known = call.store.ledger.known_files.get(read.path)
+        if known and known.digest == read.digest:
+            if not known.unread_from or (read.unread_from and read.unread_from <= known.unread_from):
+                return
+        elif self.max_lines < PAGE_LINES:
+            read.unread_from = 0  # whoever asks for a few lines knows that there are more
+        if call.actor.may_change(call.store.agent.name):
+            with call.changing() as change:
+                change.record(read)
+
+
+def _page(lines: list[str]) -> list[str]:
+    page: list[str] = []
+    room = PAGE_CHARACTERS
+    for line in lines:
+        if page and len(line) > room:
+            break
+        page.append(line if len(line) <= room else line[:room] + "[… the rest of this line is omitted]\n")
+        room -= len(line)
+    return page
 
 
 class WriteFile(Tool, frozen=True, kw_only=True):
     """Create or replace a file, and any folders on its way."""
 
+    changes_files = True
+
     path: str
     content: str
 
     def run(self, call: Call) -> Values:
-        return _rewrite_once(call, self.path, lambda _: self.content.encode())
+        return _rewrite_once(call, self.path, self._written, is_whole=True)
+
+    def _written(self, view: View, path: Path, data: bytes | None) -> bytes:
+        if data is None:
+            return self.content.encode()
+        new = TextFile(self.path, data, view.provider_keys).rewritten(self.content)
+        known = view.ledger.known_files.get(str(path))
+        if known and new != data and known.digest != access.digest(data):
+            raise HolonError(
+                f"not written: {self.path} has changed since you last read or wrote it; "
+                "read it again with ReadFile, and keep what has changed"
+            )
+        if known and known.unread_from:
+            raise HolonError(
+                f"not written: you have not read {self.path} from line {known.unread_from} on, and that would be lost; "
+                "use EditFile, read the rest, or delete the file first"
+            )
+        return new
 
 
 class EditFile(Tool, frozen=True, kw_only=True):
     """Replace text that occurs exactly once in a file."""
+
+    changes_files = True
 
     path: str
     old_text: str
     new_text: str
 
     def run(self, call: Call) -> Values:
-        return _rewrite_once(call, self.path, self._edited)
+        return _rewrite_once(call, self.path, self._edited, is_whole=False)
 
-    def _edited(self, data: bytes | None) -> bytes:
+    def _edited(self, view: View, path: Path, data: bytes | None) -> bytes:
         if data is None:
             raise HolonError(f"{self.path} does not exist; create it with WriteFile")
-        old, new = self.old_text.encode(), self.new_text.encode()
-        if old not in data and b"\r\n" in data:
-            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
-        if not old or old not in data:
-            raise HolonError(f"old_text is not in {self.path}; read the file, and copy the text exactly")
-        if data.find(old) != data.rfind(old):
-            raise HolonError(f"old_text occurs more than once in {self.path}; include more of what surrounds it")
-        return data.replace(old, new)
+        return TextFile(self.path, data, view.provider_keys).edited(self.old_text, self.new_text)
 
 
-def _rewrite_once(call: Call, written: str, make: Callable[[bytes | None], bytes]) -> Values:
+def _rewrite_once(
+    call: Call, written: str, make: Callable[[View, Path, bytes | None], bytes], *, is_whole: bool
+) -> Values:
     """Journal the file's digests before and after, so that recovery can tell whether the write happened."""
 
     def intend(view: View) -> Values:
-        path = _permitted(view, written, writing=True)
-        old = _read(view, path) if path.exists() else None
-        new = make(old)
-        if _is_tracked(view.agent, path) and hidden(text := new.decode(errors="replace")) != text:
+        path = access.permitted(view, written, writing=True)
+        old = access.read_if_there(view, path)
+        new = make(view, path, old)
+        if access.is_tracked(view.agent, path) and hidden(text := new.decode(errors="replace")) != text:
             raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
-        return {"path": str(path), "before": _digest(old), "after": _digest(new)}
+        return {"path": str(path), "before": access.digest(old), "after": access.digest(new)}
 
     workspaces.prepare(call.store)
     intent = call.once(intend)
     path = Path(intent["path"])
     if not intent.get("written"):
         with call.changing() as change:
-            present = _read(change, path) if path.exists() else None
-            if _digest(present) == intent["before"]:
-                _write(change, path, make(present))
-            elif _digest(present) == intent["after"]:
+            present, spare = (access.read_if_there(change, one) for one in (path, in_place.spare_copy(path)))
+            if spare is not None and access.digest(spare) == intent["after"]:
+                access.write(change, path, spare)
+            elif access.digest(present) == intent["before"]:
+                access.write(change, path, make(change, path, present))
+            elif access.digest(present) == intent["after"]:
                 with storing():  # an earlier attempt wrote it, and may have died before the sync
                     durable.sync_folder(path.parent)
             else:
                 raise HolonError(f"something else changed {path} during this call; read it again")
-            if _is_tracked(change.agent, path):
-                change.record(TrackedFileWritten(path=os.path.relpath(path, change.agent.path.resolve())))
+            _note_written(change, intent, is_whole=is_whole)
             if call.key:
                 change.record(Remembered(key=call.key, value=intent | {"written": True}))
     return {"path": str(path), "status": "written"}
 
 
-def _is_tracked(agent: Agent, path: Path) -> bool:
-    in_home = any(path.is_relative_to(folder.resolve()) for folder in (agent.home.path, agent.path))
-    return in_home and not any(path.is_relative_to(folder.resolve()) for folder in (agent.workspace, agent.worktrees))
-
-
-def _digest(data: bytes | None) -> str:
-    from hashlib import sha256
-
-    return "" if data is None else sha256(data).hexdigest()[:32]
-
-
-def _read(view: View, path: Path) -> bytes:
-    try:
-        with sandbox.pinned(path) if (sandbox := workspaces.sandbox(view)) else nullcontext(path) as handle:
-            return durable.read_regular(handle, LARGEST)
-    except InvalidError:
-        raise HolonError(f"{path} is not a regular file of up to 16 MiB; use ExecCommand for it") from None
-
-
-def _write(view: View, path: Path, data: bytes) -> None:
-    try:
-        (workspaces.sandbox(view) or durable).write(path, data)
-    except OSError as error:
-        if path.is_file() and _read(view, path) == data:  # only the last sync failed, so it is not "not done"
-            raise StorageError(error.errno, error.strerror, str(path)) from None
-        raise
-
-
-def _permitted(view: View, written: str, *, writing: bool) -> Path:
-    """Refuse what is the operator's or the runtime's, wherever symlinks lead."""
-    if not written or "\0" in written:
-        raise InvalidError("path is empty or holds a NUL; give a file's path")
-    path = Path(os.path.realpath(workspaces.location(view) / os.path.expanduser(written)))
-    if sandbox := workspaces.sandbox(view):
-        sandbox.admit(path, writing=writing)
-    home = view.agent.home
-    fenced = [home.secrets, home.run, home.hooks, *([home.config] if writing else [])]
-    owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
-    for agent in (view.agent, *(Agent(home, name) for name in owner)):
-        fenced += [agent.config, agent.hooks, agent.inbox, agent.state]
-        fenced += [agent.role, agent.work_items, agent.timers, agent.briefs] if writing else []
-    is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
-    if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):
-        remedy = "use the tool made for it, or ask the operator"
-        raise HolonError(f"{path} belongs to the operator or the runtime; {remedy}")
-    return path
+def _note_written(change: Change, intent: Values, *, is_whole: bool) -> None:
+    path, known = intent["path"], change.ledger.known_files.get(intent["path"])
+    if is_whole or known is None:
+        change.record(FileKnown(path=path, digest=intent["after"]))
+    elif known.digest == intent["before"]:  # otherwise it still holds an edit that the agent has not seen
+        change.record(FileKnown(path=path, digest=intent["after"], unread_from=known.unread_from))
+    if access.is_tracked(change.agent, Path(path)):
+        change.record(TrackedFileWritten(path=os.path.relpath(path, change.agent.path.resolve())))

@@ -16,6 +16,7 @@ from holon.core.ledger import (
     history,
     items,
     jobs,
+    known_files,
     messages,
     models,
     spending,
@@ -49,6 +50,7 @@ class Ledger(Part):
     job_of: dict[str, Job] = {}
     tasks: dict[str, Task] = {}
     callbacks: dict[str, Callback] = {}
+    known_files: dict[str, e.FileKnown] = {}
     control: Control = field(default_factory=Control)
     items: Items = field(default_factory=Items)
     timers: Timers = field(default_factory=Timers)
@@ -82,6 +84,7 @@ class Ledger(Part):
         models.fold(self.models, entry)
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
+        known_files.fold(self.known_files, entry)
         items.fold(self.items, entry, self.turn, self.open_items)
         timers.fold(self.timers, entry, self.files.seen["timer"])
 

@@ -1,0 +1,12 @@
+"""The files that the agent has read or written with its file tools, against which a later edit shows."""
+
+from holon.core import entries as e
+from holon.core.ledger.parts import remember
+
+REMEMBERED_FILES = 1000
+
+
+def fold(known: dict[str, e.FileKnown], entry: e.Entry) -> None:
+    if isinstance(entry, e.FileKnown):
+        known.pop(entry.path, None)  # which makes it the newest
+        remember(known, entry.path, entry, REMEMBERED_FILES)

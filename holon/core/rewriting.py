@@ -1,0 +1,120 @@
+"""What a file holds after WriteFile or EditFile.
+
+A model sees a file without its exact line endings, with provider keys masked, and with a mark for each byte that is
+not UTF-8. What it writes back must not cost the file any of those.
+"""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Sequence
+
+from holon.core.errors import HolonError
+from holon.core.masking import masked
+from holon.core.text import sniff_encoding
+
+_BYTE_ORDER_MARK, _NOT_UTF_8 = "\ufeff", "\ufffd"
+_OMISSION = r"\[… (?:\d+ characters omitted …|the rest of this line is omitted)\]"
+
+
+class TextFile:
+    def __init__(self, name: str, data: bytes, keys: Sequence[str] = ()) -> None:
+        self.name = name
+        self.keys = keys
+        self.encoding = sniff_encoding(data)[1]
+        self.errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"  # so no byte is lost
+        try:
+            self.text = data.decode(self.encoding, self.errors)
+        except UnicodeDecodeError:  # it only begins like UTF-16 or UTF-32
+            self.encoding, self.errors = "utf-8", "surrogateescape"
+            self.text = data.decode(self.encoding, self.errors)
+        # A lone CR ends a line only where nothing else does. Elsewhere it is content, such as a progress bar's.
+        self.line_end = r"\r" if "\r" in self.text and "\n" not in self.text else r"\r?\n"
+
+    @property
+    def is_binary(self) -> bool:
+        return "\0" in self.text
+
+    def lines(self) -> list[str]:
+        """As ReadFile gives them."""
+        return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", _readable(self.text))
+
+    def rewritten(self, content: str) -> bytes:
+        if self.is_binary:
+            return content.encode()
+        mark = _BYTE_ORDER_MARK if self.text.startswith(_BYTE_ORDER_MARK) else ""
+        old, new = self.text.removeprefix(mark), content.removeprefix(mark)
+        text = mark + self._in_place_of(old, new, self._usual_ending(old))
+        if any(key in old and key not in text for key in self.keys):
+            raise HolonError(
+                f"not written: {self.name} holds a secret, shown to you as asterisks, which would be lost; "
+                "change the other lines with EditFile"
+            )
+        if any(cut not in old for cut in re.findall(_OMISSION, new)):
+            raise HolonError(f"not written: the text has a mark where a part of {self.name} was left out; use EditFile")
+        return self._encoded(text)
+
+    def edited(self, old_text: str, new_text: str) -> bytes:
+        start, end = self._find(old_text)
+        old = self.text[start:end]
+        if old == old_text and old_text.replace("\r", "") == new_text.replace("\r", ""):
+            new = new_text  # the line endings are the very thing to change
+        else:
+            ending = self._usual_ending(old) or self._usual_ending(self._line_from(end))
+            new = self._in_place_of(old, new_text, ending or self._usual_ending(self.text))
+        if old.startswith(_BYTE_ORDER_MARK) and not new.startswith(_BYTE_ORDER_MARK):
+            new = _BYTE_ORDER_MARK + new
+        if old.endswith("\r") and self.text.startswith("\n", end) and not new.endswith("\r"):
+            new += "\r"
+        return self._encoded(self.text[:start] + new + self.text[end:])
+
+    def _find(self, wanted: str) -> tuple[int, int]:
+        """Where it stands, whatever its line endings."""
+        pattern = re.compile(self.line_end.join(map(re.escape, re.split(rf"{self.line_end}|\n", wanted))))
+        readable = _readable(self.text)
+        if not wanted or not (found := pattern.search(readable)):
+            if wanted and pattern.search(masked(self.keys, readable)):
+                raise HolonError(f"the asterisks in old_text stand for a secret in {self.name}; leave them out of it")
+            raise HolonError(f"old_text is not in {self.name}; read the file, and copy the text exactly")
+        second_letter = found.start() + (2 if found[0].startswith("\r\n") else 1)
+        if pattern.search(readable, second_letter):
+            raise HolonError(f"old_text occurs more than once in {self.name}; include more of what surrounds it")
+        return found.span()
+
+    def _line_from(self, start: int) -> str:
+        return self.text[start : self.text.find("\n", start) + 1]
+
+    def _usual_ending(self, text: str) -> str:
+        return next((ending for ending, _ in Counter(re.findall(self.line_end, text)).most_common(1)), "")
+
+    def _in_place_of(self, old: str, new: str, usual_ending: str) -> str:
+        """`new`, in which each line that reads like one of `old` is that very line."""
+        originals: dict[str, deque[tuple[str, str]]] = defaultdict(deque)
+        for line, ending in self._split(old):
+            originals[masked(self.keys, _readable(line))].append((line, ending))
+        lines = []
+        for line, ending in self._split(new):
+            original, its_ending = originals[line].popleft() if originals.get(line) else (line, "")
+            is_left_to_us = ending == "\n" or (ending and usual_ending != "\n")  # a CR for an LF file is meant
+            lines += [original, (its_ending or usual_ending or ending) if is_left_to_us else ending]
+        return "".join(lines)
+
+    def _split(self, text: str) -> list[tuple[str, str]]:
+        pieces = [*re.split(rf"({self.line_end}|\n)", text), ""]
+        return list(zip(pieces[::2], pieces[1::2], strict=True))
+
+    def _encoded(self, text: str) -> bytes:
+        if _readable(self.text) != self.text and _beyond_ascii(text) - _beyond_ascii(self.text):
+            raise HolonError(
+                f"not written: {self.name} is not UTF-8, and this would damage the letters shown as {_NOT_UTF_8} or "
+                "mix two encodings; change only ASCII text with EditFile, or use a command"
+            )
+        return text.encode(self.encoding, self.errors)
+
+
+def _readable(text: str) -> str:
+    """Of the same length."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", _NOT_UTF_8, text)
+
+
+def _beyond_ascii(text: str) -> set[str]:
+    return {letter for letter in set(text) if not letter.isascii()}
