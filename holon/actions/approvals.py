@@ -1,10 +1,12 @@
 """Approving or denying a command that waits for the operator."""
 
+from functools import partial
+
 from holon.core import entries as e
 from holon.core.actors import Actor
 from holon.core.records import Values
 from holon.home.store import Change, Store
-from holon.work import approvals, messages, tasks
+from holon.work import approvals, checkpoints, messages, tasks
 from holon.work.changes import changing, once
 
 
@@ -16,10 +18,11 @@ def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: st
         spec = change.ledger.tasks[name].spec
         if approve:
             change.record(e.Approved(id=name))
+            change.afterwards.append(partial(checkpoints.settle, store))
             tasks.launch(change, spec)
         else:
             _deny(change, spec, reason)
-        return {"id": name}
+        return {"id": name, "approved": approve}
 
     with changing(store, actor) as change:
         actor.require_operator("approve or deny a command")

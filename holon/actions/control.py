@@ -2,8 +2,8 @@
 
 from holon.core import entries as e
 from holon.core.actors import Actor
-from holon.home.store import Store
-from holon.work import children, control
+from holon.home.store import Store, View
+from holon.work import children, control, messages, tasks, workspaces
 from holon.work.changes import changing
 
 
@@ -35,3 +35,26 @@ def abort(actor: Actor, store: Store) -> bool:
 def ask_for_wake(actor: Actor, store: Store) -> None:
     with changing(store, actor):
         store.agent.ring()
+
+
+def move_engine_if_astray(actor: Actor, store: Store) -> str | None:
+    """A program that edits files by itself does so where it was started. If it has taken up an item that is
+    somewhere else, it is stopped, and the turn starts it again there. Gives the task that was stopped."""
+    if actor.name != store.agent.name or not _is_astray(store.view()):
+        return None
+    with changing(store, actor) as change:
+        if not (change.ledger.turn and _is_astray(change)):
+            return None
+        engine, name = change.ledger.turn.engine, change.ledger.current
+        text = (
+            f"Your call went through, and WorkItem {name} is current. Its workspace is {workspaces.location(change)}, "
+            "so Holon has started you again there. Go on with it, and change files only there."
+        )
+        note = messages.post(change, "runtime", text, work_item=name)
+        change.record(e.Delivered(messages=[note.id]))
+        tasks.stop(change, engine, report=False)
+    return engine
+
+
+def _is_astray(view: View) -> bool:
+    return workspaces.of_engine(view) not in (None, workspaces.location(view))

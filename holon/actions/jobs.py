@@ -5,6 +5,7 @@ from pathlib import Path
 from holon.admin import agents
 from holon.core.actors import Actor
 from holon.core.briefs import Account
+from holon.core.checks import require_command
 from holon.core.entries import AgentWaits, Message, Withdrawn
 from holon.core.errors import HolonError
 from holon.core.jobs import Job
@@ -13,15 +14,18 @@ from holon.core.settings import Settings
 from holon.home import config, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
-from holon.work import callbacks, control, items, messages, prompts, tasks, timers, workspaces
+from holon.work import callbacks, checkpoints, control, items, messages, prompts, tasks, timers, workspaces
 from holon.work.changes import changing
 
 
 def submit(
-    actor: Actor, home: Home, text: str, name: str | None, template: str | None, workspace: Path | None
+    actor: Actor, home: Home, text: str, name: str | None, template: str | None, workspace: Path | None, verify: str
 ) -> tuple[Store, Message]:
     """Nothing is written unless the job can run."""
     messages.check_text(text)
+    require_command(verify)
+    if verify:
+        actor.require_operator("give a job a check")
     directory = workspaces.existing(workspace or Path.cwd())
     agent = _new_agent(actor, home, name, template) if template else home.agent(DEFAULT_AGENT if name is None else name)
     if actor.name == agent.name:
@@ -31,12 +35,15 @@ def submit(
     with changing(store, actor, by_anyone=True) as change:
         if not workspace and (own := workspaces.configured(agent)):
             directory = workspaces.existing(own)
-        return store, prompts.prompt(change, text, job=Job(new_id("job"), str(directory)))
+        return store, prompts.prompt(change, text, job=Job(new_id("job"), str(directory), verify=verify))
 
 
 def call_off(actor: Actor, agent: Agent, job: Job) -> None:
     """By whoever submitted it."""
-    with changing(Store(agent), actor, by_anyone=True) as change:
+    store = Store(agent)
+    store.view()
+    checkpoints.bring_up_to_date(store)
+    with changing(store, actor, by_anyone=True) as change:
         _take_back(change, job)
 
 
@@ -45,8 +52,9 @@ def drop_if_unbegun(actor: Actor, agent: Agent, job: Job) -> bool:
     with changing(Store(agent), actor, by_anyone=True) as change:
         ledger = change.ledger
         is_unread = any(message.job == job and message.origin == "operator" for message in ledger.pending)
-        is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.step.seq
-        is_unbegun = (is_unread or is_unanswered) and job not in ledger.job_of.values()
+        is_unanswered = ledger.turn is not None and ledger.turn.job == job and not ledger.turn.has_acted
+        started = [name for name, owner in ledger.job_of.items() if owner == job]
+        is_unbegun = (is_unread or is_unanswered) and all(items.is_bare_job(change, name) for name in started)
         if is_unbegun:
             _take_back(change, job)
     return is_unbegun

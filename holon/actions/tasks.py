@@ -4,7 +4,7 @@ from holon.core.actors import Actor
 from holon.core.records import Values
 from holon.home.store import Change, Store
 from holon.views.tasks import TaskInfo, one_task
-from holon.work import children, tasks, workspaces
+from holon.work import checkpoints, children, tasks, workspaces
 from holon.work.changes import changing, once
 
 
@@ -14,7 +14,10 @@ def run(actor: Actor, store: Store, command: tasks.Command, key: str | None = No
     def start(change: Change) -> Values:
         return {"id": tasks.run(change, command, by_operator=not actor.is_agent)}
 
+    actor.require_may_change(store.agent.name)
     workspaces.prepare(store)
+    if actor.is_agent:
+        checkpoints.before_change(store)
     with changing(store, actor) as change:
         name = once(change, key, start)["id"]
     return one_task(store.agent, name)

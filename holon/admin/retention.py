@@ -1,4 +1,4 @@
-"""Removing what an agent no longer needs: the output of ended tasks, and attachments. The journal is never cut."""
+"""Removing what an agent no longer needs: ended tasks, attachments and checkpoints. The journal is never cut."""
 
 import os
 from datetime import datetime, timedelta
@@ -62,6 +62,11 @@ def _collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
         if not dry_run:
             for leftover in expired:
                 durable.discard(leftover.path)
+    if store.agent.checkpoints.exists() or store.ledger.checkpoints.changesets:
+        from holon.admin import checkpoint_retention
+
+        if (freed := checkpoint_retention.collect(store, settings, dry_run=dry_run)) is not None:
+            expired.append(Leftover(oldest, store.agent.checkpoints, freed))
     return expired
 
 

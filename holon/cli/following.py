@@ -20,7 +20,9 @@ _EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 1
 
 
 def progress(entry: e.Entry) -> None:
-    is_step = isinstance(entry, e.TaskStarted | e.Paused | e.AgentWaits) or (isinstance(entry, e.Reply) and entry.calls)
+    is_step = isinstance(entry, e.TaskStarted | e.Checked | e.Paused | e.AgentWaits) or (
+        isinstance(entry, e.Reply) and entry.calls
+    )
     if is_step and sys.stderr.isatty() and (account := narrate(entry)):
         note(one_line(f"· {account[0]}: {account[1]}", terminal_width() - 1))
 
@@ -32,8 +34,8 @@ def see_through(store: Store, trail: Trail, timeout: timedelta | None) -> NoRetu
 def conclude(ending: Ending) -> NoReturn:
     agent = ending.agent
     if wants_json():
-        work_item = ending.work_item or None
-        out_json({"agent": agent.name, "status": ending.status, "text": ending.text, "work_item_id": work_item})
+        result = {"agent": agent.name, "status": ending.status, "text": ending.text}
+        out_json({**result, "work_item_id": ending.work_item or None, "verified": ending.verified})
     elif ending.text:
         out(verbatim(ending.text) if ending.question else ending.text)
     if ending.trouble:

@@ -27,7 +27,7 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
     if trouble := holds.engine_trouble(agent):
         note(f"Saved, but {trouble}")
     elif hold := holds.hold_on(agent, config.read_settings(agent), store.ledger):
-        note(f"Saved, but {hold.sentence}")
+        note(f"Saved, but {hold.sentence}.")
     if unless_captured and not sys.stdout.isatty():
         return
     if not choice.current(agent.home) and locks.holder(agent.run_lock) is None:

@@ -20,6 +20,8 @@ COMMANDS = {
     "status": "status",
     "agent": "agent",
     "work-item": "work_item",
+    "diff": "workspace",
+    "undo": "workspace",
     "timer": "timer",
     "task": "task",
     "callback": "callback",

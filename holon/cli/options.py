@@ -77,3 +77,15 @@ def timeout_option(function: F) -> F:
 def key_option(function: F) -> F:
     help_text = "A repeated call with this key does nothing new."
     return click.option("--key", type=storable, metavar="KEY", help=help_text)(function)
+
+
+def verify_option(function: F) -> F:
+    help_text = "The work is completed only if this passes, such as 'make test'. Holon runs it in the workspace."
+    return click.option("--verify", type=_command, metavar="COMMAND", help=help_text)(function)
+
+
+def _command(value: str) -> str:
+    """An unset shell variable must not turn the check off unnoticed."""
+    if not value.strip():
+        raise click.BadParameter("it is empty; give a command, or leave the option out")
+    return storable(value)

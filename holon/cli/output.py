@@ -18,10 +18,10 @@ R = TypeVar("R")
 Columns = Mapping[str, Callable[[R], object]]
 
 _COLOURS = {
-    "green": ("working", "running", "completed", "reported", "ok"),
+    "green": ("working", "running", "completed", "reported", "ok", "added"),
     "yellow": ("waiting_on_you", "awaiting_approval", "stopped", "warning"),
-    "red": ("parked", "broken", "failed", "interrupted", "problem"),
-    "cyan": ("sleeping", "waiting"),
+    "red": ("parked", "broken", "failed", "interrupted", "problem", "removed"),
+    "cyan": ("sleeping", "waiting", "position"),
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from holon.core.briefs import Account, CheckRun
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
 from holon.core.records import Values
@@ -100,6 +101,7 @@ class Reply(Base, kw_only=True):
     calls: list[ToolCall] = []
     usage: Usage | None = None
     cut_off: bool = False
+    stopped_by: str = ""  # the server's word for why it was cut off, if that was not the output limit
     native: Any = None  # reasoning and signatures, which only `model` can read
     result_room: int = 60_000  # bytes for each call's result
 
@@ -254,6 +256,25 @@ class Briefed(Base, kw_only=True):
     text: str
 
 
+class Claimed(Base, kw_only=True):
+    """The agent calls the item completed. That stands if `command` passes and the item still `asks_for` the same."""
+
+    work_item: str
+    account: Account
+    command: str
+    asks_for: int  # a digest
+
+
+class ClaimLapsed(Base, kw_only=True):
+    work_item: str
+    reason: str
+
+
+class Checked(Base, kw_only=True):
+    work_item: str
+    run: CheckRun
+
+
 class Reopened(Base, kw_only=True):
     work_item: str
 
@@ -295,6 +316,23 @@ class Problems(Base, kw_only=True):
     problems: list[str] = []
 
 
+# Checkpoints
+
+
+class Checkpoint(Base, kw_only=True):
+    """What a workspace holds now. Until the next one, what changes there is the doing of `by`, if that is given."""
+
+    workspace: str
+    tree: str = ""
+    trouble: str = ""  # why there is no tree
+    by: str = ""  # a turn or an undo, such as "turn-41"
+    work_item: str = ""
+
+
+class CheckpointsExpired(Base, kw_only=True):
+    changesets: list[int]
+
+
 # Tasks
 
 
@@ -302,6 +340,7 @@ class Child(Struct):
     objective: str
     template: str
     workspace_mode: str
+    verify: str = ""
 
 
 class TaskStarted(Base, kw_only=True):
@@ -312,6 +351,7 @@ class TaskStarted(Base, kw_only=True):
     output_bytes: int
     role: RoleName = "task"
     work_item: str = ""
+    workspace: str = ""  # in which what changes while it runs counts as the agent's doing
     timeout_ms: int | None = None
     accepts_input: bool = False
     needs_approval: bool = False
@@ -397,4 +437,5 @@ _OfAgents = Parked | Stopped | Started | AgentWaits | Problems
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
 _OfTasks = TaskBackgrounded | Approved | HookFailed | TaskEnded
-Entry = _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks
+_OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
+Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

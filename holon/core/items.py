@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from holon.core.checks import Check, Setter, in_force, require_command
 from holon.core.errors import InvalidError
 from holon.core.records import Record
 from holon.core.text import one_line
@@ -13,6 +14,8 @@ Outcome = Literal["completed", "failed", "cancelled"]
 State = Literal["open", "completed", "failed", "cancelled"]
 PlanStatus = Literal["draft", "ready", "needs_input"]
 ReadinessStatus = Literal["runnable", "waiting", "waiting_on_you", "finished"]
+
+BEING_CHECKED = "it is completed if its check passes"
 
 
 class Step(Record, frozen=True, kw_only=True):
@@ -42,6 +45,8 @@ class WorkItem(Record, frozen=True, kw_only=True):
     state: State = "open"
     plan_status: PlanStatus = "draft"
     done_when: str = ""
+    verify: str = ""
+    verify_set_by: Setter = "operator"
     priority: int = 50
     workspace: str = ""
     depends_on: list[str] = []
@@ -55,6 +60,7 @@ class WorkItem(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.objective.strip():
             raise InvalidError("objective is empty; say what is to be done", "objective")
+        require_command(self.verify)
 
     @property
     def purpose(self) -> str:
@@ -67,6 +73,9 @@ class WorkItem(Record, frozen=True, kw_only=True):
     @property
     def asks(self) -> bool:
         return self.is_open and (self.plan_status == "needs_input" or self.waits_for("operator_input"))
+
+    def check(self, agents_default: str) -> Check | None:
+        return in_force(Check(self.verify, self.verify_set_by), agents_default)
 
     def waits_for(self, wake: Wake) -> bool:
         return self.wait is not None and self.wait.wake == wake
@@ -103,7 +112,9 @@ def question_of(item: WorkItem) -> str:
     return item.question or (item.wait and item.wait.reason) or "How should I go on?"
 
 
-def backlog(items: Mapping[str, WorkItem], started: Collection[str], max_active: int) -> dict[str, Readiness]:
+def backlog(
+    items: Mapping[str, WorkItem], started: Collection[str], max_active: int, claimed: Collection[str] = ()
+) -> dict[str, Readiness]:
     """The readiness of every open item, in working order. With `max_active` started, new ones are held back."""
     open_items = {name: item for name, item in items.items() if item.is_open}
     active = [name for name, item in open_items.items() if name in started or item.wait]
@@ -114,6 +125,8 @@ def backlog(items: Mapping[str, WorkItem], started: Collection[str], max_active:
     found = {}
     for name in in_order(open_items):
         own = readiness(name, items)
+        if name in claimed and own.status != "waiting_on_you":
+            own = Readiness("waiting", BEING_CHECKED)
         found[name] = held if is_full and own.status == "runnable" and name not in exempt else own
     return found
 

@@ -12,6 +12,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     timer: str = ""
     model: str = ""
     fresh: bool = False
+    verify: str = ""  # with this, the job is a WorkItem from its first turn on
 
     @property
     def is_apart(self) -> bool:

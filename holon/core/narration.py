@@ -6,6 +6,7 @@ from typing import Any
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.questions import asked_in
+from holon.core.replies import why_unfit
 from holon.core.roles import ROLES
 from holon.core.text import with_detail
 from holon.core.times import to_the_second
@@ -27,7 +28,7 @@ def _conversation(entry: e.Entry) -> tuple[str, str] | None:
             return entry.origin, (f"(answering: {entry.question}) " if entry.question else "") + entry.text
         case e.Reply():
             calls = [f"{call.name} {_json(call.arguments)}" for call in entry.calls]
-            cut_off = ["(cut off by the output limit)"] if entry.cut_off else []
+            cut_off = [f"({why_unfit(entry).removeprefix('was ')})"] if entry.cut_off else []
             return "model", "\n".join(filter(None, [entry.text, *calls, *cut_off])) or "(nothing)"
         case e.ToolResult():
             return "result", f"{entry.name} {_json(entry.result)}"
@@ -54,6 +55,14 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return entry.kind.replace("_", "-"), f"{entry.id}: {', '.join(account)}"
         case e.Briefed():
             return "brief", f"{entry.work_item} {entry.outcome}.\n{entry.text[entry.text.index('## What') :].rstrip()}"
+        case e.Claimed():
+            return "check", f"{entry.work_item} is completed if this passes: {entry.command}"
+        case e.ClaimLapsed():
+            return "check", f"{entry.work_item} stays open, as {entry.reason}"
+        case e.Checked():
+            return "check", f"{entry.work_item}: {entry.run.command} {entry.run.result}"
+        case e.Checkpoint() if entry.trouble and entry.by:
+            return "checkpoint", f"none, as {entry.trouble}"
         case e.Approved():
             return "task", f"{entry.id} approved"
         case e.HookFailed():

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec.structs import force_setattr, replace
 
+from holon.core.checks import require_command
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
 from holon.core.names import is_name
@@ -141,6 +142,7 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     providers: dict[str, Provider] = {}
     prices: dict[str, Price] = {}
     auto_commit: bool = False
+    checkpoints: bool = True
     http: Http = Http()
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
@@ -159,6 +161,8 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     exec_prefix: list[str] = []
     exec_workdir: str = ""
     auto_commit: bool | None = None
+    checkpoints: bool | None = None
+    verify: str = ""
     env: dict[str, str] = {}
     pass_env: list[str] = []
     mcp: dict[str, McpServer] = {}
@@ -179,6 +183,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
             raise InvalidError("parent cannot name an agent; mend or remove it", "parent")
         if self.mcp and self.command:
             raise InvalidError("mcp serves the built-in loop, and command replaces that; keep one", "mcp")
+        require_command(self.verify)
         check_servers(self.mcp)
         if self.sandbox:
             force_setattr(self, "permissions", replace(self.permissions, sandbox=self.sandbox))
@@ -203,7 +208,8 @@ def under_parent(child: AgentConfig, parent: AgentConfig) -> AgentConfig:
     """Whatever its template says, a child reaches and spends no more than its parent."""
     own_sandbox = {} if parent.permissions.sandbox else {key: getattr(child.permissions, key) for key in _SANDBOX_KEYS}
     child = replace(child, permissions=replace(parent.permissions, **own_sandbox))
-    inherited = ("pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host")
+    child = replace(child, verify=parent.verify or child.verify)
+    inherited = ("pass_env", "exec_prefix", "exec_workdir", "limits", "fallback", "host", "checkpoints")
     engine = {} if child.command else {"model": parent.model, "mcp": parent.mcp}
     return replace(child, env=child.env | parent.env, **{key: getattr(parent, key) for key in inherited}, **engine)
 
@@ -215,6 +221,10 @@ class Settings(Record, frozen=True, kw_only=True):
     @property
     def auto_commit(self) -> bool:
         return self.home.auto_commit if self.agent.auto_commit is None else self.agent.auto_commit
+
+    @property
+    def checkpoints(self) -> bool:
+        return self.home.checkpoints if self.agent.checkpoints is None else self.agent.checkpoints
 
     @property
     def fallback(self) -> list[str]:

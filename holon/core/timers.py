@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from holon.core import calendars
+from holon.core.checks import require_command
 from holon.core.errors import InvalidError
 from holon.core.records import Record, Values, build, to_values
 from holon.core.times import milliseconds
@@ -20,6 +21,7 @@ _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 class Timer(Record, frozen=True, kw_only=True):
     summary: str = ""
     objective: str = ""
+    verify: str = ""
     at: datetime | None = None
     after: timedelta | None = None
     every: timedelta | None = None
@@ -51,6 +53,9 @@ class Timer(Record, frozen=True, kw_only=True):
             raise InvalidError("max_fires is below 1, so the timer can never fire; raise it", "max_fires")
         if "\0" in self.check or self.check.isspace():
             raise InvalidError("check is not a command; give one, or remove the key", "check")
+        require_command(self.verify)
+        if self.verify and not self.objective:
+            raise InvalidError("verify is for the WorkItem that a firing creates; give an objective too", "verify")
         if self.model and "/" not in self.model:
             raise InvalidError("model names no provider; write PROVIDER/MODEL", "model")
         zone = self.zone(UTC)

@@ -14,7 +14,7 @@ from holon.drivers.runners import Runners
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.system import locks
-from holon.views.endings import Ending, ending_of
+from holon.views.endings import Ending, ending_of, verified
 from holon.work import waking
 from holon.work.waking import files
 
@@ -42,6 +42,13 @@ def follow(
     store: Store, trail: Trail, timeout: timedelta | None, on_entry: OnEntry, *, always_wake: bool = False
 ) -> Ending:
     """From where `store` stands. With `always_wake`, wake the agent from here even if a daemon runs."""
+    ending = _await_ending(store, trail, timeout, on_entry, always_wake)
+    return ending._replace(verified=verified(trail, store.view()))
+
+
+def _await_ending(
+    store: Store, trail: Trail, timeout: timedelta | None, on_entry: OnEntry, always_wake: bool
+) -> Ending:
     agent, news = store.agent, _News(store, trail)
     waker = _Waker(agent, always_wake, owes_wake=store.ledger.control.parked is not None)
     offspring: dict[str, tuple[Store, _Waker]] = {}

@@ -95,11 +95,13 @@ class Agent:
     tasks = Place("state/tasks")
     callbacks = Place("state/callbacks")
     attachments = Place("state/attachments")
+    checkpoints = Place("state/checkpoints")
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")
     snapshot = Place("state/cache/ledger.json")
     sleep_note = Place("state/cache/sleep.json")
     run_lock = Place("state/run.lock")
+    checkpoints_lock = Place("state/checkpoints.lock")  # taken before the write lock, never under it
     write_lock = Place("state/write.lock")
 
     def __init__(self, home: Home, name: str) -> None:

@@ -65,7 +65,7 @@ def _remove_unused(made: list[Path]) -> None:
                 path.unlink()
 
 
-def build(agent: Agent, template: Path, settings: Values, only_job: str = "") -> None:
+def build(agent: Agent, template: Path, settings: Values, only_job: Values | None = None) -> None:
     """Under a hidden name, so that no driver sees half an agent. The caller holds the home's setup lock."""
     import shutil
 
@@ -84,6 +84,6 @@ def build(agent: Agent, template: Path, settings: Values, only_job: str = "") ->
         before = to_values(config.read_agent_config(draft.path), everything=True)
         documents.change(draft.config, AgentConfig, settings, before)
     if only_job:
-        documents.create(draft.work_items / f"{agent.name}.toml", {"objective": only_job})
+        documents.create(draft.work_items / f"{agent.name}.toml", only_job)
     draft.path.rename(agent.path)
     durable.sync_folder(agent.home.agents)

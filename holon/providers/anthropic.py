@@ -5,7 +5,17 @@ from collections.abc import Iterable
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, native_for, prefix_of
+from holon.providers.base import (
+    ModelError,
+    Prompt,
+    RawCall,
+    RawReply,
+    Request,
+    as_json,
+    native_for,
+    prefix_of,
+    with_stop_reason,
+)
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _DELTA_FIELDS = {
@@ -84,10 +94,10 @@ def read(events: Iterable[Values]) -> RawReply:
         raise ModelError("broke off its reply", is_temporary=True)
     if stop_reason == "refusal":
         raise ModelError("declined the request", is_temporary=False)
-    return _assemble(list(blocks.values()), usage, stop_reason in ("max_tokens", "model_context_window_exceeded"))
+    return with_stop_reason(_assemble(list(blocks.values()), usage), stop_reason)
 
 
-def _assemble(blocks: list[Values], usage: Values, cut_off: bool) -> RawReply:
+def _assemble(blocks: list[Values], usage: Values) -> RawReply:
     cached = usage.get("cache_read_input_tokens") or 0
     written = usage.get("cache_creation_input_tokens") or 0
     sent = (usage.get("input_tokens") or 0) + written + cached
@@ -104,6 +114,5 @@ def _assemble(blocks: list[Values], usage: Values, cut_off: bool) -> RawReply:
             if block["type"] == "tool_use"
         ],
         usage=Usage(sent, usage.get("output_tokens") or 0, cached, written) if usage else None,
-        cut_off=cut_off,
         native=replayable if any("thinking" in block["type"] for block in replayable) else None,
     )

@@ -14,7 +14,20 @@ from holon.core.errors import HolonError
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.core.schemas import ToolSpec
-from holon.core.text import storable
+from holon.core.text import one_line, storable
+
+_WHOLE = (
+    "stop",
+    "end_turn",
+    "stop_sequence",
+    "tool_calls",
+    "tool_use",
+    "function_call",
+    "eos",
+    "eos_token",
+    "completed",
+)
+_OUTPUT_LIMIT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
 
 
 class Prompt(NamedTuple):
@@ -51,8 +64,16 @@ class RawReply(msgspec.Struct, kw_only=True):
     text: str = ""
     calls: list[RawCall] = []
     usage: Usage | None = None
-    cut_off: bool = False
+    cut_off: bool = False  # by the output limit
+    unknown_stop: str = ""  # a reason for stopping that is known neither as the end of a reply nor as that limit
     native: Any = None
+
+
+def with_stop_reason(reply: RawReply, reason: str) -> RawReply:
+    """Servers that speak one API often pass on the words of another."""
+    reply.cut_off = reason.lower() in _OUTPUT_LIMIT
+    reply.unknown_stop = "" if reply.cut_off or reason.lower() in _WHOLE else reason
+    return reply
 
 
 def bearer(model: Model) -> dict[str, str]:
@@ -84,6 +105,8 @@ def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
         arguments = _arguments(call.arguments)
         if raw.cut_off:
             problem = "not run: your reply was cut off by the output limit; do less in one step"
+        elif raw.unknown_stop:
+            problem = "not run: the server broke off your reply; send the call again"
         else:
             problem = "not run: the arguments are not a JSON object; send them again" if arguments is None else ""
         calls.append(ToolCall(call_id, name, arguments or {}, problem))
@@ -92,7 +115,8 @@ def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
         text=storable(raw.text).strip(),
         calls=calls,
         usage=raw.usage,
-        cut_off=raw.cut_off,
+        cut_off=raw.cut_off or bool(raw.unknown_stop),
+        stopped_by=one_line(storable(raw.unknown_stop), 60),
         native={model.api: _storable(raw.native), "prefix": prefix_of(prompt)} if raw.native else None,
     )
 

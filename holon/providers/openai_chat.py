@@ -9,7 +9,17 @@ from msgspec.structs import asdict
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, bearer, native_for
+from holon.providers.base import (
+    ModelError,
+    Prompt,
+    RawCall,
+    RawReply,
+    Request,
+    as_json,
+    bearer,
+    native_for,
+    with_stop_reason,
+)
 
 
 def request(model: Model, prompt: Prompt) -> Request:
@@ -82,9 +92,9 @@ def read(events: Iterable[Values]) -> RawReply:
         raise ModelError("broke off its reply", is_temporary=True)
     if finish_reason == "content_filter":
         raise ModelError("declined the request", is_temporary=False)
-    reply.calls, reply.cut_off = calls.calls, finish_reason == "length"
+    reply.calls = calls.calls
     reply.native = {"message": reasoning, "calls": calls.extras} if reasoning or any(calls.extras) else None
-    return reply
+    return with_stop_reason(reply, finish_reason)
 
 
 def _add_reasoning(reasoning: Values, delta: Values) -> None:

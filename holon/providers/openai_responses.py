@@ -7,7 +7,17 @@ from msgspec.structs import asdict
 from holon.core.entries import Delivered, History, Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import ModelError, Prompt, RawCall, RawReply, Request, as_json, bearer, native_for
+from holon.providers.base import (
+    ModelError,
+    Prompt,
+    RawCall,
+    RawReply,
+    Request,
+    as_json,
+    bearer,
+    native_for,
+    with_stop_reason,
+)
 from holon.providers.transport import failure_in
 
 
@@ -63,9 +73,10 @@ def read(events: Iterable[Values]) -> RawReply:
                 raise failure_in({"error": event["response"].get("error")})
     if response is None:
         raise ModelError("broke off its reply", is_temporary=True)
-    if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
+    reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status") or "completed"
+    if reason == "content_filter":
         raise ModelError("declined the request", is_temporary=False)
-    return _assemble(response.get("output") or items, response)
+    return with_stop_reason(_assemble(response.get("output") or items, response), reason)
 
 
 def _assemble(items: list[Values], response: Values) -> RawReply:
@@ -85,6 +96,5 @@ def _assemble(items: list[Values], response: Values) -> RawReply:
             if item["type"] == "function_call"
         ],
         usage=Usage(sent, received, cached, written) if usage else None,
-        cut_off=response.get("status") == "incomplete",
         native=replayable if any(item["type"] == "reasoning" or item.get("phase") for item in replayable) else None,
     )

@@ -11,13 +11,13 @@ from holon.core.settings import Settings
 from holon.core.text import clip, with_detail
 from holon.core.times import format_instant
 from holon.home.store import Change
-from holon.runtime import parking
+from holon.runtime import circling, parking
 from holon.runtime.run import Run
 from holon.tasks import output
 from holon.tasks.control import Keeper, TaskState
 from holon.views.base import as_json
 from holon.views.items import one_item
-from holon.work import tasks, turns, workspaces
+from holon.work import checkpoints, circles, tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
 KILLED = (137, 143)  # by SIGKILL or SIGTERM
@@ -26,11 +26,14 @@ KILLED = (137, 143)  # by SIGKILL or SIGTERM
 def step(run: Run, settings: Settings) -> None:
     earlier = list(run.store.ledger.tasks_in_role("engine"))
     if not earlier:
+        checkpoints.before_change(run.store)
         with run.changing() as change:
-            _start(run, change, settings)
+            if not circling.stop_if_due(change):
+                _start(run, change, settings)
         return
     keeper = Keeper(run.agent, earlier[0])  # this turn's, or an aborted one's that has yet to die
     keeper.wait(float("inf"), run.signals.sleep)
+    checkpoints.bring_up_to_date(run.store, turn_is_over=True)
     with run.changing() as change:
         is_ours = run.turn.engine == earlier[0]
         state = tasks.collect(change, earlier[0])
@@ -40,6 +43,7 @@ def step(run: Run, settings: Settings) -> None:
 
 def _start(run: Run, change: Change, settings: Settings) -> None:
     if not run.turn.given.messages:  # a repeated run gets the same ones
+        circles.warn_if_due(change)
         change.record(Delivered(messages=[message.id for message in turns.deliverable(change)]))
     current = change.ledger.current if change.ledger.current in change.items.records else ""
     request = {
@@ -65,6 +69,7 @@ def _start(run: Run, change: Change, settings: Settings) -> None:
         summary=" ".join(settings.agent.command),
         argv=settings.agent.command,
         workdir=str(run.agent.path),
+        workspace=workspaces.real(change),
         output_bytes=settings.limit("task_output_bytes"),
         stdin=msgspec.json.encode(request).decode() + "\n",
         env={"HOLON_WORK_ITEM": current, "HOLON_WORKSPACE": str(workspaces.location(change))},

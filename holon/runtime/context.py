@@ -84,6 +84,10 @@ def _current_item(view: View, room: int) -> str:
     if (item := view.items.records.get(name)) is None:
         return "No current WorkItem."
     values = {"plan_status": item.plan_status} | to_values(item)
+    if check := item.check(view.settings.agent.verify):
+        values |= {"verify": check.command, "verify_set_by": check.set_by}
+    if name in view.ledger.proofs.claims:
+        values["status"] = "you have called it completed, and its check is running; leave its files alone"
     if framing.weight(values) > shares.ITEM_FIELDS.of(room):
         for key, value in values.items():
             if isinstance(value, str):

@@ -1,27 +1,33 @@
 """The built-in loop. A step does one thing and journals it, so a turn goes on from any step after a crash."""
 
+from holon.core import replies
 from holon.core.actors import Actor
 from holon.core.entries import Reply, ToolCall, ToolResult
+from holon.core.ledger.turn import Turn
 from holon.core.masking import masked
+from holon.core.models import Model
 from holon.core.settings import Settings
 from holon.home import config, inbox, live
+from holon.home.store import Change
 from holon.providers import client
 from holon.providers.base import ModelError
-from holon.runtime import budget, context, fallback, framing, shares, upkeep
+from holon.runtime import budget, circling, context, fallback, framing, shares, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
 from holon.system import durable
 from holon.tools import toolbox
 from holon.tools.base import Call
-from holon.work import items, turns
+from holon.work import checkpoints, circles, items, messages, turns
 
 LARGEST_RESULT = 60_000
+MOST_UNFIT_REPLIES = 3
 
 
 def step(run: Run, settings: Settings) -> None:
     if run.turn.state == "calling":
         _act(run, run.turn.step.calls[0])
     elif run.turn.state == "ending":
+        checkpoints.bring_up_to_date(run.store, turn_is_over=True)
         with run.changing() as change:
             turns.end(change, run.turn.ending.reply)
     else:
@@ -45,10 +51,12 @@ def _ask(run: Run, settings: Settings) -> None:
     tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
     durable.require_room(run.agent.state)
+    circling.look_at_files_if_in_doubt(run)
     with run.changing() as change:
         if budget.park_if_spent(change, settings):
             return
         upkeep.catch_up(change, run.awake_since)
+        circles.warn_if_due(change)
         model = fallback.choose(change.ledger, models, change.now)
         window = Window(change.ledger, model, context.system_prompt(change), tools)
         delivery = context.delivery(change, run.turn, window.room)
@@ -56,6 +64,8 @@ def _ask(run: Run, settings: Settings) -> None:
         fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
         if fits and delivery:
             change.record(delivery)
+        if fits and circling.stop_if_due(change):
+            return
     if not fits:
         _compact(run, window, settings)
         return
@@ -69,6 +79,21 @@ def _ask(run: Run, settings: Settings) -> None:
     reply.result_room = min(shares.RESULTS.of(window.room) // max(len(reply.calls), 1), LARGEST_RESULT)
     with run.changing() as change:
         budget.charge(change, run.turn, reply, settings)
+        if replies.why_unfit(reply):
+            _ask_again_or_give_up(change, run.turn, models, model, reply)
+
+
+def _ask_again_or_give_up(change: Change, turn: Turn, models: list[Model], model: Model, reply: Reply) -> None:
+    unfit, count = replies.why_unfit(reply), turn.setbacks.unfit_replies
+    if not reply.calls:  # whose results would say it
+        advice = (
+            "Give all of it again, shorter, and think less." if reply.cut_off else "Reply in words, or call a tool."
+        )
+        text = f"Your last reply {unfit}, and has reached nobody. {advice}"
+        messages.post(change, "runtime", text, source=turns.ASKING_AGAIN, job=turn.job)
+    if count >= MOST_UNFIT_REPLIES:
+        error = ModelError(f"the reply of {model!r} {unfit}, {count} times in a row", is_temporary=False)
+        fallback.after_failure(change, models, model, error, size=0)
 
 
 def _compact(run: Run, window: Window, settings: Settings) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from holon.core.entries import Problems
 from holon.home.store import Change
 from holon.views import problems
-from holon.work import callbacks, firings, hand_edits, hooks, prompts, tasks, timers, waits
+from holon.work import callbacks, firings, hand_edits, hooks, prompts, tasks, timers, verification, waits
 
 
 def catch_up(change: Change, awake_since: datetime) -> None:
@@ -14,6 +14,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)
     firings.conclude_checks(change)
+    verification.see_to_claims(change)
     hooks.conclude(change)
     timers.arm_new(change)
     callbacks.expire(change)

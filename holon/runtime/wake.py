@@ -15,7 +15,7 @@ from holon.runtime.run import Run
 from holon.runtime.signals import Interrupted, Signals
 from holon.system import clock, durable, locks
 from holon.views import status
-from holon.work import children, turns, waking
+from holon.work import checkpoints, children, turns, verification, waking
 from holon.work.changes import changing
 from holon.work.waking import files, note
 from holon.work.waking.agenda import agenda_of, can_take_turn
@@ -58,6 +58,7 @@ def _work(store: Store, signals: Signals) -> None:
             note.write(agent, Note(fingerprint, also, Agenda()))
             return
         children.tend(store)
+        checkpoints.settle(store)
         with changing(store, RUNTIME) as look:
             parking.unpark_if_due(look)
             upkeep.catch_up(look, awake_since)
@@ -67,6 +68,7 @@ def _work(store: Store, signals: Signals) -> None:
 
         if turn_id is not None:  # 1. There is a turn to run.
             turn.run_until_over(Run(store, signals, turn_id, awake_since))
+            checkpoints.settle(store)
             housekeeping.tidy_up(store)
             is_tidy = True
         elif nap := _nap_for(look, look.now - awake_since):  # 2. A retry, or the end of a check, is near.
@@ -88,7 +90,7 @@ def _take_turn(change: Change) -> int | None:
         return None
     if open_turn := change.ledger.turn:
         change.record(Resumed(crashed=open_turn.state != "paused"))
-    else:
+    elif not verification.has_head_start(change):
         turns.begin(change)
     return change.ledger.turn.id if change.ledger.turn else None
 
@@ -98,7 +100,7 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     retry_at = view.ledger.turn.retry_at if view.ledger.turn else None
     if retry_at and retry_at - view.now <= WORTH_STAYING_FOR:
         return min((retry_at - view.now).total_seconds(), LONGEST_NAP)
-    if view.ledger.tasks_in_role("check"):  # its firing is part of this wake
+    if view.ledger.tasks_in_role("check") or verification.has_head_start(view):  # what follows is part of this wake
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)
     return None
 

@@ -7,10 +7,22 @@ from holon.core.errors import HolonError
 from holon.core.text import one_line
 
 # Set when we are called from a git hook; they would point our commands at that repository.
-_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_LOCATING_VARIABLES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
+)
 
 
-def run(folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, str] | None = None) -> str:
+class GitError(HolonError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status  # None if it ran out of time
+
+
+def run(
+    folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, str] | None = None, stdin: str = ""
+) -> str:
+    """Its output, which `os.fsencode` turns back into the very bytes."""
     import subprocess
 
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
@@ -18,7 +30,7 @@ def run(folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, 
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(stdin),
             capture_output=True,
             env=environment | (env or {}),
             timeout=seconds,
@@ -26,9 +38,10 @@ def run(folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, 
     except FileNotFoundError:
         raise HolonError("git is not installed; install it") from None
     except subprocess.TimeoutExpired:
-        raise HolonError(f"git {arguments[0]} took over {seconds} s in {folder}; try it by hand") from None
+        raise GitError(f"git {arguments[0]} took over {seconds} s in {folder}; try it by hand") from None
     if done.returncode:
-        raise HolonError(f"git {arguments[0]} failed: {one_line(done.stderr.decode(errors='replace'), 300)}")
+        cause = one_line(done.stderr.decode(errors="replace"), 300)
+        raise GitError(f"git {arguments[0]} failed: {cause}", done.returncode)
     return os.fsdecode(done.stdout)
 
 

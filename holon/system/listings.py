@@ -33,3 +33,9 @@ def without_briefs(files: list[str], briefs: list[str]) -> list[str]:
     """Those of the items' files that may still be open."""
     briefed = set(briefs)
     return [name for name in files if f"{name.rpartition('.')[0]}.md" not in briefed] if briefed else files
+
+
+def bytes_under(folder: "os.PathLike[str]") -> int:
+    """What its files take up on the disk."""
+    files = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
+    return sum(os.lstat(file).st_blocks * 512 for file in files)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import ClassVar
 
 from holon.core.actors import Actor
@@ -27,9 +26,12 @@ class Call:
         self.store = store
         self.actor = actor
         self.key = key
-        self.changing = partial(changing or partial(changes.changing, store), actor)
+        self._changing = changing  # a runner's, which first makes sure that the turn is still its own
         self.sleep = sleep
         self.precondition = precondition  # of effects that have not begun
+
+    def changing(self) -> AbstractContextManager[Change]:
+        return self._changing(self.actor) if self._changing else changes.changing(self.store, self.actor)
 
     def once(self, act: Callable[[Change], Values]) -> Values:
         with self.changing() as change:

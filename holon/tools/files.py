@@ -120,7 +120,6 @@ def _rewrite_once(
             raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
         return {"path": str(path), "before": access.digest(old), "after": access.digest(new)}
 
-    workspaces.prepare(call.store)
     intent = call.once(intend)
     path = Path(intent["path"])
     if not intent.get("written"):

@@ -1,15 +1,12 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
-from holon.core.briefs import Account
-from holon.core.entries import Yielded
-from holon.core.errors import HolonError
 from holon.core.items import PlanStatus, Step, WorkItem
 from holon.core.records import Values, fields_of
 from holon.home.store import Change
 from holon.tools.base import Call, Tool
 from holon.views.base import fields_as_json
 from holon.views.items import all_items, one_item
-from holon.work import items, workspaces
+from holon.work import checkpoints, items, workspaces
 
 ItemId = Annotated[str | None, "default: the current item"]
 
@@ -19,14 +16,27 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
 
     objective: str
     done_when: Annotated[str, "checkable completion criteria"] = ""
+    verify: Annotated[str, "a command that Holon runs when you complete the item, and that must pass"] = ""
     plan: str = ""
     plan_status: PlanStatus = "draft"
     todo_list: list[Step] = []
 
+    def run(self, call: Call) -> Values:
+        return _and_follow(call, call.once(self.change))
+
     def change(self, change: Change) -> Values:
-        given = {key: getattr(self, key) for key in fields_of(CreateWorkItem)}
-        name = items.create(change, WorkItem(**given, workspace=workspaces.of_job(change)))
-        return {"work_item_id": items.pick(change, name)}
+        given = {key: getattr(self, key) for key in fields_of(CreateWorkItem) if key != "verify"}
+        if items.is_bare_job(change, name := change.ledger.current):  # that is this very work, and has its check
+            items.revise(change, name, **given | {"done_when": self.done_when or "Its check passes."})
+        else:
+            if self.verify and not change.settings.agent.verify:
+                given |= {"verify": self.verify, "verify_set_by": "agent"}
+            item = WorkItem(**given, workspace=workspaces.of_job(change))
+            name = items.pick(change, items.create(change, item))
+        check = change.items.records[name].check(change.settings.agent.verify)
+        if check and check.set_by == "operator":
+            return {"work_item_id": name, "verify": check.command, "verify_set_by": check.set_by}
+        return {"work_item_id": name}
 
 
 class UpdateWorkItem(Tool, frozen=True, kw_only=True):
@@ -35,6 +45,7 @@ class UpdateWorkItem(Tool, frozen=True, kw_only=True):
     work_item_id: ItemId = None
     objective: str | None = None
     done_when: str | None = None
+    verify: str | None = None
     plan: str | None = None
     plan_status: PlanStatus | None = None
     todo_list: Annotated[list[Step] | None, "replaces the whole list"] = None
@@ -55,8 +66,18 @@ class PickWorkItem(Tool, frozen=True, kw_only=True):
 
     work_item_id: str
 
+    def run(self, call: Call) -> Values:
+        return _and_follow(call, call.once(self.change))
+
     def change(self, change: Change) -> Values:
         return {"work_item_id": items.pick(change, self.work_item_id)}
+
+
+def _and_follow(call: Call, result: Values) -> Values:
+    """An engine edits files by its own means, so from here on those are put down to the item that is now current."""
+    if call.store.ledger.turn and call.store.ledger.turn.engine:
+        checkpoints.before_change(call.store)
+    return result
 
 
 class GetWorkItem(Tool, frozen=True, kw_only=True):
@@ -79,26 +100,3 @@ class ListWorkItems(Tool, frozen=True, kw_only=True):
         keys = ("id", "objective", "state", "plan_status", "priority", "readiness", "reason")
         listed = all_items(call.store.view(), finished_too=self.include_finished)
         return {"work_items": [fields_as_json(item, *keys) for item in listed]}
-
-
-class CompleteWorkItem(Tool, frozen=True, kw_only=True):
-    """Finish an item and write its brief for the operator. Ends the turn."""
-
-    summary: Annotated[str, "what was done"]
-    why: Annotated[str, "the reasons for the choices made"] = ""
-    changes: list[str] = []
-    verification: Annotated[str, "what you ran and saw that answers done_when; say what you did not check"] = ""
-    outcome: Literal["completed", "failed"] = "completed"
-    work_item_id: ItemId = None
-
-    def change(self, change: Change) -> Values:
-        is_model = (
-            change.ledger.turn and change.ledger.turn.step.calls
-        )  # a script cannot read messages until its next turn
-        edited = items.unread_edits(change, items.find_open(change, self.work_item_id))
-        if is_model and edited & {"objective", "done_when"}:
-            raise HolonError("the operator has just changed what the item asks for; read that first")
-        account = Account(self.summary, self.why, self.changes, self.verification)
-        name = items.finish(change, self.work_item_id, self.outcome, account)
-        change.record(Yielded())
-        return {"work_item_id": name, "state": self.outcome, "brief": str(change.agent.brief(name))}

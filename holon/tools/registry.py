@@ -1,19 +1,22 @@
 """Every tool by name, for the model, `holon tool` and the manual."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from holon.core.errors import HolonError, explain, not_found
 from holon.core.records import Values, build
 from holon.core.schemas import ToolSpec, schema_of
 from holon.home import config
-from holon.tools import callbacks, children, files, items, memory, tasks, waiting
+from holon.tools import callbacks, children, completing, files, items, memory, tasks, waiting
 from holon.tools.base import Call, Tool
+from holon.work import checkpoints, workspaces
 
 TOOLS: dict[str, type[Tool]] = {
     tool.__name__: tool
     for tool in (
         *(items.CreateWorkItem, items.UpdateWorkItem, items.PickWorkItem, items.GetWorkItem, items.ListWorkItems),
-        *(items.CompleteWorkItem, waiting.WaitFor),
+        *(completing.CompleteWorkItem, waiting.WaitFor),
         *(tasks.ExecCommand, tasks.ListTasks, tasks.TaskOutput, tasks.TaskInput, tasks.TaskStop),
         *(files.ReadFile, files.WriteFile, files.EditFile),
         *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
@@ -35,7 +38,23 @@ def run_tool(name: str, arguments: Values, call: Call) -> Values:
     if name not in TOOLS:
         raise not_found("tool", name, TOOLS, "use one of " + ", ".join(TOOLS))
     check_permitted(name, call)
-    return build(TOOLS[name], arguments).run(call)
+    tool = build(TOOLS[name], arguments)
+    if not tool.changes_files:
+        return tool.run(call)
+    with changing_files(call):
+        return tool.run(call)
+
+
+@contextmanager
+def changing_files(call: Call) -> Iterator[None]:
+    call.actor.require_may_change(call.store.agent.name)
+    workspaces.prepare(call.store)
+    checkpoints.before_change(call.store)
+    try:
+        yield
+    finally:
+        if call.store.ledger.turn is None:  # whose end would see to it
+            checkpoints.settle(call.store)
 
 
 def check_permitted(name: str, call: Call) -> None:

@@ -12,7 +12,7 @@ from holon.tasks.control import Keeper, TaskState
 from holon.tools.base import Call, Tool
 from holon.views.base import fields_as_json
 from holon.views.tasks import all_tasks
-from holon.work import children, tasks, waits, workspaces
+from holon.work import children, tasks, waits
 
 LONGEST_YIELD_MS = 300_000
 COLLECTION_MARGIN = timedelta(seconds=2)
@@ -23,6 +23,8 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
     """Run a shell command. If it outlasts the yield time it goes on in the background, and its result comes as a
     message: call WaitFor(task_result). Do not use `&`: what a command leaves behind is ended."""
 
+    changes_files = True
+
     cmd: str
     workdir: Annotated[str, "default: the workspace"] = ""
     yield_time_ms: Annotated[int, "default 10000; 0 for a command known to be long"] = 10_000
@@ -32,7 +34,6 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
     def run(self, call: Call) -> Values:
         if self.yield_time_ms < 0:
             raise InvalidError("yield_time_ms is negative; give 0 or more")
-        workspaces.prepare(call.store)
         name = call.once(self.change)["task_id"]
         if (task := call.store.ledger.tasks.get(name)) and task.is_held:
             held = {"status": "awaiting_approval", "exit_status": None, "output": ""}
@@ -82,6 +83,8 @@ class TaskOutput(Tool, frozen=True, kw_only=True):
 
 class TaskInput(Tool, frozen=True, kw_only=True):
     """Write to the stdin of a task that accepts input."""
+
+    changes_files = True
 
     task_id: str
     text: Annotated[str, "sent as it is: end a line with \\n"] = ""

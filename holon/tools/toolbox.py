@@ -30,7 +30,8 @@ def call_tool(name: str, arguments: Values, call: Call) -> Values:
         from holon.tools.mcp import calls
 
         registry.check_permitted(name, call)
-        return calls.run_tool(name, arguments, call)
+        with registry.changing_files(call):
+            return calls.run_tool(name, arguments, call)
     except StorageError:
         raise
     except (HolonError, OSError) as error:

@@ -45,6 +45,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     duration_ms: Annotated[int | None, "until the first firing"] = None
     interval_ms: int | None = None
     cron: Annotated[str, "instead: five fields, local time"] = ""
+    standing: Annotated[bool, "outlive the item"] = False
 
     def change(self, change: Change) -> Values:
         if self.duration_ms is None and self.interval_ms is None and not self.cron:
@@ -54,7 +55,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
             after=milliseconds(self.duration_ms, "duration_ms"),
             every=milliseconds(self.interval_ms, "interval_ms"),
             cron=self.cron,
-            work_item=change.ledger.current,
+            work_item="" if self.standing else change.ledger.current,
         )
         name = timers.create(change, timer)
         return {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}

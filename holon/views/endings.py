@@ -10,6 +10,7 @@ from holon.home.layout import Agent, scan
 from holon.home.store import View
 from holon.views import status
 from holon.views.holds import hold_on
+from holon.views.items import is_verified
 from holon.work import turns
 
 
@@ -20,6 +21,7 @@ class Ending(NamedTuple):
     work_item: str = ""
     trouble: str = ""
     question: Question | None = None
+    verified: bool | None = None
 
 
 def ending_of(trail: Trail, view: View, is_asleep: bool) -> Ending | None:
@@ -31,6 +33,14 @@ def ending_of(trail: Trail, view: View, is_asleep: bool) -> Ending | None:
     if hold and (is_asleep or hold.state != "parked"):
         return Ending(view.agent, "failed", trouble=hold.sentence)
     return None
+
+
+def verified(trail: Trail, view: View) -> bool | None:
+    """Whether all the checks of the work have passed; None if it has none."""
+    verdicts = {is_verified(view, name) for name in trail.work_items if view.items.get(name)} - {None}
+    if verdicts:
+        return all(verdicts)
+    return False if trail.job and trail.job.verify else None
 
 
 def _of_work(trail: Trail, view: View) -> Ending | None:

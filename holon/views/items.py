@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from holon.core.briefs import verified_in
+from holon.core.checks import Setter
 from holon.core.items import Readiness, ReadinessStatus, WorkItem, in_order
 from holon.home.store import View
 from holon.views.base import Info
@@ -16,6 +18,9 @@ class ItemInfo(Info, kw_only=True):
 
     id: str
     file: WorkItem
+    verify: str  # the one in force, which may be the agent's default
+    verify_set_by: Setter | None
+    verified: bool | None  # None if it has no check
     readiness: ReadinessStatus
     reason: str
     current: bool
@@ -44,11 +49,25 @@ def one_item(view: View, name: str) -> ItemWithBrief:
     return ItemWithBrief(**asdict(_info(view, name, turns.backlog_of(view))), brief=view.items.brief(name))
 
 
+def is_verified(view: View, name: str) -> bool | None:
+    """Whether the item was completed by passing its check; None if it has no check."""
+    item = view.items.records[name]
+    if item.is_open:
+        return False if item.check(view.settings.agent.verify) else None
+    stated = verified_in(view.items.brief(name) or "")
+    return False if stated is None and item.verify else stated
+
+
 def _info(view: View, name: str, backlog: dict[str, Readiness]) -> ItemInfo:
     readiness, effort = backlog.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
+    item = view.items.records[name]
+    check = item.check(view.settings.agent.verify if item.is_open else "")
     return ItemInfo(
         id=name,
-        file=view.items.records[name],
+        file=item,
+        verify=check.command if check else "",
+        verify_set_by=check.set_by if check else None,
+        verified=is_verified(view, name),
         readiness=readiness.status,
         reason=readiness.reason,
         current=name == view.ledger.current,

@@ -96,7 +96,7 @@ def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentSta
     if turn and locks.holder(view.agent.run_lock) is not None:
         item = view.items.records.get(view.ledger.current)
         return "working", item.objective if item else ""
-    if waking.cause(view.agent, agenda) == "work":
+    if waking.cause(view.agent, replace(agenda, tasks=unfinished_ids(view))) == "work":  # also those spoken for
         return "ready", "it has work, and starts at its next wake"
     if on_you:
         return "waiting_on_you", on_you[0].text
@@ -107,6 +107,8 @@ def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentSta
 def _awaited(view: View) -> str | None:
     if asleep := waits.all_waits(view):
         return f"waiting for {asleep[0].wait}"
+    if checks := [name for name, claim in view.ledger.proofs.claims.items() if claim.task]:
+        return f"until the check of {checks[0]} ends"
     if running := unfinished_ids(view):
         return f"until task {running[0]} ends"
     records = view.timers.records

@@ -7,6 +7,7 @@ import msgspec
 from holon.core.actors import RUNTIME
 from holon.core.briefs import Account
 from holon.core.callback_tokens import hidden
+from holon.core.checks import require_command
 from holon.core.entries import Child, Started, TaskStarted, TaskStatus
 from holon.core.errors import HolonError
 from holon.core.names import new_id
@@ -16,13 +17,13 @@ from holon.home.layout import Agent
 from holon.home.store import Change, Store
 from holon.system import clock, durable, locks
 from holon.tasks.control import Keeper, TaskState
-from holon.work import control, items, messages, workspaces, worktrees
+from holon.work import checkpoints, control, items, messages, workspaces, worktrees
 from holon.work.changes import changing
 
 LONGEST_OBJECTIVE = 30_000
 
 
-def spawn(change: Change, objective: str, template: str, workspace_mode: str) -> TaskStarted:
+def spawn(change: Change, objective: str, template: str, workspace_mode: str, verify: str) -> TaskStarted:
     """Journal the intent. The child's name is part of it, so that no crash can make a second one."""
     parent, settings = change.agent, config.read_settings(change.agent)
     if len(messages.check_text(objective)) > LONGEST_OBJECTIVE:
@@ -35,6 +36,7 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str) ->
         raise HolonError(f"template {template!r} runs a program, outside your limits; choose one that uses a model")
     if workspace_mode == "worktree" and settings.agent.permissions.sandbox:
         raise HolonError("a sandboxed agent's children cannot have worktrees; use the shared workspace")
+    require_command(verify)
     name = new_id(objective)
     spec = TaskStarted(
         id=name,
@@ -44,7 +46,8 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str) ->
         workdir=str(workspaces.directory(change)),
         output_bytes=0,
         work_item=change.ledger.current,
-        child=Child(objective, template, workspace_mode),
+        workspace=workspaces.real(change),
+        child=Child(objective, template, workspace_mode, verify),
     )
     if workspace_mode == "worktree":
         worktrees.check_project(Path(spec.workdir), parent)
@@ -83,9 +86,10 @@ def _create(parent: Agent, child: Agent, spec: TaskStarted) -> None:
     settings = {"parent": parent.name, "workspace": spec.workdir, "workspace_mode": spec.child.workspace_mode}
     wanted = templates.available(parent.home).get(spec.child.template)
     template = wanted or templates.find(parent.home, templates.DEFAULT_TEMPLATE)
+    check = {"verify": spec.child.verify, "verify_set_by": "parent"} if spec.child.verify else {}
     with parent.home.lock("setup"):
         if not child.path.exists():
-            skeleton.build(child, template, settings, only_job=hidden(spec.child.objective))
+            skeleton.build(child, template, settings, only_job=hidden({"objective": spec.child.objective, **check}))
 
 
 def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
@@ -96,6 +100,7 @@ def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
         not stopped and view.ledger.control.stopped_with_parent,
     )
     if must_end or must_stop or may_start:
+        checkpoints.bring_up_to_date(store)
         with changing(store, RUNTIME) as change:
             if must_end:
                 control.abort_turn(change)

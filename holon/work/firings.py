@@ -117,6 +117,6 @@ def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
         if earlier in change.ledger.open_items:
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail=f"{earlier} is still open"))
             return
-        work_item = items.create(change, WorkItem(objective=timer.objective))
+        work_item = items.create(change, WorkItem(objective=timer.objective, verify=timer.verify))
         change.record(e.TimerGaveWork(timer=name, work_item=work_item, job=job))
     messages.post(change, "timer", timer.purpose + remark, source=name, work_item=work_item, job=job)

@@ -109,6 +109,8 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
         return
     if old is None:  # if it can run, that starts a turn
         tell(f"WorkItem {name} was added: {one_line(item.objective)}", quiet=True)
+    elif item.verify != old.verify:
+        change.update(change.items, name, verify_set_by="operator")
     newly_answered = item.answer.strip() and item.answer != (old.answer if old else "")
     if old and _brings_back_a_question(change, name, old, item):
         if newly_answered and not any(said.text == item.answer for said in _answers(change, name, item.question)):

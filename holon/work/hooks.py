@@ -64,6 +64,8 @@ def conclude(change: Change) -> None:
 
 def _event(change: Change, entry: e.Entry) -> Event | None:
     if asked := asked_in(entry):
+        if not (asked.approval or change.items.records[asked.work_item].asks):
+            return None  # the same change has ended the item
         text = f"May I run this?\n{asked.text}" if asked.approval else asked.text
         return Event("question", text, asked.work_item, asked.approval)
     match entry:

@@ -4,18 +4,44 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from holon.core.briefs import Account, write_brief
+from holon.core.briefs import Account, CheckRun, write_brief
 from holon.core.entries import Briefed, Picked
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Outcome, WorkItem
+from holon.core.jobs import Job
 from holon.core.records import Values
+from holon.home import config
 from holon.home.store import Change, View
-from holon.work import callbacks, messages, tasks, timers
+from holon.work import callbacks, messages, receipts, tasks, timers, workspaces
+
+LONGEST_OBJECTIVE = 2000  # of an item that is made from a message
 
 
 def create(change: Change, item: WorkItem) -> str:
     item = replace(item, depends_on=[change.items.find(other) for other in item.depends_on])
     return change.create(change.items, item.objective, item, spell_out=("state", "plan_status"))
+
+
+def create_for_turn(change: Change, otherwise: str) -> str:
+    """For a turn that must ask something and has no item. Its objective is the operator's request, or `otherwise`."""
+    given = change.ledger.turn.given.messages if change.ledger.turn else []
+    requests = (message.text for message in given if message.origin == "operator")
+    item = WorkItem(objective=next(requests, otherwise)[:LONGEST_OBJECTIVE], workspace=workspaces.of_job(change))
+    return pick(change, create(change, item))
+
+
+def create_for_job(change: Change, job: Job, request: str) -> str:
+    return create(change, WorkItem(objective=request[:LONGEST_OBJECTIVE], verify=job.verify, workspace=job.workspace))
+
+
+def is_bare_job(view: View, name: str) -> bool:
+    """Whether it only stands for a `holon run --verify`, and the agent has not made it its own by planning it."""
+    job, item = view.ledger.job_of.get(name), view.items.records.get(name)
+    if not (job and job.verify and item and item.is_open):
+        return False
+    return (
+        item.verify_set_by == "operator" and bool(item.verify) and not (item.done_when or item.plan or item.todo_list)
+    )
 
 
 def find_open(view: View, wanted: str | None) -> str:
@@ -43,10 +69,24 @@ def revise(change: Change, wanted: str | None, **fields: Any) -> Values:
         raise HolonError(f"{name} waits for the operator's answer, and only that clears needs_input; leave it as it is")
     if "depends_on" in fields:
         fields["depends_on"] = [change.items.find(other) for other in fields["depends_on"]]
+    if "verify" in fields:
+        fields = _with_own_check(change, name, fields)
     kept = sorted(fields.keys() & unread_edits(change, name))
     change.update(change.items, name, **{key: value for key, value in fields.items() if key not in kept})
     note = {"not_changed": f"{', '.join(kept)}: the operator has just edited this; read that first"} if kept else {}
     return {"work_item_id": name, **note}
+
+
+def _with_own_check(view: View, name: str, fields: Values) -> Values:
+    check = view.items.records[name].check(config.read_agent_config(view.agent.path).verify)
+    if check is None or check.set_by == "agent":
+        return fields | {"verify_set_by": "agent" if fields["verify"] else "operator"}
+    if fields["verify"] != check.command:
+        raise HolonError(
+            f"the check of {name}, `{check.command}`, is the {check.set_by}'s, and you cannot change it; "
+            "make it pass, ask the operator, or end the item as failed"
+        )
+    return {key: value for key, value in fields.items() if key != "verify"}
 
 
 def unread_edits(view: View, name: str) -> set[str]:
@@ -67,16 +107,25 @@ def require_not_called_off(view: View) -> None:
         raise HolonError(f"not run: the operator has ended WorkItem {turn.ended_item}; read that first")
 
 
-def finish(change: Change, wanted: str | None, outcome: Outcome, account: Account) -> str:
+def finish(
+    change: Change, wanted: str | None, outcome: Outcome, account: Account, passing_run: CheckRun | None = None
+) -> str:
+    """Whatever its check says. An agent completes an item only by way of `work/verification.py`."""
     name = find_open(change, wanted)
-    if not account.summary.strip():
-        raise InvalidError("the summary is empty; say what was done")
+    require_summary(account)
     item = change.items.records[name]
-    brief = write_brief(name, item, outcome, change.now, account)
+    if outcome == "cancelled":
+        _stop_tasks(change, name)  # now, so that the brief does not say that they run on
+    brief = write_brief(name, item, outcome, change.now, account, receipts.receipt_for(change, name, passing_run))
     change.update(change.items, name, state=outcome, wait=None)
     change.record(Briefed(work_item=name, outcome=outcome, text=brief))  # second, so that a newer file means an edit
-    wind_down(change, name, stop_tasks=outcome == "cancelled")
+    wind_down(change, name, stop_tasks=False)
     return name
+
+
+def require_summary(account: Account) -> None:
+    if not account.summary.strip():
+        raise InvalidError("the summary is empty; say what was done")
 
 
 def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
@@ -85,7 +134,10 @@ def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
         if timer.work_item == name:
             timers.cancel(change, timer_name)
     callbacks.revoke_with(change, name)
-    if stop_tasks:
-        for task_name, task in list(change.ledger.tasks.items()):
-            if task.spec.work_item == name:
-                tasks.stop(change, task_name, report=False)
+    _stop_tasks(change, name, only_its_check=not stop_tasks)
+
+
+def _stop_tasks(change: Change, name: str, *, only_its_check: bool = False) -> None:
+    for task_name, task in list(change.ledger.tasks.items()):
+        if task.spec.work_item == name and (task.spec.role == "verify" or not only_its_check):
+            tasks.stop(change, task_name, report=False)

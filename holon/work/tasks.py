@@ -36,29 +36,36 @@ class Command(NamedTuple):
 
 def run(change: Change, command: Command, *, inline_for: timedelta | None = None, by_operator: bool = False) -> str:
     """Start a shell command. With `inline_for`, the caller means to `collect` it, and no message is sent meanwhile."""
-    argv, settings = in_a_shell(command.text), config.read_agent_config(change.agent.path)
+    spec = spec_for(change, command, change.ledger.current, by_operator=by_operator)
+    if inline_for is not None and not spec.needs_approval:
+        spec.inline_until = change.now + inline_for
+    start(change, spec)
+    return spec.id
+
+
+def spec_for(view: View, command: Command, work_item: str, *, by_operator: bool = False) -> e.TaskStarted:
+    """Under the agent's permissions, in its sandbox or behind its prefix. Raises if the command may not run."""
+    argv, settings = in_a_shell(command.text), config.read_agent_config(view.agent.path)
     needs_approval = not by_operator and settings.permissions.needs_approval(command.text)
-    directory = workspaces.directory(change, "" if settings.exec_prefix else command.workdir)
-    if sandbox := workspaces.sandbox(change):
+    directory = workspaces.directory(view, "" if settings.exec_prefix else command.workdir, work_item)
+    if sandbox := workspaces.sandbox(view, workspaces.location(view, work_item)):
         argv = sandbox.command(argv, directory)
     elif settings.exec_prefix:
         there = os.path.join(settings.exec_workdir or directory, command.workdir)
         route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
         argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command.text]
-    spec = e.TaskStarted(
+    return e.TaskStarted(
         id=new_id(command.summary or command.text),
         summary=command.summary or one_line(command.text),
         argv=argv,
         workdir=str(directory),
-        output_bytes=change.settings.limit("task_output_bytes"),
-        work_item=change.ledger.current,
+        output_bytes=view.settings.limit("task_output_bytes"),
+        work_item=work_item,
+        workspace="" if by_operator else workspaces.real(view, work_item),
         timeout_ms=command.timeout // timedelta(milliseconds=1) if command.timeout else None,
         accepts_input=command.accepts_input,
         needs_approval=needs_approval,
-        inline_until=None if inline_for is None or needs_approval else change.now + inline_for,
     )
-    start(change, spec)
-    return spec.id
 
 
 def in_a_shell(command: str) -> list[str]:

@@ -60,6 +60,16 @@ def running_check(view: View, name: str) -> str | None:
     return next((spec.id for spec in checks if spec.summary == name), None)
 
 
+def of_item(view: View, work_item: str) -> dict[str, Timer]:
+    """Those that would still fire, and that end with the item."""
+    own = {name: timer for name, timer in view.timers.records.items() if timer.work_item == work_item}
+    return {name: timer for name, timer in own.items() if next_firing(view, name)}
+
+
+def has_fired(view: View, name: str) -> bool:
+    return firings_of(view, name).last_fired_at is not None
+
+
 def arm(change: Change, name: str) -> None:
     """Count the schedule from now on."""
     change.record(TimerArmed(key=firings_key(name, change.timers.records[name])))

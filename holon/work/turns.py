@@ -4,18 +4,24 @@ from collections import Counter
 from typing import Literal
 
 from holon.core import entries as e
+from holon.core.briefs import Account
 from holon.core.items import Readiness, backlog
 from holon.core.text import one_line
 from holon.home.store import Change, View
-from holon.work import callbacks, messages, questions, tasks
+from holon.work import callbacks, items, messages, questions, tasks, verification
 
 MOST_STALLED_TURNS = 3
 CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
 FRAME_CHARACTERS = 150
+NOT_VERIFIED_YET = "\n\n[Not verified yet: Holon is about to run the check.]"
+ASKING_AGAIN = "reply"  # the source of the message that follows a reply which was empty or cut off
 
 
 def backlog_of(view: View) -> dict[str, Readiness]:
-    return backlog(view.items.records, view.ledger.items.efforts, view.settings.limit("max_active_items"))
+    ledger = view.ledger
+    return backlog(
+        view.items.records, ledger.items.efforts, view.settings.limit("max_active_items"), ledger.proofs.claims
+    )
 
 
 def runnable(view: View) -> list[str]:
@@ -43,7 +49,9 @@ def begin(change: Change) -> bool:
     elif waking:
         job, open_items = waking[0].job, change.ledger.open_items
         concerned = (message.work_item for message in waking if message.job == job and message.work_item in open_items)
-        change.record(e.TurnStarted(work_item=next(concerned, ""), job=job))
+        is_new_job = job and job.verify and job not in change.ledger.job_of.values()
+        name = items.create_for_job(change, job, waking[0].text) if job and is_new_job else next(concerned, "")
+        change.record(e.TurnStarted(work_item=name, job=job))
     return change.ledger.turn is not None
 
 
@@ -66,6 +74,10 @@ def end(change: Change, reply: str) -> None:
     _close(change)
     if any(message.origin == "operator" for message in turn.given.messages):
         _drop_endless_waits(change, turn.id)
+    if reply and items.is_bare_job(change, current := change.ledger.current) and current in runnable(change):
+        verification.complete(change, current, "completed", Account(reply))  # to `holon run`, a reply means done
+    if reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
+        reply += NOT_VERIFIED_YET
     note_outcome(change, "reported", reply)
     change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent))
     name = turn.work_item
@@ -107,6 +119,7 @@ def _close(change: Change) -> None:
     turn = change.ledger.turn
     if turn is None:
         return
+    messages.withdraw(change, "runtime", ASKING_AGAIN)
     if turn.engine:
         tasks.stop(change, turn.engine, report=False)
     for index, call in enumerate(list(turn.step.calls)):

@@ -27,19 +27,28 @@ def of_agent(view: View) -> Path:
     return _resolved(view.agent, written) if (written := view.settings.agent.workspace) else view.agent.workspace
 
 
-def project(view: View) -> Path:
-    """The directory that the current work is about."""
-    item = view.items.records.get(view.ledger.current)
+def project(view: View, work_item: str | None = None) -> Path:
+    """The directory that the item, by default the current one, is about."""
+    item = view.items.records.get(view.ledger.current if work_item is None else work_item)
     if chosen := item.workspace if item else of_job(view):
         return _resolved(view.agent, chosen)
     return configured(view.agent) or view.agent.workspace
 
 
-def location(view: View) -> Path:
-    """The project, or the current item's worktree of it."""
-    if view.ledger.current and view.settings.agent.workspace_mode == "worktree":
-        return worktrees.counterpart(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
-    return project(view)
+def location(view: View, work_item: str | None = None) -> Path:
+    """The project, or the item's worktree of it."""
+    name = view.ledger.current if work_item is None else work_item
+    if not name and (engine := of_engine(view)):  # it is still there after its item has ended
+        return engine
+    if name and view.settings.agent.workspace_mode == "worktree":
+        return worktrees.counterpart(view.agent, worktrees.name_of(view, name), project(view, name))
+    return project(view, name)
+
+
+def of_engine(view: View) -> Path | None:
+    """Where the program that is taking the turn was started to work."""
+    task = view.ledger.tasks.get(view.ledger.turn.engine) if view.ledger.turn else None
+    return Path(task.spec.env["HOLON_WORKSPACE"]) if task else None
 
 
 def sandbox(view: View, workspace: Path | None = None) -> Sandbox | None:
@@ -55,17 +64,23 @@ def guidance_reader(view: View) -> Callable[[Path], str]:
     return partial(confinement.read_guidance, fence) if (fence := sandbox(view)) else config.read_guidance
 
 
-def prepare(store: Store) -> None:
-    """Make the current item's worktree if it needs one. This may be slow, so it comes before taking any lock."""
-    wants_worktrees = config.read_agent_config(store.agent.path).workspace_mode == "worktree"
-    if wants_worktrees and (view := store.view()).ledger.current:
-        worktrees.make(view.agent, worktrees.name_of(view, view.ledger.current), project(view))
+def prepare(store: Store, work_item: str | None = None) -> None:
+    """Make the item's worktree if it needs one. This may be slow, so it comes before taking any lock."""
+    if config.read_agent_config(store.agent.path).workspace_mode == "worktree":
+        view = store.view()
+        if name := work_item or view.ledger.current:
+            worktrees.make(view.agent, worktrees.name_of(view, name), project(view, name))
 
 
-def directory(view: View, inside: str = "") -> Path:
+def directory(view: View, inside: str = "", work_item: str | None = None) -> Path:
     """The workspace, or a directory relative to it, which exists."""
     view.agent.workspace.mkdir(exist_ok=True)
-    return existing(location(view) / os.path.expanduser(inside))
+    return existing(location(view, work_item) / os.path.expanduser(inside))
+
+
+def real(view: View, work_item: str | None = None) -> str:
+    """The name under which its checkpoints are kept."""
+    return os.path.realpath(location(view, work_item))
 
 
 def existing(path: Path) -> Path:

@@ -11,7 +11,7 @@ from holon.drivers import log
 @click.command(cls=Command)
 @click.option("--dry-run", is_flag=True, help="Only list what would go.")
 def gc(dry_run: bool) -> None:
-    """Remove old task output and attachments, and list them.
+    """Remove old task output, attachments and checkpoints, and list them.
 
     It applies limits.keep_days and limits.keep_bytes to every agent, or to --agent, and spares open work.
     """

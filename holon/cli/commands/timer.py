@@ -32,6 +32,7 @@ def timer() -> None:
 @click.option("--missed", metavar="once|skip", help="What to do about firings missed while down. Default: once.")
 @click.option("--check", metavar="COMMAND", help="Wake the agent only if this exits 0.")
 @click.option("--objective", type=options.text, metavar="TEXT", help="Each firing creates this WorkItem.")
+@options.verify_option
 @click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
 @click.option("--context", metavar="shared|fresh", help="fresh: without the agent's history.")
 @click.option("--status", metavar="STATUS", help="Default: active.")

@@ -25,6 +25,7 @@ def work_item() -> None:
 @work_item.command()
 @click.argument("objective", type=options.text)
 @click.option("--done-when", metavar="TEXT", help="Completion criteria.")
+@options.verify_option
 @click.option("--priority", type=int, help="Lowest first. Default: 50.")
 @click.option("--plan", type=options.text, metavar="TEXT")
 @click.option("--plan-status", metavar="STATUS", help="draft (the agent plans first), ready or needs_input.")
@@ -82,6 +83,7 @@ def _describe(item: ItemInfo) -> str:
             ("Held by", "" if item.reason == file.question else item.reason),
             ("Priority", file.priority),
             ("Done when", file.done_when),
+            ("Verify", item.verify and f"{item.verify} (set by the {item.verify_set_by})"),
             ("Plan", file.plan),
             ("Steps", "\n".join(f"{_STEP_MARKS[step.state]} {step.text}" for step in file.todo_list)),
             ("Question", file.question),
@@ -111,7 +113,10 @@ def wait(name: str, timeout: timedelta | None) -> None:
 @click.option("--verification", type=options.text, default="", metavar="TEXT", help="How it was checked.")
 @click.option("--outcome", type=click.Choice(["completed", "failed"]), default="completed")
 def complete(name: str, outcome: Outcome, **account: Any) -> None:
-    """Finish a WorkItem and write its brief."""
+    """Finish a WorkItem and write its brief.
+
+    Your word needs no check. When an agent types this, the item stays open until its check has passed.
+    """
     _finish(name, outcome, Account(**account))
 
 
@@ -124,8 +129,9 @@ def cancel(name: str, reason: str) -> None:
 
 
 def _finish(wanted: str, outcome: Outcome, account: Account) -> None:
-    name = items.finish(context.the_actor(), context.the_store(), wanted, outcome, account)
-    output.confirm({"id": name, "state": outcome}, f"{name} is {outcome}.")
+    name, state = items.finish(context.the_actor(), context.the_store(), wanted, outcome, account)
+    text = f"{name} is completed if its check passes." if state == "open" else f"{name} is {state}."
+    output.confirm({"id": name, "state": state}, text)
 
 
 @work_item.command()

@@ -9,6 +9,7 @@ from holon.core import entries as e
 from holon.core.jobs import Job
 from holon.core.ledger import (
     callbacks,
+    checkpoints,
     commits,
     control,
     effects,
@@ -19,6 +20,8 @@ from holon.core.ledger import (
     known_files,
     messages,
     models,
+    progress,
+    proofs,
     spending,
     tasks,
     timers,
@@ -26,6 +29,7 @@ from holon.core.ledger import (
     waits,
 )
 from holon.core.ledger.callbacks import Callback
+from holon.core.ledger.checkpoints import Changeset, Checkpoints, label_of
 from holon.core.ledger.commits import Commits
 from holon.core.ledger.control import Control
 from holon.core.ledger.effects import Effects
@@ -33,6 +37,8 @@ from holon.core.ledger.files import Files
 from holon.core.ledger.items import Items
 from holon.core.ledger.models import Models
 from holon.core.ledger.parts import Part
+from holon.core.ledger.progress import Progress
+from holon.core.ledger.proofs import Proofs
 from holon.core.ledger.spending import Spending
 from holon.core.ledger.tasks import Task
 from holon.core.ledger.timers import Timers
@@ -57,6 +63,9 @@ class Ledger(Part):
     files: Files = field(default_factory=Files)
     spending: Spending = field(default_factory=Spending)
     models: Models = field(default_factory=Models)
+    proofs: Proofs = field(default_factory=Proofs)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    progress: Progress = field(default_factory=Progress)
     commits: Commits = field(default_factory=Commits)
     effects: Effects = field(default_factory=Effects)
 
@@ -72,9 +81,11 @@ class Ledger(Part):
         spending.fold(self.spending, entry, self.items, self.tasks, is_parked)
         effects.fold(self.effects, entry, self.turn)
         jobs.fold(self.job_of, entry, self.turn)
+        progress.fold(self.progress, entry, self.turn)
         if self.turn:
             turn.fold(self.turn, entry, self.pending, self.history, self.current)
             history.fold(self.history, entry)
+        items.fold(self.items, entry, self.turn, self.open_items, self.tasks)
 
         control.fold(self.control, entry)
         messages.fold(self.pending, entry)
@@ -85,7 +96,8 @@ class Ledger(Part):
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
         known_files.fold(self.known_files, entry)
-        items.fold(self.items, entry, self.turn, self.open_items)
+        proofs.fold(self.proofs, entry, self.turn)
+        checkpoints.fold(self.checkpoints, entry, self.turn)
         timers.fold(self.timers, entry, self.files.seen["timer"])
 
         if isinstance(entry, e.TurnStarted):
@@ -94,6 +106,8 @@ class Ledger(Part):
         elif isinstance(entry, e.TurnEnded):
             self.turn = None
             self._forget_finished_jobs()
+        elif isinstance(entry, e.Checkpoint) and self.turn and self.turn.has_acted:
+            self.turn.has_progressed |= bool(self.changes_of_turn)
 
     @property
     def current(self) -> str:
@@ -113,6 +127,15 @@ class Ledger(Part):
     def history(self) -> list[e.History]:
         """The open turn's, or else the agent's."""
         return self.histories.get(self._history_name, [])
+
+    @property
+    def label(self) -> str:
+        """What changes to a workspace that begin now are put down to."""
+        return label_of(self.turn, self.seq)
+
+    @property
+    def changes_of_turn(self) -> list[Changeset]:
+        return [changeset for changeset in self.checkpoints.made_by(self.label) if not changeset.trouble]
 
     def job_apart(self, work_item: str) -> Job | None:
         return job if (job := self.job_of.get(work_item)) and job.is_apart else None

@@ -1,10 +1,12 @@
 """The work on each open WorkItem: which one is current, how it has gone, and what the operator has said about it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from holon.core import entries as e
+from holon.core.briefs import code
 from holon.core.ledger.parts import Part, rename_key
+from holon.core.ledger.tasks import Task
 from holon.core.ledger.turn import Turn
 from holon.core.records import Values
 
@@ -17,6 +19,7 @@ class Effort(Part):
     first_id: str  # the item's id before any rename
     past_waits: list[Values] = []
     stalls: int = 0  # turns in a row without progress
+    failed_command: str = ""  # in words, its last command if that did not succeed
 
 
 class Items(Part):
@@ -28,7 +31,10 @@ class Items(Part):
         return self.efforts[name].stalls if name in self.efforts else 0
 
 
-def fold(items: Items, entry: e.Entry, turn: Turn | None, open_items: Collection[str]) -> None:
+def fold(
+    items: Items, entry: e.Entry, turn: Turn | None, open_items: Collection[str], tasks: Mapping[str, Task]
+) -> None:
+    """`tasks` are as they stood before the entry."""
     match entry:
         case e.TurnStarted():
             _pick(items, entry)
@@ -39,6 +45,10 @@ def fold(items: Items, entry: e.Entry, turn: Turn | None, open_items: Collection
             _note_instructions(items, turn, open_items)
         case e.TurnEnded() if turn and (effort := items.efforts.get(turn.work_item)):
             effort.stalls = 0 if turn.has_progressed else effort.stalls + 1
+        case e.TaskEnded() if (task := tasks.get(entry.id)) and task.spec.role == "task" and not task.is_stopping:
+            if effort := items.efforts.get(task.spec.work_item):
+                status = entry.status if entry.exit_status is None else f"exit status {entry.exit_status}"
+                effort.failed_command = "" if entry.status == "completed" else f"{code(task.spec.command)}, {status}"
         case e.Seen(kind="work_item", values=None):
             items.efforts.pop(entry.id, None)
             items.instructions.pop(entry.id, None)

@@ -15,5 +15,7 @@ def fold(job_of: dict[str, Job], entry: e.Entry, turn: Turn | None) -> None:
                 remember(job_of, entry.id, turn.job, REMEMBERED_IDS)
         case e.TimerGaveWork() if entry.job:
             remember(job_of, entry.work_item, entry.job, REMEMBERED_IDS)
+        case e.TurnStarted() if entry.job and entry.job.verify and entry.work_item:
+            remember(job_of, entry.work_item, entry.job, REMEMBERED_IDS)
         case e.Renamed():
             rename_key(job_of, entry)

@@ -26,7 +26,7 @@ class Task(Part):
 def fold(tasks: dict[str, Task], entry: e.Entry) -> None:
     match entry:
         case e.TaskStarted():
-            is_reported = ROLES[entry.role].is_the_agents
+            is_reported = ROLES[entry.role].is_reported
             tasks[entry.id] = Task(entry, entry.inline_until, is_reported, is_held=entry.needs_approval)
         case e.TaskBackgrounded() if task := tasks.get(entry.id):
             task.inline_until = None

@@ -7,11 +7,12 @@ from msgspec import field
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core import replies
 from holon.core.jobs import Job
 from holon.core.ledger.parts import Part, rename_owner
+from holon.core.records import Values
 
 AFTER_APPROVAL = "not run: an earlier call awaits approval"
-CUT_OFF = "\n[cut off by the output limit]"
 
 State = Literal["asking", "calling", "ending", "paused"]
 
@@ -41,6 +42,8 @@ class Step(Part):
 
     seq: int = 0  # of the reply; 0 before the first
     calls: list[e.ToolCall] = []  # those that have no result yet
+    text: str = ""
+    unsettled: list[str] = []  # in words, the calls that have failed or still run
     result_room: int = 0  # in bytes, for each call
     overflows: int = 0  # of the request that is to follow
     compactions: int = 0  # since the reply or the last overflow
@@ -54,9 +57,11 @@ def _fold_step(step: Step, entry: e.Entry) -> None:
     match entry:
         case e.Reply():
             step.seq, step.calls, step.result_room = entry.seq, list(entry.calls), entry.result_room
+            step.text, step.unsettled = entry.text, []
             step.overflows = step.compactions = 0
         case e.ToolResult():
-            step.calls.pop(0)
+            if unsettled := _why_unsettled(step.calls.pop(0), entry.result):
+                step.unsettled.append(unsettled)
         case e.Yielded(at_once=True):
             step.calls[1:] = [replace(call, problem=AFTER_APPROVAL) for call in step.calls[1:]]
         case e.Compacted():
@@ -68,18 +73,38 @@ def _fold_step(step: Step, entry: e.Entry) -> None:
             step.overflows = 0
 
 
+def _why_unsettled(call: e.ToolCall, result: Values) -> str:
+    if "error" in result:
+        return f"{call.name} failed"
+    if call.name == "SpawnAgent" or (call.name == "ExecCommand" and result.get("status") == "running"):
+        return f"task {result.get('task_id')} is still running"
+    if call.name == "ExecCommand" and result.get("status") != "completed":
+        return f"task {result.get('task_id')} did not succeed"
+    return ""
+
+
 class Ending(Part):
     is_due: bool = False  # once the calls have their results
     is_silent: bool = False
-    reply: str = ""  # the latest text that the model wrote
+    reply: str = ""  # what the operator is to get
+    has_only_recorded: bool = True  # since the model wrote that
 
 
 def _fold_ending(ending: Ending, entry: e.Entry) -> None:
     match entry:
-        case e.Reply():
-            ending.is_due = not entry.calls
-            if entry.text:
-                ending.reply = entry.text + CUT_OFF if entry.cut_off else entry.text
+        case e.Reply() if replies.why_unfit(entry):
+            ending.is_due = False
+        case e.Reply(calls=[]):
+            ending.is_due = True
+            ending.reply = replies.with_closing(ending.reply, entry.text, only_recorded_since=ending.has_only_recorded)
+        case e.Reply(text=text):
+            ending.is_due = False
+            if text:
+                ending.reply, ending.has_only_recorded = text, True
+        case e.ToolResult(name="CompleteWorkItem", result={"error": _}):
+            ending.reply = ""  # it spoke of a completion that has not happened
+        case e.ToolResult() if "error" in entry.result or entry.name not in replies.RECORDING_TOOLS:
+            ending.has_only_recorded = False
         case e.Yielded():
             ending.is_due, ending.is_silent = True, entry.silent
 
@@ -88,6 +113,7 @@ class Setbacks(Part):
     paused: e.Paused | None = None
     failures: int = 0  # in a row
     has_alerted: bool = False  # whether the operator has been told of those
+    unfit_replies: int = 0  # in a row, from one model
     crashes: int = 0  # in a row
     last_crash: int = 0  # the `seq` at which the turn was resumed after it
 
@@ -96,6 +122,9 @@ def _fold_setbacks(setbacks: Setbacks, entry: e.Entry, step: Step) -> None:
     match entry:
         case e.Reply():
             setbacks.failures, setbacks.has_alerted = 0, False
+            setbacks.unfit_replies = setbacks.unfit_replies + 1 if replies.why_unfit(entry) else 0
+        case e.ModelFailed():
+            setbacks.unfit_replies = 0
         case e.ToolResult() if not step.calls and step.seq > setbacks.last_crash:  # a whole step without a crash
             setbacks.crashes = 0
         case e.Paused():
@@ -109,7 +138,7 @@ def _fold_setbacks(setbacks: Setbacks, entry: e.Entry, step: Step) -> None:
             setbacks.paused = e.Paused()
         case e.Started(on_trial=False):
             setbacks.paused, setbacks.has_alerted = e.Paused(), False
-            setbacks.failures = setbacks.crashes = 0
+            setbacks.failures = setbacks.unfit_replies = setbacks.crashes = 0
         case e.Resumed():
             setbacks.paused = None
             if entry.crashed:
@@ -122,6 +151,7 @@ class Turn(Part):
     work_item: str = ""  # the one that it began on
     job: Job | None = None
     ended_item: str = ""  # the last that ended while it was current
+    has_acted: bool = False  # whether any reply has been fit to act on
     has_progressed: bool = False
     engine: str = ""  # the task that runs a command engine
     given: Given = field(default_factory=Given)
@@ -152,6 +182,10 @@ def fold(turn: Turn, entry: e.Entry, pending: list[e.Message], history: list[e.H
         case e.Delivered():
             if any(message.origin == "operator" for message in turn.given.messages):
                 turn.has_progressed = True
+        case e.Reply() if not replies.why_unfit(entry):
+            turn.has_acted = True
+        case e.Claimed():
+            turn.has_progressed = True
         case e.Compacted():
             _put_back_unseen(turn, pending, dropped=history[: len(history) - entry.kept])
         case e.Changed(kind="work_item") | e.Seen(kind="work_item"):

@@ -3,13 +3,10 @@
 from msgspec.structs import replace
 
 from holon.core.errors import InvalidError
-from holon.core.items import WorkItem
 from holon.core.records import Values
 from holon.home.store import Change
-from holon.work import items, questions, workspaces
+from holon.work import items, questions
 from holon.work.waits.kind import Kind, Waiting
-
-LONGEST_OBJECTIVE = 2000
 
 
 class OperatorInput(Kind):
@@ -17,7 +14,7 @@ class OperatorInput(Kind):
         question = waiting.wait.reason
         if not question.strip():
             raise InvalidError("reason is empty; put the question for the operator there")
-        name = waiting.work_item or _item_for(change, question)
+        name = waiting.work_item or items.create_for_turn(change, question)
         if any(message.question and message.work_item == name for message in change.ledger.pending):
             return {"status": "already_happened", "detail": "the operator has just answered; read that first"}
         questions.ask(change, name, question, waiting.wait.recheck_at)
@@ -26,11 +23,3 @@ class OperatorInput(Kind):
     def time_out(self, change: Change, waiting: Waiting) -> str:
         waiting.replace_with(change, replace(waiting.wait, recheck_at=None))
         return "The question stays open."
-
-
-def _item_for(change: Change, question: str) -> str:
-    """Every question is a WorkItem's. This one's objective is what the operator asked for, or else the question."""
-    given = change.ledger.turn.given.messages if change.ledger.turn else []
-    requests = (message.text[:LONGEST_OBJECTIVE] for message in given if message.origin == "operator")
-    item = WorkItem(objective=next(requests, question), workspace=workspaces.of_job(change))
-    return items.pick(change, items.create(change, item))

@@ -1,0 +1,107 @@
+"""Whether the agent is getting on, or going in circles: the count of steps since anything was new, across turns."""
+
+from datetime import datetime, timedelta
+
+from holon.core import entries as e
+from holon.core import novelty
+from holon.core.ledger.parts import Part
+from holon.core.ledger.turn import Turn
+from holon.core.questions import asked_in
+
+REMEMBERED_MARKS = 300
+REMEMBERED_IDS = 100
+REAL_SLEEP = timedelta(seconds=30)  # after this long, looking at the same thing again is watching it
+WARNING = "circle"  # the source of the message that tells the agent
+
+
+class Progress(Part):
+    idle_steps: int = 0
+    warned_at: int = 0  # the count of idle steps at which the agent was told
+    marks: list[int] = []
+    own_making: list[str] = []  # the items and timers that the agent made, which are no news to it
+    may_have_edited: bool = False  # a command that was new has failed in the old way, and only the files can tell
+    asleep_since: datetime | None = None
+
+
+def fold(progress: Progress, entry: e.Entry, turn: Turn | None) -> None:
+    """`turn` is as it stood before the entry."""
+    match entry:
+        case e.Reply() | e.TaskStarted(role="engine"):
+            progress.idle_steps += 1
+        case e.ToolResult() if turn:
+            _add_call(progress, turn.step.calls[0], entry)
+        case e.TaskStarted(role="task" | "child") if turn and turn.engine:
+            _add(progress, novelty.mark(entry.summary))
+        case e.Checkpoint():
+            is_new = _remember(progress, novelty.mark(entry.tree))
+            if is_new and turn and (turn.engine or progress.may_have_edited):
+                progress.idle_steps = progress.warned_at = 0
+            progress.may_have_edited = False
+        case e.Message():
+            _add_message(progress, entry)
+        case e.Created() | e.Changed() | e.Claimed() | e.Briefed():
+            _add_bookkeeping(progress, entry, turn)
+        case e.TurnEnded():
+            progress.asleep_since = entry.at
+        case e.TaskEnded(status="failed"):  # to wait for the same failure again is a circle, however slow
+            progress.asleep_since = None
+        case e.TurnStarted() if progress.asleep_since and entry.at - progress.asleep_since >= REAL_SLEEP:
+            _start_afresh(progress)
+        case e.Started():
+            _start_afresh(progress)
+
+
+def _add_call(progress: Progress, call: e.ToolCall, entry: e.ToolResult) -> None:
+    if entry.result.get("status") == "failed" and _remember(progress, novelty.mark(call.arguments.get("cmd"))):
+        progress.may_have_edited = True
+    if (mark := novelty.of_call(call, entry.result)) is not None:
+        _add(progress, mark)
+
+
+def _add_message(progress: Progress, message: e.Message) -> None:
+    if message.origin == "runtime":
+        if message.source == WARNING:
+            progress.warned_at = progress.idle_steps
+    elif message.origin in ("task", "agent"):
+        _add(progress, novelty.mark(novelty.without_noise(message.text.replace(message.source, ""))))
+    elif message.source not in progress.own_making:
+        _start_afresh(progress)
+
+
+def _add_bookkeeping(
+    progress: Progress, entry: e.Created | e.Changed | e.Claimed | e.Briefed, turn: Turn | None
+) -> None:
+    match entry:
+        case e.Created() if turn and (turn.step.calls or turn.engine):
+            progress.own_making = [*progress.own_making, entry.id][-REMEMBERED_IDS:]
+            if entry.kind == "work_item":
+                _add(progress, novelty.mark(entry.values.get("objective")))
+        case e.Changed() if asked_in(entry):
+            _start_afresh(progress)
+        case e.Changed():
+            if done := sum(step.get("state") == "completed" for step in entry.values.get("todo_list") or ()):
+                _add(progress, novelty.mark(entry.id, done))
+            if entry.values.get("wait"):
+                _add(progress, novelty.mark(entry.id, "waits"))
+        case e.Claimed() | e.Briefed() if entry.work_item not in progress.own_making:
+            _start_afresh(progress)
+        case e.Briefed():
+            _add(progress, novelty.mark(entry.text.partition("\n")[0]))
+
+
+def _add(progress: Progress, mark: int) -> None:
+    if _remember(progress, mark):
+        progress.idle_steps = progress.warned_at = 0
+
+
+def _remember(progress: Progress, mark: int) -> bool:
+    """Returns whether it is new."""
+    is_new = mark not in progress.marks
+    if is_new:
+        progress.marks = [*progress.marks, mark][-REMEMBERED_MARKS:]
+    return is_new
+
+
+def _start_afresh(progress: Progress) -> None:
+    progress.idle_steps = progress.warned_at = 0
+    progress.marks = []

@@ -1,0 +1,35 @@
+"""Which of the things that a model wrote in a turn the operator gets."""
+
+import re
+
+from holon.core.entries import Reply
+
+# Their results tell the model nothing, so what it wrote beside them was not waiting on them.
+RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting")
+LONGEST_ANNOUNCEMENT = 200
+
+_ANNOUNCEMENT = r"(?i)(?:(?:ok(?:ay)?|sure|now|first|next)[,.!]? )*(?:let me|let's|i'll|i will|i am going to|\w+ing)\b"
+_ACKNOWLEDGEMENT = r"(?i)(?:(?:noted|done|ok|okay|saved|recorded|updated|finished|all set|all done|got it)\W*)+"
+
+
+def why_unfit(reply: Reply) -> str:
+    """Why a reply can be neither an answer nor a step, in words that follow "the reply"; "" if it can."""
+    if reply.stopped_by:
+        return f"was broken off by the server ({reply.stopped_by})"
+    if reply.cut_off:
+        return "was cut off by the output limit"
+    return "" if reply.text or reply.calls else "was empty"
+
+
+def only_announces(text: str) -> bool:
+    """Such as "Let me look at the log"."""
+    sentences = re.split(r"(?<=[.!?])\s+|\n+", text.replace("\u2019", "'"))
+    return len(text) <= LONGEST_ANNOUNCEMENT and all(re.match(_ANNOUNCEMENT, sentence) for sentence in sentences)
+
+
+def with_closing(earlier: str, closing: str, *, only_recorded_since: bool) -> str:
+    """A model may give its answer beside a last tool call, and then close with a word. In doubt, both are kept."""
+    is_mere_closing = only_recorded_since or len(earlier) > 4 * len(closing) or re.fullmatch(_ACKNOWLEDGEMENT, closing)
+    if is_mere_closing and earlier not in closing and not only_announces(earlier):
+        return f"{earlier}\n\n{closing}"
+    return closing

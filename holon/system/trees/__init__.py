@@ -1,0 +1,1 @@
+"""Trees of files, kept with git in a store that has nothing to do with any repository of the user's."""

@@ -1,0 +1,158 @@
+"""From an agent's word that an item is completed to the brief. If the item has a check, Holon runs it in between.
+
+The check starts once the turn that made the claim is over, so that it judges all of that turn's work.
+"""
+
+from datetime import timedelta
+from typing import Literal
+
+from holon.core import entries as e
+from holon.core import novelty
+from holon.core.briefs import Account, CheckRun
+from holon.core.checks import Check
+from holon.core.errors import HolonError
+from holon.core.ledger.proofs import Claim
+from holon.core.text import clip, one_line
+from holon.home import config
+from holon.home.store import Change, Store, View
+from holon.tasks import environment, output
+from holon.tasks.control import Keeper, TaskState
+from holon.work import items, messages, questions, tasks, workspaces
+
+MOST_FAILURES = 3  # before the operator is asked
+MOST_STARTS = 3  # of a check that keeps being lost to a crash
+HEAD_START = timedelta(seconds=10)
+LAST_LINES, LONGEST_LINE = 8, 200  # in the brief
+
+
+def check_of(view: View, name: str) -> Check | None:
+    """Raises if agent.toml is broken, rather than let an item pass without its default check."""
+    return view.items.records[name].check(config.read_agent_config(view.agent.path).verify)
+
+
+def prepare(store: Store, name: str) -> None:
+    """Before `complete`, and outside any lock: a check needs the item's worktree, which no turn may have made."""
+    if check_of(store.view(), name):
+        workspaces.prepare(store, name)
+
+
+def complete(change: Change, name: str, outcome: Literal["completed", "failed"], account: Account) -> Check | None:
+    """By an agent. Gives the check that has yet to pass, or None if the item has ended."""
+    check = check_of(change, name) if outcome == "completed" else None
+    if check is None:
+        items.finish(change, name, outcome, account)
+        return None
+    items.require_summary(account)
+    if (earlier := change.ledger.proofs.claims.get(name)) and (reason := _why_lapsed(change, name, earlier)):
+        _drop(change, name, earlier, reason)
+    if not change.items.records[name].asks:
+        change.update(change.items, name, wait=None)
+    change.record(e.Claimed(work_item=name, account=account, command=check.command, asks_for=_asks_for(change, name)))
+    return check
+
+
+def see_to_claims(change: Change) -> None:
+    """After the tasks that have ended have been collected."""
+    for name, claim in list(change.ledger.proofs.claims.items()):
+        if name not in change.items.records or _must_wait(change, name, claim):
+            continue
+        try:
+            check = check_of(change, name)
+        except HolonError:  # the agent's status says so, and mending the file is a cause for a wake
+            continue
+        if reason := _why_lapsed(change, name, claim):
+            _drop(change, name, claim, reason)
+            text = f"WorkItem {name} stays open, as {reason} since you called it completed. Look, and decide again."
+            messages.post(change, "runtime", text, work_item=name)
+        elif check and claim.task not in change.ledger.tasks:
+            _start_or_conclude(change, name, claim, check)
+
+
+def has_head_start(view: View) -> bool:
+    """Whether a check has only just begun. Most are quick, and other work should not change the files under them."""
+    checks = (task for task in view.ledger.tasks_in_role("verify").values() if not (task.is_held or task.is_stopping))
+    return any(timedelta() <= view.now - task.spec.at < HEAD_START for task in checks)
+
+
+def _must_wait(view: View, name: str, claim: Claim) -> bool:
+    """While a turn is at the item, it may yet change something."""
+    return view.ledger.turn is not None and (view.ledger.label == claim.by or view.ledger.current == name)
+
+
+def _asks_for(view: View, name: str) -> int:
+    item = view.items.records[name]
+    return novelty.mark(item.objective, item.done_when, item.workspace, item.blocked_by)
+
+
+def _why_lapsed(view: View, name: str, claim: Claim) -> str:
+    check = check_of(view, name)
+    if check is None or check.command != claim.made.command:
+        return "its check has been changed"
+    if _asks_for(view, name) != claim.made.asks_for:
+        return "what it asks for has been changed"
+    changesets = view.ledger.checkpoints.of_item(name)
+    if claim.task and any(
+        one.id > claim.made.seq and one.owner.by != claim.by and not one.trouble for one in changesets
+    ):
+        return "its files have been changed"
+    return claim.overtaken
+
+
+def _drop(change: Change, name: str, claim: Claim, reason: str) -> None:
+    tasks.stop(change, claim.task, report=False)
+    change.record(e.ClaimLapsed(work_item=name, reason=reason))
+
+
+def _start_or_conclude(change: Change, name: str, claim: Claim, check: Check) -> None:
+    state = Keeper(change.agent, claim.task).state() if claim.task else None
+    if state and (state.status != "interrupted" or claim.starts >= MOST_STARTS):
+        _conclude(change, name, claim, check, state)
+    elif not change.ledger.control.stopped:
+        _start(change, name, check)
+
+
+def _start(change: Change, name: str, check: Check) -> None:
+    try:
+        spec = tasks.spec_for(change, tasks.Command(check.command, f"Check: {one_line(check.command)}"), name)
+        environment.for_task(change.agent, change.settings.agent)
+    except HolonError as error:
+        run = CheckRun(check.command, check.set_by, passed=False, result=f"could not start ({error})")
+        change.record(e.Checked(work_item=name, run=run))
+        _fail(change, name, run, "", is_hopeless=check.set_by == "operator")
+        return
+    spec.role = "verify"
+    tasks.start(change, spec)
+
+
+def _conclude(change: Change, name: str, claim: Claim, check: Check, state: TaskState) -> None:
+    printed = output.excerpt(change.agent.tasks / claim.task, tasks.EXCERPT_BYTES)
+    last_lines = "\n".join(line[:LONGEST_LINE] for line in printed.strip().splitlines()[-LAST_LINES:])
+    passed = state.status == "completed"
+    result = f"passed, exit status 0{_remark_on_other_work(change, name, claim)}" if passed else str(state)
+    run = CheckRun(check.command, check.set_by, passed, result, last_lines)
+    change.record(e.Checked(work_item=name, run=run))
+    if passed:
+        items.finish(change, name, "completed", claim.made.account, run)
+    else:
+        _fail(change, name, run, printed, source=claim.task)
+
+
+def _remark_on_other_work(view: View, name: str, claim: Claim) -> str:
+    spec = Keeper(view.agent, claim.task).spec()
+    since = (one for one in view.ledger.checkpoints.changesets if one.id > spec.seq and not one.trouble)
+    is_disturbed = any(one.owner.workspace == spec.workspace and one.owner.work_item != name for one in since)
+    return "; other work changed the workspace while it ran" if is_disturbed else ""
+
+
+def _fail(change: Change, name: str, run: CheckRun, printed: str, source: str = "", is_hopeless: bool = False) -> None:
+    failures = change.ledger.proofs.failures[name]
+    must_ask = is_hopeless or failures % MOST_FAILURES == 0
+    advice = "Mend the cause and call CompleteWorkItem again. If it cannot be mended, give the outcome failed."
+    text = f"WorkItem {name} is not completed: its check `{run.command}` {run.result}. {advice}"
+    shown = f"\nOutput:\n{printed}" if printed else ""
+    messages.post(change, "task", text + shown, source=source, work_item=name, quiet=must_ask)
+    if must_ask:
+        times = f" It has not passed in {failures} tries." if failures > 1 else ""
+        ending = f" It ended with:\n{clip(run.last_lines, 600)}\n" if run.last_lines else " "
+        question = f"I called this completed, but its check `{one_line(run.command, 200)}` {run.result}."
+        questions.ask(change, name, f"{question}{times}{ending}How should I go on?")
