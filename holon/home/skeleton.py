@@ -7,7 +7,7 @@ from pathlib import Path
 from holon.core.errors import HolonError
 from holon.core.records import Values, to_values
 from holon.core.settings import FORMAT, AgentConfig
-from holon.home import config, documents, gitignore, templates
+from holon.home import config, documents, formats, gitignore, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import keep_private, make_state_folder
 from holon.system import durable, locks
@@ -33,6 +33,7 @@ def set_up_home(home: Home, *, with_default_agent: bool = True) -> None:
         default = Agent(home, DEFAULT_AGENT)
         if with_default_agent and not default.path.exists():
             build(default, templates.find(home, templates.DEFAULT_TEMPLATE), {})
+    formats.migrate(home)
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def _remove_unused(made: list[Path]) -> None:
                 path.unlink()
 
 
-def build(agent: Agent, template: Path, settings: Values, only_job: str = "") -> None:
+def build(agent: Agent, template: Path, settings: Values, only_job: Values | None = None) -> None:
     """Under a hidden name, so that no driver sees half an agent. The caller holds the home's setup lock."""
     import shutil
 
@@ -83,6 +84,6 @@ def build(agent: Agent, template: Path, settings: Values, only_job: str = "") ->
         before = to_values(config.read_agent_config(draft.path), everything=True)
         documents.change(draft.config, AgentConfig, settings, before)
     if only_job:
-        documents.create(draft.work_items / f"{agent.name}.toml", {"objective": only_job})
+        documents.create(draft.work_items / f"{agent.name}.toml", only_job)
     draft.path.rename(agent.path)
     durable.sync_folder(agent.home.agents)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
+from typing import ClassVar
 
 from holon.core.actors import Actor
 from holon.core.records import Record, Values
@@ -24,10 +24,14 @@ class Call:
         precondition: Callable[[View], None] = lambda view: None,
     ) -> None:
         self.store = store
+        self.actor = actor
         self.key = key
-        self.changing = partial(changing or partial(changes.changing, store), actor)
+        self._changing = changing  # a runner's, which first makes sure that the turn is still its own
         self.sleep = sleep
         self.precondition = precondition  # of effects that have not begun
+
+    def changing(self) -> AbstractContextManager[Change]:
+        return self._changing(self.actor) if self._changing else changes.changing(self.store, self.actor)
 
     def once(self, act: Callable[[Change], Values]) -> Values:
         with self.changing() as change:
@@ -37,6 +41,8 @@ class Call:
 
 
 class Tool(Record, frozen=True, kw_only=True):
+    changes_files: ClassVar[bool] = False  # whether it may change the workspace, so that a checkpoint comes first
+
     def run(self, call: Call) -> Values:
         """Most tools are one atomic change; those that read, wait or touch the workspace override this."""
         return call.once(self.change)
