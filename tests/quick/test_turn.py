@@ -4,7 +4,7 @@ import pytest
 from support.entries import START, after, changed, created, delivered, finished, message, reply, result, task
 
 from holon.core import entries as e
-from holon.core.ledger.turn import AFTER_APPROVAL, CUT_OFF
+from holon.core.ledger.turn import AFTER_APPROVAL
 
 RETRY, CRASH, PARK = e.Paused(retry_at=START), e.Resumed(crashed=True), e.Parked(reason="trouble")
 OVERFLOW, COMPACT = e.Overflowed(model="p/m", bytes=100), e.Compacted(text="summary", kept=0)
@@ -18,13 +18,15 @@ def turn(*entries):
     ("entries", "state"),
     [
         ([], "asking"),
-        ([reply()], "ending"),
+        ([reply(text="Hi")], "ending"),
+        ([reply()], "asking"),
+        ([reply(text="H", cut_off=True)], "asking"),
         ([reply("x")], "calling"),
         ([reply("x", "y"), result("x")], "calling"),
         ([reply("x", "y"), result("x"), result("y")], "asking"),
         ([reply("x"), e.Yielded()], "calling"),
         ([reply("x"), e.Yielded(), result("x")], "ending"),
-        ([reply("x"), result("x"), reply()], "ending"),
+        ([reply("x"), result("x"), reply(text="Hi")], "ending"),
         ([OVERFLOW, COMPACT], "asking"),
         ([RETRY], "paused"),
         ([PARK], "paused"),
@@ -33,7 +35,7 @@ def turn(*entries):
         ([PARK, e.Started(), e.Resumed()], "asking"),
         ([reply("x"), e.Paused()], "paused"),
         ([reply("x"), e.Paused(), e.Resumed()], "calling"),
-        ([reply(), CRASH], "ending"),
+        ([reply(text="Hi"), CRASH], "ending"),
     ],
 )
 def test_the_state(entries, state):
@@ -117,11 +119,13 @@ def test_a_call_id_that_the_model_uses_again_has_another_key():
     [
         ([reply("x", text="One"), result("x"), reply(text="Two")], "Two", False),
         ([reply("x", text="One"), result("x"), reply()], "One", False),
-        ([reply(text="On", cut_off=True)], "On" + CUT_OFF, False),
+        ([reply(text="On", cut_off=True)], "", False),
+        ([reply("x", text="One"), result("x"), reply(text="Done.")], "One\n\nDone.", False),
+        ([reply("x", text="Let me look."), result("x"), reply(text="Done.")], "Done.", False),
         ([reply("x", text="One"), e.Yielded(silent=True)], "One", True),
     ],
 )
-def test_the_ending_has_the_latest_text(entries, text, is_silent):
+def test_the_ending_has_the_text_for_the_operator(entries, text, is_silent):
     ending = turn(*entries).ending
     assert (ending.reply, ending.is_silent) == (text, is_silent)
 
