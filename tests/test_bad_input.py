@@ -90,7 +90,7 @@ def test_what_writes_nothing_creates_no_home(holon, arguments):
 
 
 def test_a_home_of_a_later_format_is_refused_untouched(holon):
-    holon.write("config.toml", "format = 2\nnovelty = true\n")
+    holon.write("config.toml", "format = 3\nnovelty = true\n")
     files = holon.files()
     assert "upgrade Holon" in holon.run("prompt", "Hi", status=1).stderr
     assert holon.files() == files

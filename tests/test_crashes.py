@@ -8,10 +8,13 @@ import random
 import re
 import threading
 from contextlib import nullcontext
+from itertools import count, takewhile
 
 import pytest
 from support import story
+from support.model import call, say
 from support.rig import Rig
+from support.shell import tree_of
 
 from holon.home.journal import Journal
 from holon.system import locks
@@ -37,12 +40,13 @@ def run(model, *plan):
     with Rig(model, plan) as rig:
         try:
             story.play(rig, model)
+            writes = {role: rig.writes(role) for role in ("holon", "keeper")}
             story.check(rig, model)
         except BaseException as error:
             error.add_note(f"plan: {plan}; strikes: {rig.strikes}")
             raise
         model.requests.clear()
-        return rig.strikes, {role: rig.writes(role) for role in ("holon", "keeper")}
+        return rig.strikes, writes
 
 
 def points(model, first):
@@ -124,3 +128,33 @@ def test_a_missing_lock_is_caught(model, monkeypatch):
     with pytest.raises(AssertionError, match="asked twice"):
         play_against_a_rival(model)
     model.faults.clear()
+
+
+def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undone(model):
+    def undo_with(fault, number):
+        with Rig(model) as rig:
+            workspace = rig.agent.workspace
+            model.script(call("ExecCommand", cmd="echo new > changed; rm gone; mkdir in; touch in/made"), say("Done."))
+            assert rig.holon("prompt", "Go")
+            for name in ("changed", "gone"):
+                rig.save(workspace / name, "old\n")
+            before = tree_of(workspace)
+            rig.settle()
+            rig.disk.note_tree(workspace)
+            after, turn = tree_of(workspace), rig.journal("checkpoint")[0]["by"]
+            rig.strike_in(number, fault)
+            rig.holon("undo", turn)
+            rig.call_off_faults()
+            assert rig.holon("undo", turn), rig.printed
+            assert files_in(tree_of(workspace)) == before
+            for undo in reversed([entry["by"] for entry in rig.journal("checkpoint") if "undo" in entry.get("by", "")]):
+                rig.holon("undo", undo)
+            assert files_in(tree_of(workspace)) == files_in(after)
+            return bool(rig.strikes)
+
+    def files_in(tree):
+        return {path: entry for path, entry in tree.items() if entry[1] is not None}
+
+    for start, fault in enumerate(("kill before", "kill after", "power after", "EIO"), 1):
+        numbers = count(1) if STRIDE == 1 else count(start * 3, 13)
+        assert sum(takewhile(bool, (undo_with(fault, number) for number in numbers))) >= 2

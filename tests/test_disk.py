@@ -1,10 +1,13 @@
 """Retention, and the stored format."""
 
+import itertools
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
 from support.model import call, say
+from support.rig import Rig
 
 from holon.drivers import log
 
@@ -96,7 +99,39 @@ def test_a_home_in_format_1_opens_whole_and_goes_on(holon, model):
 @pytest.mark.parametrize("command", ["status", "tick", "prompt Hi", "gc", "daemon start", "init --git", "check"])
 def test_a_newer_format_is_refused_untouched(holon, command):
     shutil.copytree(FORMAT_1, holon.home, dirs_exist_ok=True)
-    holon.write("config.toml", "format = 2\nnews = true\n")
+    holon.write("config.toml", "format = 3\nnews = true\n")
     before = holon.files()
     assert "upgrade Holon" in holon.run(*command.split(), status=1).stderr
     assert holon.files() == before
+
+
+@pytest.mark.parametrize(
+    "config",
+    [None, b"format = 1  # mine\n", b"# mine\r\nlimits.keep_days = 3\r\n", b"\xef\xbb\xbf[limits]\nkeep_days = 3"],
+)
+def test_a_format_1_home_is_marked_at_the_first_write_and_not_by_reading(holon, config):
+    shutil.copytree(FORMAT_1, holon.home, dirs_exist_ok=True)
+    path = holon.home / "config.toml"
+    path.write_bytes(config) if config else path.unlink()
+    before = holon.files()
+    assert [item["verified"] for item in holon.json("work-item", "list")] == [None] * 4
+    assert holon.files() == before
+    holon("prompt", "Hi")
+    was, now = (tomllib.loads(data.decode("utf-8-sig")) for data in (config or b"", path.read_bytes()))
+    assert (now, b"# mine" in path.read_bytes()) == (was | {"format": 2}, b"# mine" in (config or b""))
+
+
+@pytest.mark.parametrize("fault", ["kill before", "power after", "power after, names survive", "ENOSPC"])
+def test_no_fault_lets_an_entry_into_a_home_that_is_not_marked(model, fault):
+    for number in itertools.count(1):
+        with Rig(model) as rig:
+            shutil.copytree(FORMAT_1, rig.home.path, dirs_exist_ok=True)
+            rig.disk.note_tree(rig.root)
+            entries = rig.journal()
+            rig.add_to_plan(("holon", number, fault))
+            rig.holon("prompt", "Hi")
+            marked = tomllib.loads(rig.home.config.read_text())["format"]
+            assert rig.journal()[: len(entries)] == entries and (marked == 2 or rig.journal() == entries)
+            if not rig.strikes:
+                assert (marked, number > 3) == (2, True)
+                return

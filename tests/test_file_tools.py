@@ -56,3 +56,73 @@ def test_an_edit_cut_off_after_its_write_is_not_made_twice(holon, model, clock, 
     holon("tick")
     assert path.read_text() == "ab"
     assert model.requests[1].results[0]["status"] == "written"
+
+
+def test_a_persons_later_edit_is_not_overwritten(holon):
+    path = holon.write("agents/main/workspace/notes", "one\n")
+    holon.tool("ReadFile", path="notes")
+    path.write_text("one\nperson\n")
+    assert "has changed since" in holon.tool("WriteFile", path="notes", content="ONE\n", status=1)["error"]
+    holon.tool("EditFile", path="notes", old_text="one", new_text="two")
+    assert "has changed since" in holon.tool("WriteFile", path="./notes", content="TWO\n", status=1)["error"]
+    assert holon.tool("ReadFile", path="notes")["content"] == "two\nperson\n"
+    holon.tool("WriteFile", path="notes", content="three\n")
+    holon.tool("EditFile", path="notes", old_text="three", new_text="four")
+    holon.tool("WriteFile", path="notes", content="five\n")
+    path.write_text("five\nperson\n")
+    holon.tool("WriteFile", path="notes", content="six\n", status=1)
+    path.unlink()
+    holon.tool("WriteFile", path="notes", content="seven\n")
+
+
+def test_a_page_does_not_replace_the_whole(holon):
+    holon.write("agents/main/workspace/long", "line\n" * 3000)
+    page = holon.tool("ReadFile", path="long")
+    assert "from line 2001" in holon.tool("WriteFile", path="long", content=page["content"], status=1)["error"]
+    holon.tool("ReadFile", path="long", start_line=page["next_line"])
+    holon.tool("WriteFile", path="long", content="short\n")
+
+
+def test_a_key_that_the_model_saw_as_asterisks_survives(holon, model):
+    holon.write("secrets.env", "OPENAI_API_KEY=made-up-for-this-test\n")
+    (env := holon.cwd / ".env").write_text("KEY=made-up-for-this-test\nPORT=1\n")
+    model.script(call("ReadFile", path=".env"), call("WriteFile", path=".env", content="KEY=***\nPORT=2\n"))
+    model.script(lambda request: call("WriteFile", path=".env", content=request.latest("content").replace("1", "2")))
+    model.script(say("Done."))
+    holon("run", "Change the port")
+    assert "holds a secret" in model.requests[2].news
+    assert env.read_text() == "KEY=made-up-for-this-test\nPORT=2\n"
+    assert "made-up" not in holon("diff") + str(holon.journal())
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"), [("WriteFile", {"content": "new\n"}), ("EditFile", {"old_text": "older", "new_text": "new"})]
+)
+def test_links_stay_links(holon, tool, arguments):
+    file = holon.write("agents/main/workspace/file", "older\n")
+    file.chmod(0o640)
+    (hard := file.with_name("hard")).hardlink_to(file)
+    (soft := file.with_name("soft")).symlink_to("file")
+    holon.tool(tool, path="soft", **arguments)
+    assert (hard.read_text(), soft.is_symlink(), file.stat().st_mode & 0o777) == ("new\n", True, 0o640)
+    assert sorted(path.name for path in file.parent.iterdir()) == ["file", "hard", "soft"]
+
+
+def test_a_write_in_place_that_was_cut_off_is_finished(holon, model, clock, monkeypatch):
+    path = holon.write("agents/main/workspace/list", "a, and a long tail")
+    path.with_name("hard").hardlink_to(path)
+    model.script(call("EditFile", path="list", old_text="a, and", new_text="b"), say("Done."))
+    holon("prompt", "Go")
+    replace = durable.replace
+
+    def die_half_way(target, *arguments):
+        replace(target, *arguments)
+        if target.name.endswith(".holon-copy"):
+            path.write_text("b a l")
+            raise SystemExit
+
+    monkeypatch.setattr(durable, "replace", die_half_way)
+    with pytest.raises(SystemExit):
+        clock.wake()
+    holon("tick")
+    assert {file.read_text() for file in path.parent.iterdir()} == {"b a long tail"}

@@ -139,7 +139,12 @@ def test_a_later_request_repeats_the_earlier_one_byte_for_byte(holon, model, api
 
 def test_caches_can_be_deleted_and_the_journal_spans_segments(holon, model, clock, monkeypatch):
     monkeypatch.setattr(journal, "SEGMENT_BYTES", 2000)
-    model.script(*[call("ListTasks")] * 30, say("One."), say("Two."), say("Three."))
+    model.script(
+        *[call("WriteFile", path="n", content=str(number)) for number in range(30)],
+        say("One."),
+        say("Two."),
+        say("Three."),
+    )
     holon("prompt", "First")
     clock.wake()
     assert len(list(holon.agent().glob("state/journal/*.jsonl"))) > 2

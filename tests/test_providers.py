@@ -71,8 +71,8 @@ def test_bad_calls_and_empty_replies_leave_a_valid_history(holon, model, api):
         ("ExecCommand", {"command": "ls"}),
         ("ReadFile", {"path": "\ud800"}),
     ]
-    model.script(Reply(calls=calls), say(""), say("Fine."))
-    holon("run", "Go")
+    model.script(Reply(calls=calls), say(""), say("Sorry."), say("Fine."))
+    assert holon("run", "Go") == "Sorry."
     assert holon("run", "Again") == "Fine."
     errors = [result["error"] for result in model.requests[2].results]
     for error, expected in zip(

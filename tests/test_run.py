@@ -154,11 +154,6 @@ def test_ctrl_c_calls_off_a_sleeping_job(holon, model, latch):
     assert holon.json("work-item", "list")[0]["state"] == "cancelled"
 
 
-def test_a_reply_that_was_cut_off_says_so(holon, model):
-    model.script(say("Half a sen", cut_off=True))
-    assert holon("run", "Hi") == "Half a sen\n[cut off by the output limit]"
-
-
 def test_aborting_a_parked_agent_loses_no_unread_message(holon, model):
     holon.configure()
     for text in ("First", "Second"):

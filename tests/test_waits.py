@@ -150,6 +150,7 @@ def test_other_messages_reach_a_waiting_agent_but_release_nothing(holon, model):
 
 def test_an_items_timers_end_with_it(holon, model):
     model.script(call("CreateTimer", interval_ms=60_000, summary="Poll") + call("CompleteWorkItem", summary="Done."))
+    model.script(call("CompleteWorkItem", summary="Done."))  # it is told of the timer first
     holon("work-item", "wait", holon("work-item", "create", "Job"))
     assert holon.json("timer", "list")[0]["status"] == "cancelled"
 

@@ -37,7 +37,7 @@ def collect(store: Store, settings: Settings, *, dry_run: bool) -> int | None:
             if not finished:
                 break
         freed = size - listings.bytes_under(folder)
-    return freed if expired or freed > 0 else None
+    return freed if expired or (size > most_bytes and freed) else None
 
 
 def _finished(view: View) -> list[Changeset]:

@@ -8,7 +8,10 @@ from holon.core.entries import Reply
 RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting")
 LONGEST_ANNOUNCEMENT = 200
 
-_ANNOUNCEMENT = r"(?i)(?:(?:ok(?:ay)?|sure|now|first|next)[,.!]? )*(?:let me|let's|i'll|i will|i am going to|\w+ing)\b"
+_ANNOUNCEMENT = (
+    r"(?i)(?:(?:ok|okay|sure|now|first|next)[,.!]? )*"
+    r"(?:let me|let's|i'll|i will|i am going to|checking|looking|reading|writing|starting|working)\b"
+)
 _ACKNOWLEDGEMENT = r"(?i)(?:(?:noted|done|ok|okay|saved|recorded|updated|finished|all set|all done|got it)\W*)+"
 
 

@@ -27,7 +27,14 @@ _WHOLE = (
     "eos_token",
     "completed",
 )
-_OUTPUT_LIMIT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
+_OUTPUT_LIMIT = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "incomplete",
+    "model_context_window_exceeded",
+)
 
 
 class Prompt(NamedTuple):

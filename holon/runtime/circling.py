@@ -1,4 +1,4 @@
-"""Where the engines stop an agent that goes in circles. `work/circles.py` has the rule."""
+"""Where the built-in loop deals with a model that goes in circles. `work/circles.py` has the rule."""
 
 from holon.home.store import Change
 from holon.runtime import parking
@@ -13,10 +13,13 @@ def look_at_files_if_in_doubt(run: Run) -> None:
         checkpoints.bring_up_to_date(run.store)
 
 
-def stop_if_due(change: Change) -> bool:
-    if not circles.is_question_due(change.ledger):
+def intervene(change: Change) -> bool:
+    """Once the news has been delivered, which may end the circle. Returns whether it took the place of a request."""
+    if circles.is_warning_due(change.ledger):
+        circles.warn(change)
+    elif not circles.is_question_due(change.ledger):
         return False
-    if not circles.ask(change):
+    elif not circles.ask(change):
         reason = f"it is going in circles: its last {change.ledger.progress.idle_steps} steps brought nothing new"
         parking.park(change, reason, f"tell it how to go on, then type `holon agent start {change.agent.name}`")
     return True

@@ -11,7 +11,7 @@ from holon.core.settings import Settings
 from holon.core.text import clip, with_detail
 from holon.core.times import format_instant
 from holon.home.store import Change
-from holon.runtime import circling, parking
+from holon.runtime import parking
 from holon.runtime.run import Run
 from holon.tasks import output
 from holon.tasks.control import Keeper, TaskState
@@ -28,8 +28,7 @@ def step(run: Run, settings: Settings) -> None:
     if not earlier:
         checkpoints.before_change(run.store)
         with run.changing() as change:
-            if not circling.stop_if_due(change):
-                _start(run, change, settings)
+            _start(run, change, settings)
         return
     keeper = Keeper(run.agent, earlier[0])  # this turn's, or an aborted one's that has yet to die
     keeper.wait(float("inf"), run.signals.sleep)
@@ -43,8 +42,9 @@ def step(run: Run, settings: Settings) -> None:
 
 def _start(run: Run, change: Change, settings: Settings) -> None:
     if not run.turn.given.messages:  # a repeated run gets the same ones
-        circles.warn_if_due(change)
         change.record(Delivered(messages=[message.id for message in turns.deliverable(change)]))
+        if circles.is_warning_due(change.ledger):
+            change.record(Delivered(messages=[circles.warn(change).id]))
     current = change.ledger.current if change.ledger.current in change.items.records else ""
     request = {
         "agent": run.agent.name,
@@ -81,7 +81,9 @@ def _conclude(change: Change, keeper: Keeper, state: TaskState) -> None:
     if state.status == "completed":
         with open(keeper.folder / "stdout", "rb") as stdout:
             reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
-        turns.end(change, clip(masked(change.provider_keys, reply.rstrip()), LONGEST_REPLY))
+        reply = clip(masked(change.provider_keys, reply.rstrip()), LONGEST_REPLY)
+        if not (circles.is_question_due(change.ledger) and circles.ask(change, reply)):
+            turns.end(change, reply)
         change.afterwards.append(keeper.discard)
         return
     if state.status != "failed" or state.exit_status in KILLED:

@@ -17,7 +17,7 @@ from holon.runtime.window import Window
 from holon.system import durable
 from holon.tools import toolbox
 from holon.tools.base import Call
-from holon.work import checkpoints, circles, items, messages, turns
+from holon.work import checkpoints, items, messages, turns
 
 LARGEST_RESULT = 60_000
 MOST_UNFIT_REPLIES = 3
@@ -56,7 +56,6 @@ def _ask(run: Run, settings: Settings) -> None:
         if budget.park_if_spent(change, settings):
             return
         upkeep.catch_up(change, run.awake_since)
-        circles.warn_if_due(change)
         model = fallback.choose(change.ledger, models, change.now)
         window = Window(change.ledger, model, context.system_prompt(change), tools)
         delivery = context.delivery(change, run.turn, window.room)
@@ -64,7 +63,7 @@ def _ask(run: Run, settings: Settings) -> None:
         fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
         if fits and delivery:
             change.record(delivery)
-        if fits and circling.stop_if_due(change):
+        if fits and circling.intervene(change):
             return
     if not fits:
         _compact(run, window, settings)

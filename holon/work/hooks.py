@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core.briefs import verified_in
 from holon.core.callback_tokens import hidden
 from holon.core.names import new_id
 from holon.core.questions import asked_in
@@ -37,6 +38,8 @@ def dispatch(change: Change) -> None:
             "work_item_id": event.work_item or None,
             "approval_id": event.approval or None,
             "text": hidden(event.text),
+            "outcome": entry.outcome if isinstance(entry, e.Briefed) else None,
+            "verified": verified_in(entry.text) if isinstance(entry, e.Briefed) else None,
         }
         for path in (change.agent.hooks / f"on-{event.kind}", change.agent.home.hooks / f"on-{event.kind}"):
             if path.is_file() and os.access(path, os.X_OK):

@@ -53,11 +53,10 @@ def unfinished(view: View) -> list[Message]:
     return [*view.ledger.pending, *(view.ledger.turn.given.messages if view.ledger.turn else ())]
 
 
-def undelivered(change: Change, origin: Origin, source: str, work_item: str | None = None) -> list[str]:
-    alike = (message for message in change.ledger.pending if (message.origin, message.source) == (origin, source))
-    return [message.id for message in alike if work_item in (None, message.work_item)]
+def undelivered(change: Change, origin: Origin, source: str) -> list[str]:
+    return [message.id for message in change.ledger.pending if (message.origin, message.source) == (origin, source)]
 
 
-def withdraw(change: Change, origin: Origin, source: str, work_item: str | None = None) -> None:
-    if waiting := undelivered(change, origin, source, work_item):
+def withdraw(change: Change, origin: Origin, source: str) -> None:
+    if waiting := undelivered(change, origin, source):
         change.record(Withdrawn(messages=waiting))

@@ -20,7 +20,7 @@ from holon.drivers.warmth import warm_up
 from holon.home import inbox
 from holon.home.layout import Home
 from holon.runtime import parking
-from holon.system import clock, durable
+from holon.system import clock, durable, git
 from holon.system.locks import holder
 from holon.tasks import control
 from holon.work.waking import asleep
@@ -29,6 +29,7 @@ from support.shell import is_alive, until
 from support.worker import WIDE_WINDOW
 
 MOST_TICKS = 20
+GIT_WRITES = ("update-index", "write-tree", "prune")
 
 
 class Rig:
@@ -70,6 +71,11 @@ class Rig:
         del self.plan[len(struck) :]
         made = len(self.writes("holon")) - (struck[-1][0]["holon"] if struck else 0)
         self.add_to_plan(("holon", made + writes, fault))
+
+    def call_off_faults(self):
+        """Those that have not struck yet."""
+        del self.plan[len(self.strikes) :]
+        self.add_to_plan()
 
     def save(self, path, text, mode=0o644):
         """As a careful editor does."""
@@ -170,6 +176,21 @@ class Rig:
         injector = faults.Injector(self.folder, "holon")
         injector.install()
         injector.wrap(durable, "_exchange", lambda staged, target: target)
+        self._rig_git(injector)
+
+    def _rig_git(self, injector):
+        """Each git command that writes counts as one write. git syncs the objects that it stores, and no index."""
+        real_run, objects = git.run, self.agent.checkpoints / "objects"
+
+        def run(*arguments, **options):
+            try:
+                return real_run(*arguments, **options)
+            finally:
+                if injector.is_busy:
+                    self.disk.note_tree(objects)
+
+        git.run = run
+        injector.wrap(git, "run", lambda _, command, *__, **___: command in GIT_WRITES and objects / command)
 
     def _lose_power_if_struck(self):
         while self.strikes_seen < len(self.strikes):

@@ -207,3 +207,13 @@ class Latch:
 
     def release(self):
         self._go.touch()
+
+
+def tree_of(folder):
+    """Every file and link under it, with its mode and bytes, and every folder."""
+    found = {}
+    for path in folder.rglob("*"):
+        if ".git" not in path.relative_to(folder).parts:
+            content = os.readlink(path) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+            found[str(path.relative_to(folder))] = (path.lstat().st_mode, content)
+    return found

@@ -1,4 +1,4 @@
-"""One piece of work that uses every kind of wait, and how it must end whatever befalls it on the way."""
+"""One piece of work that uses every kind of wait, a check and checkpoints, and how it must end whatever befalls it on the way."""
 
 from collections import Counter
 from datetime import timedelta
@@ -65,6 +65,19 @@ def check(rig, model):
     assert 'state = "completed"' in item.read_text()
     assert 'status = "completed"' in timer.read_text()
     assert brief.read_text() == rig.journal("briefed")[0]["text"]
+    _check_proof_and_undo(rig, brief.read_text(), starts["check"], keeper_was_hit)
+
+
+def _check_proof_and_undo(rig, brief, starts, keeper_was_hit):
+    """Only a check that was lost runs again. Only a disk that gave an error may cost a checkpoint, as the brief says."""
+    assert "- Proof: verified by" in brief and [entry["run"]["passed"] for entry in rig.journal("checked")] == [True]
+    assert starts == 1 or (starts > 1 and keeper_was_hit)
+    if "added `tally`" not in brief:
+        assert any(fault in ("ENOSPC", "EIO") for _, _, fault in rig.plan) and "the checkpoint of" in brief, brief
+        return
+    rig.call_off_faults()
+    rig.holon("undo", rig.journal("briefed")[0]["work_item"])
+    assert not (rig.agent.workspace / "tally").exists(), rig.printed
 
 
 def _say(rig, text, *command):
@@ -80,13 +93,14 @@ def agent(rig):
     """It goes by the results so far, so a repeated request gets the same reply; a call that failed, it makes again."""
     starts, go = rig.folder / "starts", rig.folder / "go"
     slow = f"echo slow >> {starts}; until [ -e {go} ] || [ ! -e {starts} ]; do sleep 0.01; done; echo passed"
+    verify = f"echo check >> {starts}; grep -q + tally"
 
     def answer(request):
         def wait(wake, key=None):
             return lambda: call("WaitFor", wake=wake, reason=f"step {done}", resource=key and request.latest(key))
 
         steps = [
-            call("CreateWorkItem", objective="Ship it", plan="Build, ask, wait."),
+            call("CreateWorkItem", objective="Ship it", plan="Build, ask, wait.", verify=verify),
             call("WriteFile", path="tally", content="x\n"),
             call("EditFile", path="tally", old_text="x", new_text="x+"),
             call("ExecCommand", cmd=f"echo quick >> {starts}", yield_time_ms=60_000),

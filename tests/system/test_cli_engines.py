@@ -1,6 +1,8 @@
 """The templates claude-code and codex, with the real programs and a scripted model."""
 
+import json
 import os
+import re
 import shutil
 from contextlib import contextmanager, suppress
 
@@ -142,3 +144,56 @@ def test_it_does_not_work_without_holons_tools(holon, program):
         with open(holon.agent("coder") / "agent.toml", "a") as config:
             config.write(f'PYTHONPATH = "{holon.cwd}"\n')
         assert "pip install 'holon-home[mcp]'" in holon.run("prompt", "--wait", "Hello", status=1).stderr
+
+
+def in_worktree_mode(holon):
+    holon.sh("git init -q; git commit -q --allow-empty -m first")
+    holon("config", "set", "--agent", "coder", "workspace_mode", "worktree")
+
+
+def write_where_it_stands(program, name):
+    """Claude Code wants a whole path, and goes by the directory that it was last told of."""
+
+    def step(request):
+        told = re.findall(r"[Ww]orking directory: (/[^\s\\]+)", json.dumps(request.body))
+        return write_by_itself(program, f"{told[-1]}/{name}" if program == "claude" else name)
+
+    return step
+
+
+def files_in_worktrees(holon):
+    return sorted(str(path.relative_to(path.parents[1])) for path in holon.agent("coder").glob("worktrees/*/[!.]*"))
+
+
+@both
+@offline
+def test_each_items_edits_land_in_its_own_worktree(holon, program):
+    with engine(holon, program) as model:
+        in_worktree_mode(holon)
+        model.script(say("Hello."))
+        holon("prompt", "--wait", "Hi")
+        expected = []
+        for name in ("one", "two"):
+            model.script(write_where_it_stands(program, name), call("CompleteWorkItem", summary="Done."), say("Done."))
+            item = holon("work-item", "create", name)
+            assert f"added `{name}`" in holon("work-item", "wait", item)
+            expected.append(f"{item}/{name}")
+        assert (files_in_worktrees(holon), os.listdir(holon.cwd)) == (expected, [".git"])
+
+
+@both
+@offline
+def test_an_item_made_in_mid_turn_has_one_place_and_is_checked_there(holon, program):
+    with engine(holon, program) as model:
+        in_worktree_mode(holon)
+        claim = call("CompleteWorkItem", summary="Done.")
+        model.script(call("CreateWorkItem", objective="Mine", verify="ls edit command || { echo lacking; false; }"))
+        model.script(write_where_it_stands(program, "edit"), claim, say("Done."))
+        model.script(call("ExecCommand", cmd="touch command"), claim, say("Done."))
+        result = holon.json("prompt", "--wait", "Go")
+        assert "started you again there" in model.requests[1].prompts[-1]
+        assert "lacking" in model.requests[4].prompts[-1] and result["verified"] is True
+        expected = [f"{result['work_item_id']}/{name}" for name in ("command", "edit")]
+        assert (files_in_worktrees(holon), os.listdir(holon.cwd)) == (expected, [".git"])
+        holon.rest("coder")
+        assert holon("undo", result["work_item_id"]) == "deleted\tcommand\ndeleted\tedit"

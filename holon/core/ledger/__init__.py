@@ -81,7 +81,7 @@ class Ledger(Part):
         spending.fold(self.spending, entry, self.items, self.tasks, is_parked)
         effects.fold(self.effects, entry, self.turn)
         jobs.fold(self.job_of, entry, self.turn)
-        progress.fold(self.progress, entry, self.turn)
+        progress.fold(self.progress, entry, self.turn, self.pending)
         if self.turn:
             turn.fold(self.turn, entry, self.pending, self.history, self.current)
             history.fold(self.history, entry)

@@ -18,27 +18,33 @@ class Progress(Part):
     idle_steps: int = 0
     warned_at: int = 0  # the count of idle steps at which the agent was told
     marks: list[int] = []
-    own_making: list[str] = []  # the items and timers that the agent made, which are no news to it
+    own_making: list[str] = []  # the items, timers and tasks that the agent made, which are no news to it
     may_have_edited: bool = False  # a command that was new has failed in the old way, and only the files can tell
     asleep_since: datetime | None = None
 
 
-def fold(progress: Progress, entry: e.Entry, turn: Turn | None) -> None:
-    """`turn` is as it stood before the entry."""
+def fold(progress: Progress, entry: e.Entry, turn: Turn | None, pending: list[e.Message]) -> None:
+    """`turn` and `pending` are as they stood before the entry."""
     match entry:
         case e.Reply() | e.TaskStarted(role="engine"):
             progress.idle_steps += 1
         case e.ToolResult() if turn:
             _add_call(progress, turn.step.calls[0], entry)
-        case e.TaskStarted(role="task" | "child") if turn and turn.engine:
-            _add(progress, novelty.mark(entry.summary))
+        case e.TaskStarted(role="task" | "child") if turn:
+            _note_own(progress, entry.id)
+            if turn.engine:  # of whose calls there is no other record
+                _add(progress, novelty.mark(entry.summary))
         case e.Checkpoint():
             is_new = _remember(progress, novelty.mark(entry.tree))
             if is_new and turn and (turn.engine or progress.may_have_edited):
                 progress.idle_steps = progress.warned_at = 0
             progress.may_have_edited = False
-        case e.Message():
-            _add_message(progress, entry)
+        case e.Message(origin="runtime") if entry.source == WARNING:
+            progress.warned_at = progress.idle_steps
+        case e.Delivered():
+            for message in pending:
+                if message.id in entry.messages:
+                    _add_message(progress, message)
         case e.Created() | e.Changed() | e.Claimed() | e.Briefed():
             _add_bookkeeping(progress, entry, turn)
         case e.TurnEnded():
@@ -59,13 +65,14 @@ def _add_call(progress: Progress, call: e.ToolCall, entry: e.ToolResult) -> None
 
 
 def _add_message(progress: Progress, message: e.Message) -> None:
-    if message.origin == "runtime":
-        if message.source == WARNING:
-            progress.warned_at = progress.idle_steps
-    elif message.origin in ("task", "agent"):
+    if message.origin == "agent" or (message.origin == "task" and message.source in progress.own_making):
         _add(progress, novelty.mark(novelty.without_noise(message.text.replace(message.source, ""))))
-    elif message.source not in progress.own_making:
+    elif message.origin != "runtime" and message.source not in progress.own_making:
         _start_afresh(progress)
+
+
+def _note_own(progress: Progress, name: str) -> None:
+    progress.own_making = [*progress.own_making, name][-REMEMBERED_IDS:]
 
 
 def _add_bookkeeping(
@@ -73,7 +80,7 @@ def _add_bookkeeping(
 ) -> None:
     match entry:
         case e.Created() if turn and (turn.step.calls or turn.engine):
-            progress.own_making = [*progress.own_making, entry.id][-REMEMBERED_IDS:]
+            _note_own(progress, entry.id)
             if entry.kind == "work_item":
                 _add(progress, novelty.mark(entry.values.get("objective")))
         case e.Changed() if asked_in(entry):
