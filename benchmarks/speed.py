@@ -12,7 +12,7 @@ from benchmarks import BenchError, homes, processes
 from benchmarks.bench import Bench, attempt, in_turns
 from benchmarks.holon import Holon
 from benchmarks.model import Json, new_marker
-from benchmarks.program import Program, Sandbox
+from benchmarks.program import Program, Sandbox, write
 from benchmarks.report import Outcome, Row, Samples, against
 
 ROUNDS_PER_TURN = 40
@@ -114,14 +114,19 @@ def _rounds(holon: Holon, tool: str, arguments: Callable[[int], Json]) -> Sample
     model = holon.model
     model.forget()
     model.calls.append(("CreateWorkItem", {"objective": "Count the steps", "plan_status": "ready"}))
-    model.calls.extend((tool, arguments(number)) for number in range(1 + ROUNDS_PER_TURN))
+    for number in range(1 + ROUNDS_PER_TURN):
+        if number % 4 == 3:  # something new, or Holon would stop a model that is going in circles
+            write(holon.workspace / str(number), "A file")
+            model.calls.append(("ReadFile", {"path": str(number)}))
+        model.calls.append((tool, arguments(number)))
+    tools_called = [name for name, _ in model.calls]
     model.calls.append(("CompleteWorkItem", {"summary": "Counted."}))
     holon.one_shot("Count the steps.")
     results = [each["content"] for each in json.loads(model.requests[-1].body)["messages"] if each["role"] == "tool"]
     if model.calls or any("error" in json.loads(result) for result in results):
         raise BenchError(f"the calls of {tool} did not all succeed: {results[-1:]}")
     rounds = [later.arrived - earlier.answered for earlier, later in pairwise(model.requests)]
-    return rounds[2 : 2 + ROUNDS_PER_TURN]  # after the item's creation, and one to warm up
+    return [seconds for name, seconds in zip(tools_called, rounds, strict=True) if name == tool][1:]  # one warms up
 
 
 def _dbos_steps(bench: Bench, count: int) -> Samples:

@@ -9,6 +9,7 @@ from support.project import MEND, TEST, failing_repository, work_here
 from support.shell import tree_of, until
 
 from holon.system.trees import taking
+from holon.system.trees.store import TreeStore
 
 DONE = call("CompleteWorkItem", summary="Done.")
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
@@ -313,3 +314,26 @@ def test_a_damaged_store_holds_up_no_work(holon, model, damage):
     until(lambda: not holon.runner())
     holon.sh(f"cd {holon.agent()}/state/checkpoints; {damage}")
     assert changed(holon, item_that_runs(holon, model, "touch two")) == {"two": "added"}
+
+
+def test_an_edit_that_leaves_the_size_and_the_second_as_they_were_is_seen(holon, tmp_path):
+    """git tells such an edit only by the index being no newer than the file, which rewriting the index would hide."""
+    store, file, gone = TreeStore(tmp_path / "store"), holon.cwd / "file", holon.cwd / "gone"
+
+    def write(text):
+        file.write_text(text)
+        os.utime(file, (1e9, 1e9))
+        return int(file.stat().st_ctime)
+
+    def take():
+        return taking.take(store, holon.cwd, most_bytes=10**6, leave_out=holon.home, is_baseline=False)
+
+    def tree_before_an_edit_in_the_same_second():
+        gone.touch()
+        second, before = write("old"), take()
+        return write("new") == second and before
+
+    before = until(tree_before_an_edit_in_the_same_second)
+    gone.unlink()
+    os.utime(next(store.indexes.glob("*.index")), (1e9, 1e9))
+    assert set(store.differences([(before, take())])[0]) == {"file", "gone"}

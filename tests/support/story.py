@@ -1,4 +1,4 @@
-"""One piece of work that uses every kind of wait, a check and checkpoints, and how it must end whatever befalls it on the way."""
+"""One piece of work that uses every kind of wait, a check and checkpoints, and how it must end whatever befalls it."""
 
 from collections import Counter
 from datetime import timedelta
@@ -69,7 +69,7 @@ def check(rig, model):
 
 
 def _check_proof_and_undo(rig, brief, starts, keeper_was_hit):
-    """Only a check that was lost runs again. Only a disk that gave an error may cost a checkpoint, as the brief says."""
+    """Only a check that was lost runs again. Only a disk that gave an error may cost a checkpoint."""
     assert "- Proof: verified by" in brief and [entry["run"]["passed"] for entry in rig.journal("checked")] == [True]
     assert starts == 1 or (starts > 1 and keeper_was_hit)
     if "added `tally`" not in brief:

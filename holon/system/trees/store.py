@@ -145,16 +145,18 @@ class TreeStore:
             raise
         return {path.removeprefix("./") for path in split(ignored)}
 
-    def set_entries(self, index: Path, entries: Mapping[str, Version | None]) -> None:
+    def set_entries(self, index: Path, entries: Mapping[str, Version | None], work_tree: Path | None = None) -> None:
         rows = (f"{' '.join(version or ('0', NO_OBJECT))}\t{path}" for path, version in entries.items())
-        self.git("update-index", "-z", "--index-info", index=index, stdin=joined(rows))
+        self.git("update-index", "-z", "--index-info", index=index, work_tree=work_tree, stdin=joined(rows))
 
     def prune(self, trees: Iterable[str]) -> None:
         """Remove all that neither these trees nor an index needs."""
         kept = set(filter(self.has, trees))
         for index in self.indexes.glob("*.index"):
             try:
-                kept.add(self.git("write-tree", index=index).strip())
+                with _scratch() as folder:  # a copy, since an index must not be rewritten away from its files
+                    (folder / "index").write_bytes(index.read_bytes())
+                    kept.add(self.git("write-tree", index=folder / "index").strip())
             except git.GitError:
                 index.unlink()
         self.git("prune", "--expire=now", *kept)

@@ -51,7 +51,11 @@ def take(store: TreeStore, directory: Path, *, most_bytes: int, leave_out: Path,
 
 
 class _Scan:
-    """Paths are relative to `root`, whose .gitignore files apply, and are all within the directory."""
+    """Paths are relative to `root`, whose .gitignore files apply, and are all within the directory.
+
+    Whatever rewrites the index is given the work tree. Only so does git notice a file that was changed in the very
+    second in which it was last read.
+    """
 
     def __init__(self, store: TreeStore, directory: Path, most_bytes: int, leave_out: Path) -> None:
         self.store = store
@@ -90,14 +94,15 @@ class _Scan:
             durable.write_cache(self.rules_seen, self._rules_stamp())
         else:
             self._update(changed, gone)
-        return self._subtree(self.store.git("write-tree", index=self.index).strip())
+        return self._subtree(self.store.git("write-tree", index=self.index, work_tree=self.root).strip())
 
     def _list(self) -> tuple[set[str], set[str]]:
         """The files that are new or may have changed, and those that have gone."""
         new = self._listing("ls-files", "-z", "--others", *self.exclusions)
         # git lists a repository within as one name, unless the index has a file of it.
         while repositories := [path for path in new if path.endswith("/")]:
-            self.store.set_entries(self.index, {f"{path}.holon-placeholder": _PLACEHOLDER for path in repositories})
+            placeholders = {f"{path}.holon-placeholder": _PLACEHOLDER for path in repositories}
+            self.store.set_entries(self.index, placeholders, self.root)
             new = self._listing("ls-files", "-z", "--others", *self.exclusions)
             new = [path for path in new if path not in repositories]
         rows = self._listing("diff-files", "-z", "--name-status", "--ignore-submodules=none")
@@ -148,7 +153,7 @@ class _Scan:
         if size > self.most_bytes:
             raise TooLargeError(f"its files come to {size:,} bytes, and limits.keep_bytes is {self.most_bytes:,}")
         if entries:
-            self.store.set_entries(self.index, entries)
+            self.store.set_entries(self.index, entries, self.root)
         if to_read:
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
             self.store.git("update-index", *options, index=self.index, work_tree=self.root, stdin=joined(to_read))
