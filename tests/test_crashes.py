@@ -156,5 +156,5 @@ def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undo
         return {path: entry for path, entry in tree.items() if entry[1] is not None}
 
     for start, fault in enumerate(("kill before", "kill after", "power after", "EIO"), 1):
-        numbers = count(1) if STRIDE == 1 else count(start * 3, 13)
+        numbers = count(1) if STRIDE == 1 else count(start * 2, 9)
         assert sum(takewhile(bool, (undo_with(fault, number) for number in numbers))) >= 2
