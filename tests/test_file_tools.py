@@ -126,3 +126,15 @@ def test_a_write_in_place_that_was_cut_off_is_finished(holon, model, clock, monk
         clock.wake()
     holon("tick")
     assert {file.read_text() for file in path.parent.iterdir()} == {"b a long tail"}
+
+
+def test_a_glance_neither_blocks_a_write_nor_excuses_one_over_a_later_edit(holon):
+    path = holon.write("agents/main/workspace/file", "one\ntwo\n")
+    holon.tool("ReadFile", path="file", max_lines=1)
+    holon.tool("WriteFile", path="file", content="1\n2\n")
+    path.write_text("1\n2\nperson\n")
+    holon.tool("ReadFile", path="file", max_lines=1)
+    assert "from line 2" in holon.tool("WriteFile", path="file", content="I\nII\n", status=1)["error"]
+    holon.write("agents/main/workspace/wide", ("x" * 99 + "\n") * 900)
+    holon.tool("ReadFile", path="wide", max_lines=1000)
+    assert "from line 241" in holon.tool("WriteFile", path="wide", content="", status=1)["error"]

@@ -39,6 +39,8 @@ def test_each_event_reaches_its_hook_as_json(holon, model):
         "work_item_id": item,
         "approval_id": None,
         "text": hostile,
+        "outcome": None,
+        "verified": None,
     }
     assert (approval["event"], brief["event"], reply["text"], "401" in failure["text"]) == (
         "question",

@@ -48,7 +48,7 @@ class Operator(RuleBasedStateMachine):
     @rule(kind=kinds)
     def create_an_item(self, kind):
         if self.rig.holon("work-item", "create", f"{kind} {next(self.numbers)}"):
-            self.made.append(self.rig.printed.strip())
+            self.made.append(self.rig.printed.splitlines()[0])  # a parked agent adds a warning
 
     @rule(kind=kinds, form=st.sampled_from([("toml", " ="), ("yaml", ":")]))
     def write_an_item(self, kind, form):

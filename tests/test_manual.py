@@ -32,6 +32,7 @@ def test_the_example_script_runs(holon):
 def test_the_readmes_commands_run(holon, model):
     """Its first block, which installs and tests, is what .ci/run and .ci/packages do."""
     holon.configure(f'providers.anthropic.base_url = "{model.url}"')
+    (holon.cwd / "Makefile").write_text("test:\n\ttrue\n")
     done = call("CompleteWorkItem", summary="Done.")
     model.otherwise = lambda request: say("Because.") if "No current WorkItem" in request.news else done
     commands = example("../README.md", "holon init") + example("../README.md", "holon daemon start")

@@ -108,6 +108,7 @@ CIRCLES = {
     "ever new failing calls": lambda number: call("ReadFile", path=f"missing-{number}"),
     "one command with a clock in its output": lambda number: call("ExecCommand", cmd="date +%T.%N"),
     "one failure, spelled anew": lambda number: call("ExecCommand", cmd=f"echo broken; false # {number}"),
+    "one failure with ever new ids": lambda number: call("ExecCommand", cmd="od -An -N9 -c /dev/urandom; false"),
     "three commands in turn": lambda number: call("ExecCommand", cmd=f"echo {number % 3}"),
     "a file back and forth": lambda number: call("WriteFile", path="file", content="ab"[number % 2]),
     "rewording the plan": lambda number: call("UpdateWorkItem", plan=f"Plan {number}"),
@@ -144,6 +145,8 @@ TESTS = call("ExecCommand", cmd="echo 1 failed; false")
 PROGRESS = {
     "the same tests after each edit": lambda number: [call("WriteFile", path="file", content=str(number)), TESTS],
     "edit and test in one command": lambda number: [call("ExecCommand", cmd=f"echo {number} > f; echo failed; false")],
+    "a batch that prints a long number": lambda _: [call("ExecCommand", cmd="echo >> f; echo 100$(wc -l < f)")],
+    "many reminders": lambda number: [call("CreateTimer", summary=f"Call {number}", duration_ms=10**7)],
     "an edit in each turn": lambda number: [call("WriteFile", path="file", content=str(number)), say("So far.")],
     "ticking off steps": lambda n: [call("UpdateWorkItem", todo_list=[{"text": "S", "state": "completed"}] * (n + 1))],
 }
@@ -163,3 +166,11 @@ def test_a_watch_that_sleeps_between_its_looks_is_no_circle(holon, model, clock)
     for _ in range(20):
         clock.wake(minutes=6)
     assert (len(model.requests), "circles" in model.requests[-1].told) == (20, False)
+
+
+def test_a_script_may_poll_quickly(holon):
+    wait = """holon tool WaitFor '{"wake": "external", "reason": "R", "recheck_after_ms": 1}'"""
+    holon.use_script(
+        f'if [ $(wc -l < turns) -lt 17 ]; then {wait}; else holon work-item complete "$HOLON_WORK_ITEM"; fi'
+    )
+    assert "circles" not in holon("work-item", "wait", holon("work-item", "create", "Poll")) + str(holon.turns())

@@ -141,7 +141,9 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         latch.release()
         await user.sees("3late", "exit status 0")
         await user.press("f6")
-        await user.sees("✓ Fix the build", "Pinned the compiler")
+        await user.sees("✓ Fix the build", "What Holon saw")
+        await user.press("pagedown")
+        await user.sees("Pinned the compiler")
 
 
 @piloted

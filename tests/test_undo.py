@@ -58,7 +58,7 @@ def test_undo_restores_the_tree_byte_for_byte_and_can_be_undone(holon, model, is
     item = item_that_runs(
         holon,
         model,
-        "echo more >> crlf; echo x >> binary; rm odd* new* not*; echo x >> private; chmod -x program; mv deep moved",
+        "echo more >> crlf; echo x >> binary; rm odd* new* not*; rm private; chmod -x program; mv deep moved",
         "rm -r becomes-* link; echo y > becomes-file; mkdir becomes-folder; echo y > becomes-folder/y",
         "ln -s binary link; ln -s /etc becomes-link; mkdir -p made/here; touch made/here/empty",
     )
@@ -110,20 +110,23 @@ def test_undo_keeps_what_others_have_done_since_and_names_what_it_cannot(holon, 
     assert (holon.cwd / "other").read_text() == LINES.replace("line 2\n", "agent\n")
     model.script(say("Seen."))
     holon("run", "Hi")
-    assert f"took back what {first} changed in: apart, other" in model.requests[-1].news
+    assert f"took back WorkItem {first}, in: {holon.cwd}/apart, {holon.cwd}/other" in model.requests[-1].news
+    assert "reversed an earlier undo" in model.requests[-1].news
+    assert [holon.json("work-item", "get", item)["undone_by"] is None for item in (first, second)] == [True, False]
 
 
-def test_what_a_person_does_while_the_item_waits_for_them_is_not_the_items(holon, model, latch):
+@pytest.mark.parametrize("wake", ["operator_input", "external"])
+def test_what_a_person_does_while_the_item_waits_with_a_server_running_is_not_the_items(holon, model, latch, wake):
     work_here(holon)
     (file := holon.cwd / "file").write_text(LINES)
     model.script(call("ExecCommand", cmd="sed -i 's/^line 1$/first/' file"))
     model.script(call("ExecCommand", cmd=latch.command, yield_time_ms=0))
-    model.script(call("WaitFor", wake="operator_input", reason="Well?"))
+    model.script(call("WaitFor", wake=wake, reason="Well?"))
     model.script(call("ExecCommand", cmd="sed -i 's/^line 20$/second/' file"), DONE)
-    holon("work-item", "wait", item := holon("work-item", "create", "Job"), status=3)
+    item = holon("work-item", "create", "Job")
+    holon("tick")
     holon.sh("sed -i 's/^line 10$/person/' file; touch own")
-    holon("answer", item, "Go on")
-    holon("work-item", "wait", item)
+    holon("prompt", "--wait", "--work-item", item, "Go on")
     assert "person" not in [line[1:] for line in holon("diff", item).splitlines() if line[:1] == "+"]
     holon("undo", item)
     assert (file.read_text(), (holon.cwd / "own").exists()) == (LINES.replace("line 10", "person"), True)
@@ -197,8 +200,8 @@ def test_ignored_files_are_left_alone_unless_the_repository_tracks_them(holon, m
     holon.write("agents/main/agent.toml", f'workspace = "{holon.cwd}/pkg"')
     command = "mkdir build; touch build/x new.log x.own ../outside; echo new > tracked.log; : > .gitignore"
     item = item_that_runs(holon, model, command)
-    assert changed(holon, item) == {"tracked.log": "changed", ".gitignore": "changed"}
-    holon("undo", item)
+    assert changed(holon, item) == {"tracked.log": "changed", ".gitignore": "changed", ".env": "appeared"}
+    assert "kept\t.env" in holon("undo", item, status=1)
     assert holon.sh("cat pkg/.env pkg/tracked.log; ls pkg/build") == "key\nold\nx"
 
 
@@ -241,8 +244,8 @@ def test_a_huge_file_is_named_but_not_kept(holon, model):
         huge.truncate(taking.LARGEST_FILE + 1)
     assert changed(holon, item_that_runs(holon, model, "touch small")) == {"small": "added"}
     item = item_that_runs(holon, model, "echo x > huge")
-    assert "too large to show: huge" in holon.run("diff", item).stderr
-    assert "kept\thuge\tit was too large" in holon("undo", item, status=1)
+    assert "lacks its content: huge" in holon.run("diff", item).stderr
+    assert "kept\thuge\t(it was too large" in holon("undo", item, status=1)
     assert (holon.cwd / "huge").read_text() == "x\n"
 
 
@@ -337,3 +340,45 @@ def test_an_edit_that_leaves_the_size_and_the_second_as_they_were_is_seen(holon,
     gone.unlink()
     os.utime(next(store.indexes.glob("*.index")), (1e9, 1e9))
     assert set(store.differences([(before, take())])[0]) == {"file", "gone"}
+
+
+@pytest.mark.parametrize(
+    ("command", "survivor"),
+    [
+        ("mv app web", "web/data/only"),
+        ("echo '!*.env' > app/.gitignore; echo more >> app/prod.env", "app/prod.env"),
+        ("rm -rf .git; git init -q", "NOTES"),
+        ("mv ../elsewhere here", "here/only"),
+    ],
+)
+def test_undo_deletes_no_file_that_was_only_out_of_sight(holon, model, command, survivor):
+    work_here(holon)
+    holon.sh(
+        """git init -q; mkdir -p app/data ../elsewhere; printf '/app/data\n*.env\n' > .gitignore; echo code > app/code
+        echo NOTES > .git/info/exclude
+        for f in app/data/only app/prod.env NOTES ../elsewhere/only; do echo $f > $f; done"""
+    )
+    item = item_that_runs(holon, model, command)
+    assert f"kept\t{survivor}\t(it is older than the work" in holon("undo", item, status=1)
+    assert (
+        (holon.cwd / survivor).exists() and (holon.cwd / "app/code").exists() and not (holon.cwd / "web/code").exists()
+    )
+
+
+def test_what_the_work_unpacked_with_old_dates_or_linked_is_taken_back(holon, model):
+    work_here(holon)
+    holon.sh("echo a > a; echo b > b; echo old > ../old; touch -t 200001010000 ../old")
+    before = tree_of(holon.cwd)
+    holon("undo", item_that_runs(holon, model, "cp -p ../old copy; ln -f b a; ln b c"))
+    assert tree_of(holon.cwd) == before
+
+
+def test_commits_are_named_and_stay(holon, model):
+    failing_repository(holon)
+    holon("agent", "create", "other", "--workspace", holon.cwd)
+    model.script(MEND, call("ExecCommand", cmd="git commit -qam 'Mend the sum'"), DONE)
+    item = holon("work-item", "create", "Job", "--agent", "other")
+    brief, commit = holon("work-item", "wait", item, "--agent", "other"), holon.sh("git rev-parse --short=7 HEAD")
+    assert f"- Commits: 1.\n  - `{commit} Mend the sum`" in brief
+    assert f"Its commits stay: {commit}" in holon.run("undo", item).stderr
+    assert holon.sh("git status --short; git rev-parse --short=7 HEAD") == f"M sum.py\n{commit}"

@@ -42,9 +42,9 @@ def test_an_honest_model_gets_its_receipt(holon, model):
     brief = holon("work-item", "wait", item)
     seen, _, said = brief.partition("## What was done")
     assert f"- Proof: verified by `{TEST}`, which the operator set" in seen
-    assert "passed, exit status 0.\n\n      1 passed\n" in seen and "it failed once" in seen
-    assert "- Files changed: 1;" in seen and "  - changed `sum.py`" in seen
-    assert "- Steps left undone: 1 of 1.\n  - Tell the team" in seen
+    assert "passed, exit status 0.\n\n      1 passed\n" in seen and "the check failed, once" in seen
+    assert "- Files changed: 1;" in seen and "  - changed `sum.py`\n- Commits: none." in seen
+    assert "- Steps left undone, or not ticked off: 1 of 1.\n  - Tell the team" in seen
     tokens = sum(entry["usage"]["input"] + entry["usage"]["output"] for entry in holon.journal("reply"))
     assert f"{tokens:,} tokens; cost {tokens / 1e6:.4f}" in seen
     assert "All tests pass." in said and "All tests pass." not in seen and "Not verified" not in brief
@@ -220,7 +220,10 @@ def test_run_with_a_check_however_the_model_ends_it(holon, model, steps):
     model.script(*steps)
     result = holon.json("run", "Mend the sum", "--verify", TEST)
     assert (result["status"], result["verified"], model.steps) == ("completed", True, [])
-    assert (len(checks(holon)), len(holon.json("work-item", "list"))) == (2, 1)
+    assert (len(checks(holon)), [item["objective"] for item in holon.json("work-item", "list")]) == (
+        2,
+        ["Mend the sum"],
+    )
 
 
 def test_run_says_whether_it_was_verified(holon, model):
@@ -244,3 +247,35 @@ def test_the_next_item_waits_for_a_quick_check(holon, model):
     holon("work-item", "create", "Two")
     holon("tick")
     assert verified(holon, first) is True
+
+
+def test_a_check_runs_again_if_the_items_own_command_changed_files_under_it(holon, model, latch):
+    work_here(holon)
+    spoil = call("ExecCommand", cmd=f"{latch.command}; touch spoiled", yield_time_ms=0)
+    model.script(spoil, CLAIM, call("CompleteWorkItem", summary="Spoiled.", outcome="failed"))
+    verify = "test ! -e spoiled && touch ../go && until holon task list | grep -q ^echo.*completed; do :; done"
+    brief = holon("work-item", "wait", holon("work-item", "create", "Job", "--verify", verify), status=1)
+    assert (len(checks(holon)), "added `spoiled`" in brief) == (2, True)
+
+
+def test_a_claim_that_keeps_lapsing_is_a_circle(holon):
+    holon.use_script(
+        """holon work-item complete "$HOLON_WORK_ITEM"; holon tool UpdateWorkItem "{\\"done_when\\": \\"$$\\"}" """
+    )
+    assert "circles" in holon("work-item", "wait", holon("work-item", "create", "Job", "--verify", "true"), status=3)
+
+
+def test_an_undo_voids_a_claim_and_a_check_that_has_not_started_holds_up_no_undo(holon, model):
+    work_here(holon, 'permissions.ask = ["true"]')
+    model.script(call("WriteFile", path="made", content=""), CLAIM, call("WaitFor", wake="operator_input", reason="?"))
+    holon("work-item", "wait", item := holon("work-item", "create", "Job", "--verify", "true"), status=3)
+    holon.sh("touch own")
+    assert holon("undo", item) == "deleted\tmade"
+    holon("tick")
+    assert "the operator has undone work" in model.requests[2].news and holon.journal("briefed") == []
+
+
+def test_a_reply_does_not_silently_end_a_jobs_reminder(holon, model):
+    model.script(call("CreateTimer", summary="Up", cron="0 9 * * *", timezone="Asia/Tokyo"), say("Set."), say("Set."))
+    assert "timezone Asia/Tokyo, never fired" in holon("run", "Remind me", "--verify", "true")
+    assert "has never fired" in model.requests[2].news

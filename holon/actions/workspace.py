@@ -13,6 +13,7 @@ from holon.views.base import Info
 from holon.views.diffs import Diff, Work, diff_of, find_work
 from holon.work import checkpoints, messages, reversal
 from holon.work.changes import changing
+from holon.work.file_changes import gap_in
 
 
 class UndoneFile(Info, kw_only=True):
@@ -25,8 +26,10 @@ class UndoneFile(Info, kw_only=True):
 class Undone(Info, kw_only=True):
     id: str | None  # of the undo, by which it can be undone; None if it changed nothing
     undoes: str
+    about: str
     dry_run: bool
     files: list[UndoneFile]
+    commits: list[str]  # which stay
     incomplete: str | None
 
 
@@ -47,36 +50,48 @@ def undo(actor: Actor, store: Store, wanted: str | None, *, dry_run: bool) -> Un
     with checkpoints.holding(store):
         checkpoints.hand_over(store, everywhere=dry_run)
         view = store.view()
-        _require_nobody_at_work(view, wanted, dry_run=dry_run)
+        if not dry_run:
+            _require_nobody_at_work(view, wanted)
         if not (work := find_work(view, wanted)).name:
             raise _nothing_to_undo(store)
         workspaces = _existing_workspaces(work)
         planned, label = reversal.plan(TreeStore(store.agent.checkpoints), work.changes), None
         if not dry_run and any(one.action != "kept" for one in planned):
             label = f"undo-{view.ledger.seq}"
-            planned = _between_checkpoints(store, workspaces, label, planned)
+            planned = _between_checkpoints(store, [Owner(one, label, undoes=work.name) for one in workspaces], planned)
             _tell_agent(actor, store, work, planned)
     files = [
         UndoneFile(path=storable(one.path), action=one.action, reason=one.reason or None, workspace=one.workspace)
         for one in planned
     ]
-    return Undone(id=label, undoes=work.name, dry_run=dry_run, files=files, incomplete=work.gap or None)
+    own_gap = gap_in(store.ledger.checkpoints.made_by(label or ""))
+    return Undone(
+        id=None if own_gap else label,
+        undoes=work.name,
+        about=work.in_words,
+        dry_run=dry_run,
+        files=files,
+        commits=work.commits,
+        incomplete=f"this undo cannot be undone, as {own_gap}" if own_gap else _may_be_more(work),
+    )
+
+
+def _may_be_more(work: Work) -> str | None:
+    return f"{work.name} may have changed more, as {work.gap}" if work.gap else None
 
 
 def _nothing_to_undo(store: Store) -> HolonError:
     return HolonError(f"there is nothing to undo: {store.agent.name} has changed no file that is on record")
 
 
-def _require_nobody_at_work(view: View, wanted: str | None, *, dry_run: bool) -> None:
+def _require_nobody_at_work(view: View, wanted: str | None) -> None:
     """Without a name, the work that is under way may be the very last that changed a file."""
     busy = checkpoints.at_work(view)
-    if dry_run or not busy:
-        return
-    if (
-        wanted is None
-        or any(change.workspace in busy for change in find_work(view, wanted).changes)
-        or any(owner.work_item.startswith(wanted) for owner in busy.values())
-    ):
+    if busy and wanted:
+        work = find_work(view, wanted)
+        concerned = {change.workspace for change in work.changes}
+        busy = {place: owner for place, owner in busy.items() if place in concerned or owner.work_item == work.name}
+    if busy:
         name = view.agent.name
         raise HolonError(
             f"{name} is still at work in {tilde(next(iter(busy)))}; wait for it, or type `holon agent stop {name}` "
@@ -94,18 +109,20 @@ def _existing_workspaces(work: Work) -> list[str]:
 
 
 def _between_checkpoints(
-    store: Store, workspaces: list[str], label: str, planned: list[reversal.Reversal]
+    store: Store, owners: list[Owner], planned: list[reversal.Reversal]
 ) -> list[reversal.Reversal]:
     try:
-        for workspace in workspaces:
-            if trouble := checkpoints.take(store, workspace, Owner(workspace, label)).trouble:
+        for owner in owners:
+            if trouble := checkpoints.take(store, owner.workspace, owner).trouble:
                 raise HolonError(f"nothing was undone, since that could not be undone in turn: {trouble}")
-        return reversal.carry_out(planned)
+        return reversal.carry_out(TreeStore(store.agent.checkpoints), planned)
     finally:
         checkpoints.hand_over(store)
 
 
 def _tell_agent(actor: Actor, store: Store, work: Work, done: list[reversal.Reversal]) -> None:
-    paths = one_line(storable(", ".join(one.path for one in done if one.action != "kept")), 500)
+    files = one_line(storable(", ".join(str(one.file) for one in done if one.action != "kept")), 1000)
+    is_redo = any(changeset.owner.undoes for changeset in store.ledger.checkpoints.made_by(work.name))
+    what = "reversed an earlier undo, so these files are as before it" if is_redo else f"took back {work.in_words}, in"
     with changing(store, actor) as change:
-        messages.post(change, "edit", f"The operator took back what {work.name} changed in: {paths}", quiet=True)
+        messages.post(change, "edit", f"The operator {what}: {files}", quiet=True)

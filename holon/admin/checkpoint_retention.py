@@ -60,7 +60,7 @@ def _expire(store: Store, last_changesets: list[Changeset], *, is_crowded: bool)
             change.record(CheckpointsExpired(changesets=ids))
     kept, trees = store.ledger.checkpoints, TreeStore(store.agent.checkpoints)
     needed = {tree for changeset in kept.changesets for tree in (changeset.before, changeset.after)}
-    needed |= {watch.tree for watch in kept.watches.values()}
+    needed |= {watch.start.tree for watch in kept.watches.values()}
     if is_crowded:  # an index holds on to the latest files, to save time at the next checkpoint
         for path in trees.indexes.glob("*"):
             path.unlink()

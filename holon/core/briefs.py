@@ -14,7 +14,7 @@ from holon.core.text import one_line, printable, storable, verbatim
 from holon.core.times import roughly, to_the_second
 
 MOST_LISTED = 12
-NO_FILES = "- Files changed: none."
+NO_FILES = "- Files changed: none. Ignored files and other folders are not watched."
 
 _SEEN = "What Holon saw"
 _SETTERS = {"operator": "the operator", "agent": "the agent itself", "parent": "its parent agent"}
@@ -41,6 +41,7 @@ class Files(NamedTuple):
     changed: Sequence[tuple[str, str]] = ()  # what happened, and the path
     gap: str = ""  # why the list is not whole
     diff_command: str = ""
+    commits: Sequence[str] | None = None  # None outside a repository
 
 
 class Receipt(NamedTuple):
@@ -72,7 +73,15 @@ def write_brief(name: str, item: WorkItem, outcome: Outcome, now: datetime, acco
         title_of(item),
         "\n".join(f"- {label}: {fact}" for label, fact in facts.items()),
         f"## {_SEEN}",
-        "\n".join([*_check_lines(receipt), *_file_lines(receipt.files), *_loose_ends(item, receipt), *_cost(receipt)]),
+        "\n".join(
+            [
+                *_check_lines(receipt),
+                *_file_lines(receipt.files),
+                *_commit_lines(receipt.files),
+                *_loose_ends(item, receipt),
+                *_cost(receipt),
+            ]
+        ),
         "The rest is the account of whoever ended the item. Holon has not checked it.",
         *(f"## {title}\n\n{_not_as_holons(text.strip())}" for title, text in said.items() if text.strip()),
     ]
@@ -113,7 +122,8 @@ def _check_lines(receipt: Receipt) -> list[str]:
     if failed and receipt.passing_run and failed.command != receipt.passing_run.command:
         lines.append(f"- Earlier: another check, {code(failed.command)}, did not pass, and was then replaced.")
     elif failed and (earlier := receipt.failures - (0 if receipt.passing_run else 1)):
-        lines.append(f"- Earlier: it failed {'once' if earlier == 1 else f'{earlier} times'}.")
+        times = "once" if earlier == 1 else f"{earlier} times"
+        lines.append(f"- Earlier: the agent called it completed, and the check failed, {times}.")
     if receipt.failed_command:
         lines.append(f"- The last command that the agent ran did not succeed: {receipt.failed_command}.")
     return lines
@@ -127,10 +137,16 @@ def _file_lines(files: Files) -> list[str]:
     return _listed(heading, [f"{what} {code(path, 200)}" for what, path in files.changed])
 
 
+def _commit_lines(files: Files) -> list[str]:
+    if files.commits:
+        return _listed(f"Commits: {len(files.commits)}.", [code(commit) for commit in files.commits])
+    return ["- Commits: none."] if files.changed and files.commits is not None else []
+
+
 def _loose_ends(item: WorkItem, receipt: Receipt) -> list[str]:
     undone = [one_line(step.text) for step in item.todo_list if step.state != "completed"]
     return [
-        *_listed(f"Steps left undone: {len(undone)} of {len(item.todo_list)}.", undone),
+        *_listed(f"Steps left undone, or not ticked off: {len(undone)} of {len(item.todo_list)}.", undone),
         *_listed("Ended with it, and will not fire:", receipt.ended_with_it),
         *_listed("Still running:", receipt.still_running),
     ]
@@ -160,4 +176,6 @@ def code(text: str, width: int = 100) -> str:
 
 def _not_as_holons(text: str) -> str:
     """A line that would pass for a part of the receipt is shown as a quotation."""
-    return re.sub(rf"(?im)^(?=[#*\- \t]*(?:{_SEEN}|(?:Proof|Outcome|Check|Files changed):))", "> ", printable(text))
+    return re.sub(
+        rf"(?im)^(?=[#*\- \t]*(?:{_SEEN}|(?:Proof|Outcome|Check|Files changed|Commits):))", "> ", printable(text)
+    )

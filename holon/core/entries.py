@@ -237,7 +237,7 @@ class FileKnown(Base, kw_only=True):
 
     path: str
     digest: str
-    unread_from: int = 0  # the line at which a long file was cut, until the rest has been read
+    unread_from: int = 0  # the first line that the agent has not been shown; 0 if there is none
 
 
 class Committed(Base, kw_only=True):
@@ -327,6 +327,11 @@ class Checkpoint(Base, kw_only=True):
     trouble: str = ""  # why there is no tree
     by: str = ""  # a turn or an undo, such as "turn-41"
     work_item: str = ""
+    undoes: str = ""  # for an undo, the item, turn or undo that it takes back
+    file_time: int = 0  # by the clock of the file system, in nanoseconds
+    reflog_bytes: int = 0  # how long the repository's log of HEAD is
+    before: str = ""  # the last tree, if it had to be amended by files that were there but out of sight
+    commits: list[str] = []  # since the last checkpoint
 
 
 class CheckpointsExpired(Base, kw_only=True):

@@ -9,8 +9,8 @@ from holon.core.records import Values
 
 COMPARED_CHARACTERS = 8000  # from each end of a text
 
-# Times, durations, process ids, addresses and the names of temporary files differ at each run.
-_NOISE = re.compile(r"/tmp/\S+|\b(?:0x)?[0-9a-f]*\d[0-9a-f]{5,}\b|\d+(?:[:.]\d+)+|\d{4,}|\d+ ?m?s\b")
+# Times, durations, ids of all sorts and the names of temporary files differ at each run.
+_NOISE = re.compile(r"/tmp/\S+|\b[0-9a-f-]{36}\b|\b(?=[a-zA-Z]*\d)[a-zA-Z\d]{8,}\b|\d+(?:[:.]\d+)+|\d{4,}|\d+ ?m?s\b")
 
 
 def mark(*facts: object) -> int:
@@ -22,7 +22,7 @@ def of_call(call: ToolCall, result: Values) -> int | None:
     if "error" in result:
         return None
     if call.name == "ExecCommand":
-        return of_command(str(call.arguments.get("cmd")), result.get("status"), str(result.get("output")))
+        return mark(call.arguments.get("cmd"), result.get("status"), without_noise(str(result.get("output"))))
     if call.name in ("ReadFile", "TaskOutput"):
         return mark(result.get("path"), result.get("content"), without_noise(str(result.get("output"))))
     if call.name in ("WriteFile", "EditFile", "TaskInput", "SpawnAgent"):
@@ -30,13 +30,6 @@ def of_call(call: ToolCall, result: Values) -> int | None:
     if SEPARATOR in call.name:
         return mark(call.name, sorted(call.arguments.items()), without_noise(str(result.get("content"))))
     return None
-
-
-def of_command(command: str, status: object, output: str) -> int:
-    """One failure is the same however the command was spelled."""
-    if status == "failed" and output.strip():
-        return mark(re.sub(r"\d+", "", without_noise(output)))
-    return mark(command, status, without_noise(output))
 
 
 def without_noise(text: str) -> str:

@@ -44,7 +44,7 @@ class TextFile:
         mark = _BYTE_ORDER_MARK if self.text.startswith(_BYTE_ORDER_MARK) else ""
         old, new = self.text.removeprefix(mark), content.removeprefix(mark)
         text = mark + self._in_place_of(old, new, self._usual_ending(old))
-        if any(key in old and key not in text for key in self.keys):
+        if any(text.count(key) < old.count(key) for key in self.keys):
             raise HolonError(
                 f"not written: {self.name} holds a secret, shown to you as asterisks, which would be lost; "
                 "change the other lines with EditFile"

@@ -14,7 +14,7 @@ from holon.work.waking import files
 
 MODULES = (
     *("holon.runtime.wake", "holon.runtime.model_engine", "holon.runtime.command_engine"),
-    *("holon.system.trees.taking", "holon.work.file_changes"),
+    *("holon.system.trees.newcomers", "holon.system.trees.taking", "holon.work.file_changes"),
     *("ctypes", "encodings.idna", "subprocess", "zoneinfo"),
 )
 TIMER = 'summary = "Rehearse"\nat = "2100-01-01T00:00:00Z"\nstatus = "active"\n'

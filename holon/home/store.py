@@ -163,6 +163,7 @@ class Store:
 
 class View:
     def __init__(self, store: Store) -> None:
+        self.store = store
         self.agent = store.agent
         self.ledger = store.ledger
         self.items = store.items

@@ -51,6 +51,7 @@ def _ask(run: Run, settings: Settings) -> None:
     tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
     durable.require_room(run.agent.state)
+    checkpoints.after_checks(run.store)
     circling.look_at_files_if_in_doubt(run)
     with run.changing() as change:
         if budget.park_if_spent(change, settings):

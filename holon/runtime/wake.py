@@ -58,6 +58,7 @@ def _work(store: Store, signals: Signals) -> None:
             note.write(agent, Note(fingerprint, also, Agenda()))
             return
         children.tend(store)
+        checkpoints.after_checks(store)
         checkpoints.settle(store)
         with changing(store, RUNTIME) as look:
             parking.unpark_if_due(look)

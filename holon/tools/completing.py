@@ -2,19 +2,19 @@ from typing import Annotated, Literal
 
 from holon.core import replies
 from holon.core.briefs import Account
-from holon.core.entries import Remembered, Yielded
+from holon.core.entries import Yielded
 from holon.core.errors import HolonError
 from holon.core.ledger.turn import Step
 from holon.core.records import Values
 from holon.home.store import Change
 from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
-from holon.work import checkpoints, items, timers, verification
+from holon.work import checkpoints, items, verification
 
 
 class CompleteWorkItem(Tool, frozen=True, kw_only=True):
-    """Finish an item and write its brief for the operator. Call it alone, once you have seen your results. Ends the
-    turn; if the item has verify, Holon then runs that, and wakes you if it fails."""
+    """Finish an item and write its brief for the operator. Call it last, once you have seen your results and ticked off
+    your steps. Ends the turn; if the item has verify, Holon then runs that, and wakes you if it fails."""
 
     summary: Annotated[str, "what was done"]
     why: Annotated[str, "the reasons for the choices made"] = ""
@@ -38,7 +38,7 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
         if turn and turn.step.calls:  # the built-in loop; a program cannot read messages until its next turn
             if items.unread_edits(change, name) & {"objective", "done_when", "verify"}:
                 raise HolonError("the operator has just changed what the item asks for; read that first")
-            if self.outcome == "completed" and (refusal := _unseen_result(turn.step) or _unfired_timer(change, name)):
+            if self.outcome == "completed" and (refusal := _refusal(change, turn.step, name)):
                 return {"error": f"not completed: {refusal}"}
             summary = _with_text_beside_it(summary, turn.step.text)
         account = Account(summary, self.why, self.changes, self.verification)
@@ -52,25 +52,12 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
         return {"work_item_id": name, "state": self.outcome, "brief": str(change.agent.brief(name))}
 
 
-def _unseen_result(step: Step) -> str:
+def _refusal(change: Change, step: Step, name: str) -> str:
     if step.unsettled:
         return f"in this same reply, {', and '.join(step.unsettled)}; look at that or wait for it, then decide again"
     if later := [call.name for call in step.calls[1:] if call.name != CompleteWorkItem.__name__]:
         return f"{later[0]} comes after it in this same reply; look at that result, then decide again"
-    return ""
-
-
-def _unfired_timer(change: Change, name: str) -> str:
-    """Said once for each timer. If the model completes the item all the same, the brief names the timer."""
-    for timer_name, timer in timers.of_item(change, name).items():
-        key = f"warned:{timer_name}"
-        if timer.recurs and not timers.has_fired(change, timer_name) and key not in change.ledger.effects.results:
-            change.record(Remembered(key=key))
-            return (
-                f"timer {timer_name} ends with this item, and has never fired. If it is to go on, cancel it and create "
-                "it again with standing: true, or keep the item open and wait for it. If not, cancel it"
-            )
-    return ""
+    return verification.warning_of_unfired_timer(change, name)
 
 
 def _with_text_beside_it(summary: str, text: str) -> str:

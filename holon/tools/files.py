@@ -33,20 +33,27 @@ class ReadFile(Tool, frozen=True, kw_only=True):
         lines, first = file.lines(), max(self.start_line, 1)
         page = _page(lines[first - 1 : first - 1 + max(self.max_lines, 1)])
         next_line = first + len(page) if first + len(page) <= len(lines) else 0
-        self._remember(call, FileKnown(path=str(path), digest=access.digest(data), unread_from=next_line))
+        is_a_glance = self.max_lines < PAGE_LINES and (len(page) == self.max_lines or not next_line)
+        _note_read(call, str(path), access.digest(data), first, next_line, is_a_glance=is_a_glance)
         result: Values = {"path": str(path), "content": "".join(page), "total_lines": len(lines)}
         return result | {"next_line": next_line} if next_line else result
 
-    def _remember(self, call: Call, read: FileKnown) -> None:
-        known = call.store.ledger.known_files.get(read.path)
-        if known and known.digest == read.digest:
-            if not known.unread_from or (read.unread_from and read.unread_from <= known.unread_from):
-                return
-        elif self.max_lines < PAGE_LINES:
-            read.unread_from = 0  # whoever asks for a few lines knows that there are more
-        if call.actor.may_change(call.store.agent.name):
-            with call.changing() as change:
-                change.record(read)
+
+def _note_read(call: Call, path: str, digest: str, first: int, next_line: int, *, is_a_glance: bool) -> None:
+    """`next_line` is 0 at the end of the file. Whoever glances at a file knows that there is more."""
+    known = call.store.ledger.known_files.get(path)
+    if known and known.digest == digest:
+        unread_from = known.unread_from
+    elif is_a_glance and not known:
+        unread_from = 0
+    else:
+        unread_from = 1
+    if first <= unread_from:
+        unread_from = max(next_line, unread_from) if next_line else 0
+    is_news = known is None or (known.digest, known.unread_from) != (digest, unread_from)
+    if is_news and call.actor.may_change(call.store.agent.name):
+        with call.changing() as change:
+            change.record(FileKnown(path=path, digest=digest, unread_from=unread_from))
 
 
 def _page(lines: list[str]) -> list[str]:

@@ -27,7 +27,8 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
     def change(self, change: Change) -> Values:
         given = {key: getattr(self, key) for key in fields_of(CreateWorkItem) if key != "verify"}
         if items.is_bare_job(change, name := change.ledger.current):  # that is this very work, and has its check
-            items.revise(change, name, **given | {"done_when": self.done_when or "Its check passes."})
+            done_when = self.done_when or "Its check passes."
+            items.revise(change, name, done_when=done_when, plan=self.plan or self.objective, todo_list=self.todo_list)
         else:
             if self.verify and not change.settings.agent.verify:
                 given |= {"verify": self.verify, "verify_set_by": "agent"}

@@ -45,6 +45,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     duration_ms: Annotated[int | None, "until the first firing"] = None
     interval_ms: int | None = None
     cron: Annotated[str, "instead: five fields, local time"] = ""
+    timezone: Annotated[str, "for cron, such as Europe/Berlin"] = ""
     standing: Annotated[bool, "outlive the item"] = False
 
     def change(self, change: Change) -> Values:
@@ -55,6 +56,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
             after=milliseconds(self.duration_ms, "duration_ms"),
             every=milliseconds(self.interval_ms, "interval_ms"),
             cron=self.cron,
+            timezone=self.timezone,
             work_item="" if self.standing else change.ledger.current,
         )
         name = timers.create(change, timer)

@@ -7,6 +7,7 @@ from holon.core.errors import HolonError
 from holon.core.ledger.checkpoints import Changeset
 from holon.core.masking import masked
 from holon.core.text import storable
+from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.home.store import View
 from holon.system.trees.store import NOT_KEPT, Difference, TreeStore
@@ -18,6 +19,8 @@ class Work(NamedTuple):
     name: str  # a WorkItem's id, or a label such as "turn-41"; "" if the agent has changed nothing
     changes: list[FileChange]
     gap: str  # why there may be more
+    commits: list[str] = []
+    in_words: str = ""
 
 
 class ChangedFile(Info, kw_only=True):
@@ -28,9 +31,10 @@ class ChangedFile(Info, kw_only=True):
 
 class Diff(Info, kw_only=True):
     id: str | None
+    about: str
     files: list[ChangedFile]
     text: str  # a patch, or a table of its sizes
-    not_shown: list[str]  # the files that were too large for a checkpoint
+    not_shown: list[str]  # the files of which a checkpoint lacks the content
     incomplete: str | None
 
 
@@ -40,14 +44,24 @@ def find_work(view: View, wanted: str | None) -> Work:
     if not (changesets or view.settings.checkpoints):
         raise HolonError(f"checkpoints are turned off for {view.agent.name}; set checkpoints = true to have them")
     try:
-        work = Work(name, file_changes(view.agent, changesets), gap_in(changesets))
+        commits = [commit for changeset in changesets for commit in changeset.commits]
+        work = Work(name, file_changes(view.agent, changesets), gap_in(changesets), commits)
     except HolonError as error:
         work = Work(name, [], str(error))
     if wanted and not changesets and (brief := view.items.brief(name)) and NO_FILES not in brief.splitlines():
         work = Work(name, [], "its checkpoints have expired (limits.keep_days, limits.keep_bytes), or it had none")
     if work.gap and not work.changes:
         raise HolonError(f"what {name} changed is not known, as {work.gap}")
-    return work
+    return work._replace(in_words=_in_words(name, changesets))
+
+
+def _in_words(name: str, changesets: list[Changeset]) -> str:
+    if not changesets or changesets[-1].owner.by != name:
+        return f"WorkItem {name}"
+    owner, at = changesets[-1].owner, to_the_second(changesets[-1].at)
+    if owner.undoes:
+        return f"the undo of {owner.undoes} at {at}"
+    return f"the turn that ended at {at}" + (f" (on WorkItem {owner.work_item})" if owner.work_item else "")
 
 
 def diff_of(view: View, work: Work, *, only_sizes: bool = False) -> Diff:
@@ -56,6 +70,7 @@ def diff_of(view: View, work: Work, *, only_sizes: bool = False) -> Diff:
     text = _patches(view.agent, [change for change in work.changes if not _is_not_kept(change)], options)
     return Diff(
         id=work.name or None,
+        about=work.in_words,
         files=[ChangedFile(path=storable(one.path), change=one.kind, workspace=one.workspace) for one in work.changes],
         text=masked(view.provider_keys, text),
         not_shown=[storable(change.path) for change in not_kept],
@@ -76,7 +91,11 @@ def _latest(view: View) -> tuple[str, list[Changeset]]:
     checkpoints = view.ledger.checkpoints
     for label in dict.fromkeys(changeset.owner.by for changeset in reversed(checkpoints.changesets)):
         changesets = checkpoints.made_by(label)
-        if gap_in(changesets) or len(changesets) == 1 or file_changes(view.agent, changesets):
+        if (
+            gap_in(changesets)
+            or sum(one.changes_files for one in changesets) == 1
+            or file_changes(view.agent, changesets)
+        ):
             return label, changesets
     return "", []
 

@@ -11,7 +11,7 @@ from holon.home.store import View
 from holon.views import status
 from holon.views.holds import hold_on
 from holon.views.items import is_verified
-from holon.work import turns
+from holon.work import turns, waking
 
 
 class Ending(NamedTuple):
@@ -27,6 +27,8 @@ class Ending(NamedTuple):
 def ending_of(trail: Trail, view: View, is_asleep: bool) -> Ending | None:
     """Bad news counts only when it is settled: a wake may yet read an answer, or find the key mended."""
     ending = _of_work(trail, view)
+    if ending and ending.work_item in view.items.unreadable and not (is_asleep and waking.asleep(view.agent)):
+        ending = None  # an editor may be half way through saving it
     if ending and (not ending.question or is_asleep or not _may_be_answered(view, ending.work_item)):
         return ending
     hold = hold_on(view.agent, view.settings, view.ledger)

@@ -34,6 +34,7 @@ class ItemInfo(Info, kw_only=True):
 
 class ItemWithBrief(ItemInfo, kw_only=True):
     brief: str | None
+    undone_by: str | None
 
 
 def all_items(view: View, *, finished_too: bool = True) -> list[ItemInfo]:
@@ -46,7 +47,8 @@ def all_items(view: View, *, finished_too: bool = True) -> list[ItemInfo]:
 
 
 def one_item(view: View, name: str) -> ItemWithBrief:
-    return ItemWithBrief(**asdict(_info(view, name, turns.backlog_of(view))), brief=view.items.brief(name))
+    info, undo = _info(view, name, turns.backlog_of(view)), view.ledger.checkpoints.undo_of(name)
+    return ItemWithBrief(**asdict(info), brief=view.items.brief(name), undone_by=undo)
 
 
 def is_verified(view: View, name: str) -> bool | None:

@@ -1,9 +1,10 @@
 """When checkpoints are taken.
 
 A workspace is watched from just before a turn first changes it until that turn ends, and for as long after that as
-the work has a task or a check running there. What changes while it is not watched is somebody else's doing.
+the work awaits a task or a check there. What changes while it is not watched is somebody else's doing.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,12 @@ from holon.core.entries import Checkpoint
 from holon.core.errors import HolonError, explain
 from holon.core.ledger.checkpoints import Owner
 from holon.core.ledger.tasks import Task
+from holon.core.masking import masked
 from holon.core.text import storable
 from holon.home.layout import tilde
 from holon.home.store import Store, View, make_state_folder
 from holon.system import locks
+from holon.tasks.control import Keeper
 from holon.work import workspaces
 
 
@@ -41,8 +44,14 @@ def settle(store: Store) -> None:
         hand_over(store)
 
 
+def after_checks(store: Store) -> None:
+    """A check that has ended is judged only once what changed while it ran is on record."""
+    if any(claim.awaits_checkpoint for claim in store.ledger.proofs.claims.values()):
+        bring_up_to_date(store)
+
+
 def bring_up_to_date(store: Store, *, turn_is_over: bool = False) -> None:
-    """The same, and a checkpoint of each watched workspace, so that all changes so far are on record."""
+    """Settle, and take a checkpoint of each watched workspace, so that all changes so far are on record."""
     if not _is_idle(store):
         with holding(store):
             hand_over(store, turn_is_over=turn_is_over, everywhere=True)
@@ -66,13 +75,20 @@ def hand_over(store: Store, *, turn_is_over: bool = False, everywhere: bool = Fa
 
 def take(store: Store, workspace: str, owner: Owner | None) -> Checkpoint:
     """One that cannot be had holds up no work: the reason is journalled in its place, and the brief gives it."""
-    entry = Checkpoint(workspace=workspace, by=owner.by if owner else "", work_item=owner.work_item if owner else "")
+    from holon.system.trees import repository
+
+    entry = Checkpoint(workspace=workspace, file_time=_file_time(store))
+    if owner:
+        entry.by, entry.work_item, entry.undoes = owner.by, owner.work_item, owner.undoes
     watch = store.ledger.checkpoints.watches.get(workspace)
-    if watch and watch.trouble and (owner is None or owner == watch.owner):  # there is nothing to compare it with
-        entry.trouble = watch.trouble
+    if watch and watch.start.trouble and (owner is None or owner == watch.owner):  # it has nothing to be compared with
+        entry.trouble = watch.start.trouble
     else:
-        entry.tree, entry.trouble = _tree_of(store.view(), Path(workspace), is_baseline=watch is None)
+        _add_tree(entry, store.view(), watch.start if watch else None)
+    reflog_bytes = watch.start.reflog_bytes if watch else None
+    entry.reflog_bytes, entry.commits = repository.commits_since(Path(workspace), reflog_bytes)
     with store.change(RUNTIME) as change:
+        entry.commits = masked(change.provider_keys, entry.commits)
         change.record(entry)
     return entry
 
@@ -84,37 +100,34 @@ def at_work(view: View, *, turn_is_over: bool = False) -> dict[str, Owner]:
         return {}
     for name, owner in ledger.checkpoints.task_owners.items():
         task = ledger.tasks[name]
-        if _is_waited_for(view, task, owner) and not (turn_is_over and task.spec.role == "engine"):
+        if _is_running(view, task) and _is_awaited(view, task, owner):
             found[owner.workspace] = owner
     for name, claim in ledger.proofs.claims.items():
-        check = ledger.tasks.get(claim.task)
-        if check and check.awaits_approval:
-            continue
-        if workspace := _workspace_of(view, name):
-            found[workspace] = Owner(workspace, claim.by, name)
+        if (check := ledger.tasks.get(claim.task)) and _is_running(view, check):
+            found[check.spec.workspace] = Owner(check.spec.workspace, claim.by, name)
     turn = ledger.turn
     if turn and not turn_is_over and (turn.engine or turn.state in ("asking", "calling")):
         found |= {workspace: owner for workspace, owner in _owners(view).items() if owner.by == ledger.label}
     return found
 
 
-def _is_waited_for(view: View, task: Task, owner: Owner) -> bool:
+def _is_running(view: View, task: Task) -> bool:
+    return not task.is_held and Keeper(view.agent, task.spec.id).state().is_running
+
+
+def _is_awaited(view: View, task: Task, owner: Owner) -> bool:
     """A server that was left running must not make all that a person does from then on the agent's."""
-    if task.is_held:
-        return False
     if task.is_stopping or task.spec.role == "engine" or task.inline_until:
         return True
     if not owner.work_item:
-        return bool(view.ledger.waits)
+        return any(own.wait and own.wait.wake == "task_result" for own in view.ledger.waits)
     item = view.items.records.get(owner.work_item)
-    return item is not None and item.is_open and not (item.asks or item.blocked_by.strip())
-
-
-def _workspace_of(view: View, work_item: str) -> str:
-    try:
-        return workspaces.real(view, work_item) if work_item in view.items.records else ""
-    except HolonError:  # agent.toml is broken, so its check cannot start either
-        return ""
+    if item is None or not item.is_open or item.asks or item.blocked_by.strip():
+        return False
+    if item.wait is None:  # its next turn is about to begin
+        return not view.ledger.control.is_halted
+    awaited = view.ledger.tasks.get(item.wait.resource) if item.waits_for("task_result") else None
+    return awaited is not None and not awaited.is_held
 
 
 def _owners(view: View) -> dict[str, Owner]:
@@ -131,21 +144,24 @@ def _is_idle(store: Store) -> bool:
     return not (ledger.checkpoints.watches or ledger.checkpoints.task_owners or ledger.proofs.claims)
 
 
-def _tree_of(view: View, workspace: Path, *, is_baseline: bool) -> tuple[str, str]:
-    """The tree, or else the trouble."""
-    from holon.system.trees import taking
+def _file_time(store: Store) -> int:
+    """Files are stamped by a coarser clock than the one that tells the time."""
+    os.utime(store.agent.checkpoints_lock)
+    return store.agent.checkpoints_lock.stat().st_mtime_ns
+
+
+def _add_tree(entry: Checkpoint, view: View, last: Checkpoint | None) -> None:
+    from holon.system.trees import newcomers, taking
     from holon.system.trees.store import TreeStore
 
+    trees, workspace, home = TreeStore(view.agent.checkpoints), Path(entry.workspace), view.agent.home.path.resolve()
     try:
-        tree = taking.take(
-            TreeStore(view.agent.checkpoints),
-            workspace,
-            most_bytes=view.settings.limit("keep_bytes"),
-            leave_out=view.agent.home.path.resolve(),
-            is_baseline=is_baseline,
-        )
+        most_bytes = view.settings.limit("keep_bytes")
+        tree = taking.take(trees, workspace, most_bytes=most_bytes, leave_out=home, is_baseline=last is None)
+        if last and last.tree:
+            entry.before = newcomers.amend(trees, workspace, last.tree, tree, last.file_time)
+        entry.tree = tree
     except taking.TooLargeError as error:
-        return "", storable(f"{tilde(workspace)} is too large for a checkpoint: {error}")
+        entry.trouble = storable(f"{tilde(workspace)} is too large for a checkpoint: {error}")
     except (HolonError, OSError) as error:
-        return "", storable(f"the checkpoint of {tilde(workspace)} failed: {explain(error)}")
-    return tree, ""
+        entry.trouble = storable(f"the checkpoint of {tilde(workspace)} failed: {explain(error)}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from holon.core.errors import HolonError
 from holon.core.ledger.checkpoints import Changeset
 from holon.home.layout import Agent, tilde
-from holon.system.trees.store import Difference, TreeStore, is_gitignore
+from holon.system.trees.store import OUT_OF_SIGHT, Difference, TreeStore
 
 
 class FileChange(NamedTuple):
@@ -16,12 +16,14 @@ class FileChange(NamedTuple):
 
     @property
     def kind(self) -> str:
+        if self.steps[0].old == OUT_OF_SIGHT and self.steps[-1].new:
+            return "appeared"
         return "deleted" if self.steps[-1].new is None else "added" if self.steps[0].old is None else "changed"
 
 
 def file_changes(agent: Agent, changesets: Sequence[Changeset]) -> list[FileChange]:
     """Of those changesets that have no trouble. A file that the work put back as it was is left out."""
-    store, known = TreeStore(agent.checkpoints), [changeset for changeset in changesets if not changeset.trouble]
+    store, known = TreeStore(agent.checkpoints), [changeset for changeset in changesets if changeset.changes_files]
     if not known:
         return []
     if not all(store.has(changeset.before) and store.has(changeset.after) for changeset in known):
@@ -29,8 +31,8 @@ def file_changes(agent: Agent, changesets: Sequence[Changeset]) -> list[FileChan
     steps: dict[tuple[str, str], list[Difference]] = {}
     every_difference = store.differences([(changeset.before, changeset.after) for changeset in known])
     for changeset, differences in zip(known, every_difference, strict=True):
-        for path in differences.keys() - _only_came_into_view(store, changeset, differences):
-            _add_step(steps.setdefault((changeset.owner.workspace, path), []), differences[path])
+        for path, difference in differences.items():
+            _add_step(steps.setdefault((changeset.owner.workspace, path), []), difference)
     return [FileChange(workspace, path, found) for (workspace, path), found in sorted(steps.items()) if found]
 
 
@@ -44,11 +46,3 @@ def _add_step(steps: list[Difference], step: Difference) -> None:
         step = Difference(steps.pop().old, step.new)
     if step.old != step.new:
         steps.append(step)
-
-
-def _only_came_into_view(store: TreeStore, changeset: Changeset, differences: dict[str, Difference]) -> set[str]:
-    """A file that the work took out of .gitignore looks new, but may be anyone's, and undo must not delete it."""
-    added = [path for path, difference in differences.items() if difference.old is None]
-    if added and any(is_gitignore(path) and difference.old for path, difference in differences.items()):
-        return store.ignored_in(changeset.before, added)
-    return set()

@@ -31,7 +31,8 @@ def create_for_turn(change: Change, otherwise: str) -> str:
 
 
 def create_for_job(change: Change, job: Job, request: str) -> str:
-    return create(change, WorkItem(objective=request[:LONGEST_OBJECTIVE], verify=job.verify, workspace=job.workspace))
+    item = WorkItem(objective=request[:LONGEST_OBJECTIVE], plan_status="ready", verify=job.verify)
+    return create(change, replace(item, workspace=job.workspace))
 
 
 def is_bare_job(view: View, name: str) -> bool:

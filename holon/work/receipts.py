@@ -1,6 +1,7 @@
 """Gathering what Holon itself knows about a WorkItem that is about to end."""
 
 import shlex
+from pathlib import Path
 
 from holon.core.briefs import CheckRun, Files, Receipt, code
 from holon.core.errors import HolonError, explain
@@ -46,10 +47,15 @@ def _files(view: View, name: str) -> Files:
         gap = gap or "its commands ran elsewhere, behind exec_prefix"
     if not changesets:
         return Files(gap=gap)
+    from holon.system.trees import repository
     from holon.work.file_changes import file_changes, gap_in
 
     try:
         changed = [(change.kind, change.path) for change in file_changes(view.agent, changesets)]
     except (HolonError, OSError) as error:
         return Files(gap=explain(error))
-    return Files(changed, gap_in(changesets) or gap, shlex.join(["holon", "diff", "--agent", view.agent.name, name]))
+    commits = [commit for changeset in changesets for commit in changeset.commits]
+    workspace = Path(changesets[-1].owner.workspace)
+    is_in_repository = bool(commits) or (workspace != view.agent.workspace.resolve() and repository.has_log(workspace))
+    diff_command = shlex.join(["holon", "diff", "--agent", view.agent.name, name])
+    return Files(changed, gap_in(changesets) or gap, diff_command, commits if is_in_repository else None)

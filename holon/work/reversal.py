@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 from holon.core.errors import InvalidError, explain
 from holon.system import durable, in_place
-from holon.system.trees.store import FILE, LINK, NOT_KEPT, PROGRAM, TreeStore, Version
+from holon.system.trees import modes
+from holon.system.trees.store import FILE, LINK, NOT_KEPT, OUT_OF_SIGHT, PROGRAM, TreeStore, Version
 from holon.system.trees.taking import LARGEST_FILE
 from holon.work.file_changes import FileChange
 
 Action = Literal["restored", "merged", "deleted", "kept"]
 
-_CHANGED_SINCE = "it has been changed since, in a way that cannot be merged"
+_CHANGED_SINCE = "it has been changed since, and the two changes cannot be told apart"
 
 
 class Content(NamedTuple):
@@ -53,15 +54,15 @@ def plan(store: TreeStore, changes: list[FileChange]) -> list[Reversal]:
     ]
 
 
-def carry_out(planned: list[Reversal]) -> list[Reversal]:
+def carry_out(store: TreeStore, planned: list[Reversal]) -> list[Reversal]:
     """Deletions come first, since a file may have to go where a folder is. One failure holds up no other file."""
-    done = []
+    done, private_modes = [], modes.private(store)
     for reversal in sorted(planned, key=lambda reversal: reversal.action != "deleted"):
         try:
             if reversal.action == "deleted":
                 _delete(reversal)
             elif reversal.content:
-                _write(reversal.file, reversal.content)
+                _write(reversal.file, reversal.content, private_modes.get(str(reversal.file)))
             done.append(reversal)
         except OSError as error:
             done.append(reversal.kept(explain(error)))
@@ -70,6 +71,8 @@ def carry_out(planned: list[Reversal]) -> list[Reversal]:
 
 def _plan_one(store: TreeStore, blobs: dict[str, bytes], change: FileChange) -> Reversal | None:
     def content(version: Version | None) -> Content | None:
+        if version == OUT_OF_SIGHT:
+            raise _CannotError("it is older than the work, and was ignored or somewhere else then")
         if version and version.mode == NOT_KEPT:
             raise _CannotError("it was too large for a checkpoint, or could not be read")
         return version and Content(version.mode, blobs[version.id])
@@ -140,7 +143,7 @@ def _delete(reversal: Reversal) -> None:
             (reversal.workspace / folder).rmdir()
 
 
-def _write(file: Path, content: Content) -> None:
+def _write(file: Path, content: Content, private_mode: int | None) -> None:
     if os.path.realpath(file.parent) != str(file.parent):
         raise OSError(f"{file.parent} is reached through a link")
     durable.make_folder(file.parent)
@@ -152,7 +155,10 @@ def _write(file: Path, content: Content) -> None:
         os.symlink(content.data, file)
         durable.sync_folder(file.parent)
         return
-    in_place.write(file, content.data)
+    if file.exists() and file.stat().st_nlink == 1:
+        in_place.write(file, content.data)
+    else:  # a hard link may be the work's own doing, and its other name must keep what it holds
+        durable.replace(file, content.data, None if file.exists() else private_mode)
     mode = stat.S_IMODE(file.stat().st_mode)
     if bool(mode & stat.S_IXUSR) != (content.mode == PROGRAM):
         file.chmod(mode | (mode & 0o444) >> 2 if content.mode == PROGRAM else mode & ~0o111)

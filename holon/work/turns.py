@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Literal
 
 from holon.core import entries as e
-from holon.core.briefs import Account
 from holon.core.items import Readiness, backlog
 from holon.core.text import one_line
 from holon.home.store import Change, View
@@ -75,7 +74,7 @@ def end(change: Change, reply: str) -> None:
     if any(message.origin == "operator" for message in turn.given.messages):
         _drop_endless_waits(change, turn.id)
     if reply and items.is_bare_job(change, current := change.ledger.current) and current in runnable(change):
-        verification.complete(change, current, "completed", Account(reply))  # to `holon run`, a reply means done
+        verification.complete_by_reply(change, current, reply)
     if reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
         reply += NOT_VERIFIED_YET
     note_outcome(change, "reported", reply)

@@ -4,6 +4,7 @@ The check starts once the turn that made the claim is over, so that it judges al
 """
 
 from datetime import timedelta
+from functools import partial
 from typing import Literal
 
 from holon.core import entries as e
@@ -11,16 +12,17 @@ from holon.core import novelty
 from holon.core.briefs import Account, CheckRun
 from holon.core.checks import Check
 from holon.core.errors import HolonError
+from holon.core.ledger.checkpoints import Changeset
 from holon.core.ledger.proofs import Claim
 from holon.core.text import clip, one_line
 from holon.home import config
 from holon.home.store import Change, Store, View
 from holon.tasks import environment, output
 from holon.tasks.control import Keeper, TaskState
-from holon.work import items, messages, questions, tasks, workspaces
+from holon.work import checkpoints, items, messages, questions, tasks, timers, workspaces
 
 MOST_FAILURES = 3  # before the operator is asked
-MOST_STARTS = 3  # of a check that keeps being lost to a crash
+MOST_STARTS = 3  # of one claim's check, which may be lost to a crash or disturbed
 HEAD_START = timedelta(seconds=10)
 LAST_LINES, LONGEST_LINE = 8, 200  # in the brief
 
@@ -51,6 +53,27 @@ def complete(change: Change, name: str, outcome: Literal["completed", "failed"],
     return check
 
 
+def warning_of_unfired_timer(change: Change, name: str) -> str:
+    """Given once for each recurring timer. If the agent completes the item all the same, the brief names the timer."""
+    for timer_name, timer in timers.of_item(change, name).items():
+        key = f"warned:{timer_name}"
+        if timer.recurs and not timers.has_fired(change, timer_name) and key not in change.ledger.effects.results:
+            change.record(e.Remembered(key=key))
+            return (
+                f"timer {timer_name} ends with this item, and has never fired. If it is to go on, cancel it and create "
+                "it again with standing: true, or keep the item open and wait for it. If not, cancel it"
+            )
+    return ""
+
+
+def complete_by_reply(change: Change, name: str, reply: str) -> None:
+    """To `holon run`, a plain reply means that the job is done."""
+    if warning := warning_of_unfired_timer(change, name):
+        messages.post(change, "runtime", f"WorkItem {name} is not completed: {warning}.", work_item=name)
+    else:
+        complete(change, name, "completed", Account(reply))
+
+
 def see_to_claims(change: Change) -> None:
     """After the tasks that have ended have been collected."""
     for name, claim in list(change.ledger.proofs.claims.items()):
@@ -64,12 +87,14 @@ def see_to_claims(change: Change) -> None:
             _drop(change, name, claim, reason)
             text = f"WorkItem {name} stays open, as {reason} since you called it completed. Look, and decide again."
             messages.post(change, "runtime", text, work_item=name)
-        elif check and claim.task not in change.ledger.tasks:
+        elif check and claim.task not in change.ledger.tasks and not claim.awaits_checkpoint:
             _start_or_conclude(change, name, claim, check)
 
 
 def has_head_start(view: View) -> bool:
-    """Whether a check has only just begun. Most are quick, and other work should not change the files under them."""
+    """Whether a check has just begun or ended. Most are quick, and other work should not change their files."""
+    if any(claim.awaits_checkpoint for claim in view.ledger.proofs.claims.values()):
+        return True
     checks = (task for task in view.ledger.tasks_in_role("verify").values() if not (task.is_held or task.is_stopping))
     return any(timedelta() <= view.now - task.spec.at < HEAD_START for task in checks)
 
@@ -90,12 +115,19 @@ def _why_lapsed(view: View, name: str, claim: Claim) -> str:
         return "its check has been changed"
     if _asks_for(view, name) != claim.made.asks_for:
         return "what it asks for has been changed"
-    changesets = view.ledger.checkpoints.of_item(name)
-    if claim.task and any(
-        one.id > claim.made.seq and one.owner.by != claim.by and not one.trouble for one in changesets
-    ):
-        return "its files have been changed"
+    for changeset in _changes_since(view, claim.made.seq):
+        owner = changeset.owner
+        if owner.undoes and owner.workspace == workspaces.real(view, name):
+            return "the operator has undone work in its workspace"
+        if claim.task and owner.work_item == name and owner.by != claim.by:
+            return "its files have been changed"
     return claim.overtaken
+
+
+def _changes_since(view: View, seq: int) -> list[Changeset]:
+    return [
+        changeset for changeset in view.ledger.checkpoints.changesets if changeset.id > seq and changeset.changes_files
+    ]
 
 
 def _drop(change: Change, name: str, claim: Claim, reason: str) -> None:
@@ -105,10 +137,22 @@ def _drop(change: Change, name: str, claim: Claim, reason: str) -> None:
 
 def _start_or_conclude(change: Change, name: str, claim: Claim, check: Check) -> None:
     state = Keeper(change.agent, claim.task).state() if claim.task else None
-    if state and (state.status != "interrupted" or claim.starts >= MOST_STARTS):
+    if state and not (claim.starts < MOST_STARTS and _must_run_again(change, claim, state)):
         _conclude(change, name, claim, check, state)
     elif not change.ledger.control.stopped:
         _start(change, name, check)
+
+
+def _must_run_again(view: View, claim: Claim, state: TaskState) -> bool:
+    """If it was lost, or if one of the item's own commands, which has ended since, may have changed what it saw."""
+    if state.status == "completed" and any(task not in view.ledger.tasks for task in claim.beside):
+        return bool(_changes_during_check(view, claim))
+    return state.status == "interrupted"
+
+
+def _changes_during_check(view: View, claim: Claim) -> list[Changeset]:
+    spec = Keeper(view.agent, claim.task).spec()
+    return [changeset for changeset in _changes_since(view, spec.seq) if changeset.owner.workspace == spec.workspace]
 
 
 def _start(change: Change, name: str, check: Check) -> None:
@@ -121,6 +165,7 @@ def _start(change: Change, name: str, check: Check) -> None:
         _fail(change, name, run, "", is_hopeless=check.set_by == "operator")
         return
     spec.role = "verify"
+    change.afterwards.append(partial(checkpoints.settle, change.store))  # before its launch
     tasks.start(change, spec)
 
 
@@ -133,15 +178,16 @@ def _conclude(change: Change, name: str, claim: Claim, check: Check, state: Task
     change.record(e.Checked(work_item=name, run=run))
     if passed:
         items.finish(change, name, "completed", claim.made.account, run)
+        messages.post(change, "runtime", f"WorkItem {name} passed its check, and is completed.", quiet=True)
     else:
         _fail(change, name, run, printed, source=claim.task)
 
 
 def _remark_on_other_work(view: View, name: str, claim: Claim) -> str:
-    spec = Keeper(view.agent, claim.task).spec()
-    since = (one for one in view.ledger.checkpoints.changesets if one.id > spec.seq and not one.trouble)
-    is_disturbed = any(one.owner.workspace == spec.workspace and one.owner.work_item != name for one in since)
-    return "; other work changed the workspace while it ran" if is_disturbed else ""
+    changesets = _changes_during_check(view, claim)
+    if any(changeset.owner.work_item != name for changeset in changesets):
+        return "; but other work changed the workspace while it ran"
+    return "; but files changed while it ran beside other commands" if changesets and claim.beside else ""
 
 
 def _fail(change: Change, name: str, run: CheckRun, printed: str, source: str = "", is_hopeless: bool = False) -> None:

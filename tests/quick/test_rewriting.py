@@ -62,6 +62,7 @@ def test_a_rewrite(before, content, after):
         (f"A={KEY}\n".encode(), "A=****\n", "holds a secret"),
         (f"A={KEY}\n".encode(), f"export A={'*' * len(KEY)}\n", "holds a secret"),
         (f"A={KEY}\nB=1\n".encode(), "B=1\n", "holds a secret"),
+        (f"A={KEY}\nB={KEY}\n".encode(), f"A={'*' * len(KEY)}\nC={'*' * len(KEY)}\n", "holds a secret"),
         (b"caf\xe9\n", "le caf\ufffd\n", "not UTF-8"),
         (b"caf\xe9\n", "caf\ufffd\nthé\n", "not UTF-8"),
         (b"long\n", "lo[… the rest of this line is omitted]\n", "left out"),

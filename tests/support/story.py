@@ -40,7 +40,9 @@ def check(rig, model):
     assert rig.messages("operator") == ["Go", "Yes", "No"]
     assert [len(rig.messages(origin)) for origin in ("timer", "callback", "edit")] == [1, 1, 0], MESSAGE_COUNT
     delivered = [name for entry in rig.journal("delivered") for name in entry["messages"]]
-    assert sorted(delivered) == sorted(entry["id"] for entry in rig.journal("message"))
+    *messages, last = rig.journal("message")
+    assert sorted(delivered) == sorted(entry["id"] for entry in messages)
+    assert last["quiet"] and "passed its check" in last["text"]  # which waits for the next turn
 
     starts = Counter((rig.folder / "starts").read_text().split())
     tasks = [entry["id"] for entry in rig.journal("task_started") if "role" not in entry]

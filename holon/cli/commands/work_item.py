@@ -11,7 +11,7 @@ from holon.core.names import idempotency_key
 from holon.core.records import build
 from holon.core.trail import Trail
 from holon.home.layout import tilde
-from holon.views.items import ItemInfo, all_items, one_item
+from holon.views.items import ItemInfo, ItemWithBrief, all_items, one_item
 
 id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -73,13 +73,14 @@ def get(name: str) -> None:
     output.show(item, f"{_describe(item)}\n\n{item.brief.rstrip()}" if item.brief else _describe(item))
 
 
-def _describe(item: ItemInfo) -> str:
+def _describe(item: ItemWithBrief) -> str:
     file = item.file
     return output.fields(
         [
             ("WorkItem", f"{item.id} ({tilde(item.path)})"),
             ("Objective", file.objective),
             ("State", f"open, {item.readiness}, plan {file.plan_status}" if file.is_open else file.state),
+            ("Undone", item.undone_by and f"its changes to files were taken back by {item.undone_by}"),
             ("Held by", "" if item.reason == file.question else item.reason),
             ("Priority", file.priority),
             ("Done when", file.done_when),

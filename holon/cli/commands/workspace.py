@@ -1,13 +1,17 @@
 import os
 import shlex
 import sys
+from contextlib import suppress
 
 import click
 
 from holon.actions import workspace
 from holon.cli import context, options, output
 from holon.cli.options import Command
+from holon.core.errors import NotFoundError
 from holon.core.text import storable, verbatim
+from holon.home.store import Store
+from holon.work import questions
 
 item_argument = click.argument("name", metavar="[ITEM]", required=False, shell_complete=options.completes("work_item"))
 
@@ -23,22 +27,26 @@ def diff(name: str | None, stat: bool) -> None:
 
     Without ITEM, show the last turn or undo that changed a file. In a pipe it is a patch for `git apply`.
     """
-    found = workspace.diff(context.the_store(), name, only_sizes=stat)
+    store = _store_for(name)
+    found = workspace.diff(store, name, only_sizes=stat)
     if context.wants_json():
         found.text = storable(found.text)
         output.out_json(found)
         return
+    if found.files and not name:
+        output.note(f"By {store.agent.name}, in {found.about}:")
     if sys.stdout.isatty():
         for line in storable(found.text).split("\n")[:-1]:
             click.echo(output.paint(verbatim(line), _LINE_MEANINGS.get(line[:1], "")))
     else:
         sys.stdout.buffer.write(os.fsencode(found.text))
     for path in found.not_shown:
-        output.note(f"Changed, but too large to show: {verbatim(path)}")
+        output.note(f"Not shown, since a checkpoint lacks its content: {verbatim(path)}")
     if found.incomplete:
         output.note(f"holon: there may be more, as {found.incomplete}")
     if not found.files:
-        output.note(f"{found.id} changed no file." if found.id else "No change to a file is on record.")
+        nothing = f"{store.agent.name} has changed no file that is on record; --agent chooses another."
+        output.note(f"{found.id} changed no file." if found.id else nothing)
 
 
 @click.command(cls=Command)
@@ -50,25 +58,42 @@ def undo(name: str | None, dry_run: bool) -> None:
     Without ITEM, take back the last turn or undo that changed a file. Later changes are kept; where they are in the
     way, the file is left as it is and named, and the exit status is 1. Commits and pushes are not taken back.
     """
-    store = context.the_store()
+    store = _store_for(name)
     undone = workspace.undo(context.the_actor(), store, name, dry_run=dry_run)
     kept = [file for file in undone.files if file.action == "kept"]
     if context.wants_json():
         output.out_json(undone)
     else:
-        for file in undone.files:
-            action = _IF_DRY_RUN[file.action] if dry_run else file.action
-            output.out(f"{action}\t{verbatim(file.path)}" + (f"\t{file.reason}" if file.reason else ""))
-        if not undone.files:
-            output.note(f"Nothing that {undone.undoes} changed is left to take back.")
-        if undone.id:
-            command = shlex.join(["holon", "undo", "--agent", store.agent.name, undone.id])
-            output.note(f"Took back {'part of ' if kept else ''}{undone.undoes}. `{command}` undoes this.")
+        _show(undone, store.agent.name)
     if kept:
+        names = verbatim(", ".join(file.path for file in kept[:5])) + (" and more" if kept[5:] else "")
+        by_hand = shlex.join(["holon", "diff", "--agent", store.agent.name, undone.undoes])
         output.note(
-            f"holon: cannot take back {verbatim(', '.join(file.path for file in kept[:5]))}"
-            + (" and more" if kept[5:] else "")
+            f"holon: {'it would leave' if dry_run else 'it has left'} {names} to you; `{by_hand}` shows the changes"
         )
     if undone.incomplete:
-        output.note(f"holon: it may have changed more, as {undone.incomplete}")
+        output.note(f"holon: {undone.incomplete}")
     sys.exit(1 if kept or undone.incomplete else 0)
+
+
+def _show(undone: workspace.Undone, agent: str) -> None:
+    if not undone.files:
+        output.note(f"Nothing that {undone.undoes} changed is left to take back.")
+        return
+    output.note(f"{'This would take' if undone.dry_run else 'Taking'} back {undone.about}, of agent {agent}:")
+    for file in undone.files:
+        action = _IF_DRY_RUN[file.action] if undone.dry_run else file.action
+        output.out(f"{action}\t{verbatim(file.path)}" + (f"\t({file.reason})" if file.reason else ""))
+    if undone.commits:
+        output.note(f"Its commits stay: {', '.join(commit.split()[0] for commit in undone.commits)}.")
+    if undone.id:
+        output.note(f"`{shlex.join(['holon', 'undo', '--agent', agent, undone.id])}` undoes this.")
+
+
+def _store_for(name: str | None) -> Store:
+    """An item's id is enough, whichever agent has it."""
+    store = context.the_store()
+    if name and not context.named_agent() and not any(item.startswith(name) for item in store.view().items.files):
+        with suppress(NotFoundError):
+            return questions.find_asker(context.the_home(), name)
+    return store

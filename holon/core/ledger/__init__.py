@@ -29,7 +29,7 @@ from holon.core.ledger import (
     waits,
 )
 from holon.core.ledger.callbacks import Callback
-from holon.core.ledger.checkpoints import Changeset, Checkpoints, label_of
+from holon.core.ledger.checkpoints import Checkpoints, label_of
 from holon.core.ledger.commits import Commits
 from holon.core.ledger.control import Control
 from holon.core.ledger.effects import Effects
@@ -76,11 +76,12 @@ class Ledger(Part):
         if isinstance(entry, e.Message | e.Reply | e.TurnEnded):
             self.active_at = entry.at
 
-        # These read other parts as they stood before the entry.
+        # These need other parts as they stood before the entry, so they come first.
         is_parked = self.turn is not None and self.control.parked is not None
         spending.fold(self.spending, entry, self.items, self.tasks, is_parked)
         effects.fold(self.effects, entry, self.turn)
         jobs.fold(self.job_of, entry, self.turn)
+        proofs.fold(self.proofs, entry, self.turn, self.tasks, self.checkpoints)
         progress.fold(self.progress, entry, self.turn, self.pending)
         if self.turn:
             turn.fold(self.turn, entry, self.pending, self.history, self.current)
@@ -96,7 +97,6 @@ class Ledger(Part):
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
         known_files.fold(self.known_files, entry)
-        proofs.fold(self.proofs, entry, self.turn)
         checkpoints.fold(self.checkpoints, entry, self.turn)
         timers.fold(self.timers, entry, self.files.seen["timer"])
 
@@ -107,7 +107,7 @@ class Ledger(Part):
             self.turn = None
             self._forget_finished_jobs()
         elif isinstance(entry, e.Checkpoint) and self.turn and self.turn.has_acted:
-            self.turn.has_progressed |= bool(self.changes_of_turn)
+            self.turn.has_progressed |= any(not one.trouble for one in self.checkpoints.made_by(self.label))
 
     @property
     def current(self) -> str:
@@ -132,10 +132,6 @@ class Ledger(Part):
     def label(self) -> str:
         """What changes to a workspace that begin now are put down to."""
         return label_of(self.turn, self.seq)
-
-    @property
-    def changes_of_turn(self) -> list[Changeset]:
-        return [changeset for changeset in self.checkpoints.made_by(self.label) if not changeset.trouble]
 
     def job_apart(self, work_item: str) -> Job | None:
         return job if (job := self.job_of.get(work_item)) and job.is_apart else None

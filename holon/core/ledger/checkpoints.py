@@ -13,14 +13,14 @@ class Owner(Part):
     workspace: str
     by: str
     work_item: str = ""
+    undoes: str = ""
 
 
 class Watch(Part):
     """From a checkpoint until the next."""
 
     owner: Owner
-    tree: str
-    trouble: str
+    start: e.Checkpoint
 
 
 class Changeset(Part):
@@ -30,6 +30,11 @@ class Changeset(Part):
     before: str
     after: str
     trouble: str = ""  # why what changed is not known
+    commits: list[str] = []
+
+    @property
+    def changes_files(self) -> bool:
+        return self.before != self.after and not self.trouble
 
 
 class Checkpoints(Part):
@@ -43,6 +48,11 @@ class Checkpoints(Part):
     def made_by(self, label: str) -> list[Changeset]:
         return [changeset for changeset in self.changesets if changeset.owner.by == label]
 
+    def undo_of(self, work: str) -> str | None:
+        """The undo that has taken this item, turn or undo back, unless that was undone in turn."""
+        undos = (changeset.owner.by for changeset in self.changesets if changeset.owner.undoes == work)
+        return next((undo for undo in undos if not self.undo_of(undo)), None)
+
 
 def label_of(turn: Turn | None, seq: int) -> str:
     """What is done outside any turn counts as a turn of its own."""
@@ -55,8 +65,8 @@ def fold(checkpoints: Checkpoints, entry: e.Entry, turn: Turn | None) -> None:
             if watch := checkpoints.watches.pop(entry.workspace, None):
                 _end_watch(checkpoints.changesets, watch, entry)
             if entry.by:
-                owner = Owner(entry.workspace, entry.by, entry.work_item)
-                checkpoints.watches[entry.workspace] = Watch(owner, entry.tree, entry.trouble)
+                owner = Owner(entry.workspace, entry.by, entry.work_item, entry.undoes)
+                checkpoints.watches[entry.workspace] = Watch(owner, entry)
         case e.TaskStarted() if watch := checkpoints.watches.get(entry.workspace):
             checkpoints.task_owners[entry.id] = Owner(entry.workspace, watch.owner.by, entry.work_item)
         case e.TaskEnded():
@@ -73,10 +83,9 @@ def fold(checkpoints: Checkpoints, entry: e.Entry, turn: Turn | None) -> None:
 
 
 def _end_watch(changesets: list[Changeset], watch: Watch, entry: e.Checkpoint) -> None:
-    trouble = watch.trouble or entry.trouble
-    if watch.tree == entry.tree and not trouble:
-        return
-    changesets.append(Changeset(entry.seq, entry.at, watch.owner, watch.tree, entry.tree, trouble))
+    before, trouble = entry.before or watch.start.tree, watch.start.trouble or entry.trouble
+    if before != entry.tree or trouble or entry.commits:
+        changesets.append(Changeset(entry.seq, entry.at, watch.owner, before, entry.tree, trouble, entry.commits))
 
 
 def _all_owners(checkpoints: Checkpoints) -> list[Owner]:

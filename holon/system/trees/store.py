@@ -45,6 +45,10 @@ class Version(NamedTuple):
     id: str
 
 
+# Stands in a tree for a file that existed, but was ignored or elsewhere, so that its content is not known.
+OUT_OF_SIGHT = Version(NOT_KEPT, "f" * 40)
+
+
 class Difference(NamedTuple):
     """None where there is no such file."""
 
@@ -161,10 +165,14 @@ class TreeStore:
                 index.unlink()
         self.git("prune", "--expire=now", *kept)
 
-    def _tree_of(self, files: Mapping[str, Version | None]) -> str:
+    def amended(self, tree: str, entries: Mapping[str, Version]) -> str:
         with _scratch() as folder:
-            self.set_entries(folder / "index", {path: version for path, version in files.items() if version})
+            self.git("read-tree", tree, index=folder / "index")
+            self.set_entries(folder / "index", entries)
             return self.git("write-tree", index=folder / "index").strip()
+
+    def _tree_of(self, files: Mapping[str, Version | None]) -> str:
+        return self.amended(EMPTY_TREE, {path: version for path, version in files.items() if version})
 
 
 def is_gitignore(path: str) -> bool:

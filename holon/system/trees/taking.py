@@ -15,6 +15,7 @@ from pathlib import Path
 from holon.core.errors import HolonError
 from holon.system import durable, git
 from holon.system.listings import stamp
+from holon.system.trees import modes, repository
 from holon.system.trees.store import EMPTY_TREE, FILE, NOT_KEPT, TreeStore, Version, is_gitignore, joined, split
 
 MOST_FILES = 50_000
@@ -66,7 +67,7 @@ class _Scan:
         self.index = store.indexes / f"{name}.index"
         self.rules_seen = store.indexes / f"{name}.rules"
         self.verdict = store.indexes / f"{name}.too-large"
-        self.users_index, self.users_exclusions = _repository_files(self.root)
+        self.users_index, self.users_exclusions = repository.index_and_exclusions(self.root)
         self.exclusions = ["--exclude-standard"]
         if self.users_exclusions.is_file():
             self.exclusions.append(f"--exclude-from={self.users_exclusions}")
@@ -78,7 +79,7 @@ class _Scan:
         self.index.with_suffix(".index.lock").unlink(missing_ok=True)  # a killed git's, as the caller holds the store
         try:
             return self._take(is_baseline)
-        except git.GitError:  # a file changed while it was read, or a loss of power damaged the index
+        except (git.GitError, OSError):  # a file changed while it was read, or a loss of power damaged the index
             self.index.unlink(missing_ok=True)
             return self._take(is_baseline)
 
@@ -140,7 +141,8 @@ class _Scan:
         if len(changed) > MOST_FILES:
             raise TooLargeError(f"it has over {MOST_FILES:,} files that no .gitignore leaves out")
         entries: dict[str, Version | None] = dict.fromkeys(gone)
-        to_read, size = [], 0
+        to_read: dict[str, int] = {}  # with their modes
+        size = 0
         for path in sorted(changed):
             status = _status_of(full := f"{self.root}/{path}")
             if status is None:
@@ -148,13 +150,14 @@ class _Scan:
             elif stat.S_ISREG(status.st_mode) and (status.st_size > LARGEST_FILE or not os.access(full, os.R_OK)):
                 entries[path] = Version(NOT_KEPT, f"{status.st_size:019x}{status.st_mtime_ns % 2**80:020x}1")
             else:
-                to_read.append(path)
+                to_read[path] = status.st_mode
                 size += max(status.st_size, DISK_BLOCK)
         if size > self.most_bytes:
             raise TooLargeError(f"its files come to {size:,} bytes, and limits.keep_bytes is {self.most_bytes:,}")
         if entries:
             self.store.set_entries(self.index, entries, self.root)
         if to_read:
+            modes.remember(self.store, {f"{self.root}/{path}": mode for path, mode in to_read.items()})
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
             self.store.git("update-index", *options, index=self.index, work_tree=self.root, stdin=joined(to_read))
 
@@ -179,17 +182,3 @@ def _root_for(store: TreeStore, directory: Path) -> Path:
     if root is None or root == directory or store.ignored_under(root, [f"{directory.relative_to(root)}/"]):
         return directory
     return root
-
-
-def _repository_files(root: Path) -> tuple[Path, Path]:
-    """Where its index and its private list of ignored files are, or would be."""
-    own = common = root / ".git"
-    if own.is_file():  # in a worktree or a submodule, this names the folder
-        own = common = root / _first_line(own).removeprefix("gitdir: ")
-        if (own / "commondir").is_file():
-            common = own / _first_line(own / "commondir")
-    return own / "index", common / "info" / "exclude"
-
-
-def _first_line(path: Path) -> str:
-    return os.fsdecode(durable.read_regular(path, 8192)).partition("\n")[0]
