@@ -3,9 +3,10 @@
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, convert, field
 
 from holon.core.briefs import Account, CheckRun
+from holon.core.images import Enclosure, Image
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
 from holon.core.records import Values
@@ -42,6 +43,7 @@ class Message(Base, kw_only=True):
     edited_fields: list[str] = field(default_factory=list, name="keys")
     quiet: bool = False  # wakes nobody, and goes along with the next step
     job: Job | None = None
+    files: list[Enclosure] = []
 
     @property
     def cause(self) -> str:
@@ -56,6 +58,8 @@ class Delivered(Base, kw_only=True):
     messages: list[str]
     text: str = ""  # exactly what the model was shown, so that later requests repeat it byte for byte
     shown: str = ""  # the id and a digest of the WorkItem that it spells out
+    images: list[Image] = []
+    briefings: dict[str, int] = {}  # by subject, a digest of what it tells besides: bearings, guidance and notes
 
 
 class Withdrawn(Base, kw_only=True):
@@ -84,7 +88,7 @@ class Usage(Struct, omit_defaults=True):
     cached: int = 0  # the part of `input` that the provider's cache served
     cache_write: int = 0  # and the part that it stored
     estimated: bool = False
-    bytes: int = 0  # of the request
+    bytes: int = 0  # of the request, if it held only text
     cost: float = 0.0
     work_item: str = ""
     cause: str = ""
@@ -103,7 +107,7 @@ class Reply(Base, kw_only=True):
     cut_off: bool = False
     stopped_by: str = ""  # the server's word for why it was cut off, if that was not the output limit
     native: Any = None  # reasoning and signatures, which only `model` can read
-    result_room: int = 60_000  # bytes for each call's result
+    result_room: int = 60_000  # bytes for each call's result, on average
 
 
 class Compacted(Base, kw_only=True):
@@ -120,6 +124,13 @@ class Overflowed(Base, kw_only=True):
     bytes: int
 
 
+class ImagesRefused(Base, kw_only=True):
+    """The model is sent a note in place of each image that has come so far."""
+
+    model: str
+    reason: str
+
+
 class ModelFailed(Base, kw_only=True):
     """Other models are preferred to it `until` then."""
 
@@ -134,6 +145,10 @@ class ToolResult(Base, kw_only=True):
     call: str
     name: str
     result: Values
+
+    @property
+    def images(self) -> list[Image]:
+        return convert(self.result["images"], list[Image]) if "images" in self.result else []
 
 
 class Yielded(Base, kw_only=True):
@@ -436,7 +451,7 @@ class Applied(Base, kw_only=True):
 Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
-_OfModels = History | Compacted | Overflowed | ModelFailed
+_OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed

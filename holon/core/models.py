@@ -47,6 +47,7 @@ class Model(Struct, frozen=True, kw_only=True):
     max_output_tokens: int | None
     context_tokens: int
     reasoning_effort: str | None
+    vision: bool
     stall_timeout: timedelta
     ca_file: str | None
     headers: dict[str, str]
@@ -83,6 +84,7 @@ def choose_model(settings: Settings, variables: Mapping[str, str], home: str, na
         max_output_tokens=provider.max_output_tokens,
         context_tokens=provider.context_tokens or DEFAULT_CONTEXT_TOKENS,
         reasoning_effort=provider.reasoning_effort,
+        vision=provider.vision is not False,
         ca_file=provider.ca_file or variables.get("SSL_CERT_FILE") or variables.get("REQUESTS_CA_BUNDLE"),
         headers=provider.headers | headers,
         body=provider.body,

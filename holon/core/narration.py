@@ -25,7 +25,9 @@ def is_conversation(entry: e.Entry) -> bool:
 def _conversation(entry: e.Entry) -> tuple[str, str] | None:
     match entry:
         case e.Message():
-            return entry.origin, (f"(answering: {entry.question}) " if entry.question else "") + entry.text
+            answering = f"(answering: {entry.question}) " if entry.question else ""
+            enclosed = "".join(f"\n(with {file.name}, kept as {file.path})" for file in entry.files)
+            return entry.origin, answering + entry.text + enclosed
         case e.Reply():
             calls = [f"{call.name} {_json(call.arguments)}" for call in entry.calls]
             cut_off = [f"({why_unfit(entry).removeprefix('was ')})"] if entry.cut_off else []
@@ -90,6 +92,8 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "context", "compacted" if entry.usage else "compacted without a model"
         case e.Overflowed():
             return "context", f"too long for {entry.model}; shrinking it"
+        case e.ImagesRefused():
+            return "context", f"{entry.reason}; asking again with a note in place of each image"
         case e.ModelFailed():
             return "fallback", f"{entry.reason}; passed over until {to_the_second(entry.until)}"
         case e.Resumed(crashed=True):

@@ -35,6 +35,7 @@ class Provider(Record, frozen=True, kw_only=True):
     stall_timeout: timedelta | None = None
     max_output_tokens: int | None = None
     reasoning_effort: str | None = None
+    vision: bool | None = None  # false if its models cannot see
     ca_file: str | None = None
     headers: dict[str, str] = {}
     headers_env: dict[str, str] = {}  # each header's value is in the variable named here

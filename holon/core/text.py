@@ -1,7 +1,9 @@
 """Text that came from outside, made fit to store, shorten and show."""
 
 import codecs
+import json
 import re
+from bisect import bisect_right
 
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -58,3 +60,14 @@ def clip(text: str, limit: int) -> str:
 
 def with_detail(text: str, detail: str) -> str:
     return f"{text}: {detail}" if detail else text
+
+
+def weight(value: object) -> int:
+    """Its bytes in a request."""
+    return len(json.dumps(value, ensure_ascii=False).encode())
+
+
+def start_that_fits(text: str, room: int) -> str:
+    """As much of the text's start as takes `room` bytes in a request."""
+    lengths = range(1, min(len(text), room) + 1)
+    return text[: bisect_right(lengths, room, key=lambda length: weight(text[:length]))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from holon.core.entries import Delivered, History, Reply, Usage
+from holon.core.entries import Delivered, Reply, ToolResult, Usage
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.providers.base import (
@@ -11,11 +11,11 @@ from holon.providers.base import (
     RawCall,
     RawReply,
     Request,
-    as_json,
     native_for,
     prefix_of,
     with_stop_reason,
 )
+from holon.providers.content import content_of
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _DELTA_FIELDS = {
@@ -31,7 +31,7 @@ def request(model: Model, prompt: Prompt) -> Request:
     prefix = prefix_of(prompt)
     for entry in prompt.history:
         role = "assistant" if isinstance(entry, Reply) else "user"
-        if blocks := _blocks(model, entry, prefix):
+        if blocks := _reply_blocks(model, entry, prefix) if isinstance(entry, Reply) else _user_blocks(entry, prompt):
             if not messages or messages[-1]["role"] != role:
                 messages.append({"role": role, "content": []})
             messages[-1]["content"] += blocks
@@ -53,12 +53,18 @@ def request(model: Model, prompt: Prompt) -> Request:
     return Request(model.base_url.removesuffix("/v1") + "/v1/messages", headers, body)
 
 
-def _blocks(model: Model, entry: History, prefix: int) -> list[Values]:
+def _user_blocks(entry: Delivered | ToolResult, prompt: Prompt) -> list[Values]:
+    text, pictures = content_of(entry, prompt)
+    blocks: list[Values] = [{"type": "text", "text": text}]
+    blocks += [{"type": "image", "source": {"type": "base64", **picture._asdict()}} for picture in pictures]
     if isinstance(entry, Delivered):
-        return [{"type": "text", "text": entry.text}]
-    if not isinstance(entry, Reply):
-        failed = {"is_error": True} if "error" in entry.result else {}
-        return [{"type": "tool_result", "tool_use_id": entry.call, "content": as_json(entry.result), **failed}]
+        return blocks
+    # A result that is marked as an error may hold only text.
+    failed = {"is_error": True} if "error" in entry.result and not pictures else {}
+    return [{"type": "tool_result", "tool_use_id": entry.call, "content": blocks if pictures else text, **failed}]
+
+
+def _reply_blocks(model: Model, entry: Reply, prefix: int) -> list[Values]:
     uses = [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments} for call in entry.calls]
     # Thinking must keep its place among the rest, and its signature holds only behind what it was written behind.
     if (entry.text or uses) and (native := native_for(model, entry)) and entry.native["prefix"] == prefix:

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
 from holon.core.entries import History, Reply, ToolCall, ToolResult, Usage
 from holon.core.errors import HolonError
+from holon.core.images import Image
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.core.schemas import ToolSpec
@@ -41,6 +42,14 @@ class Prompt(NamedTuple):
     system: str
     tools: list[ToolSpec]
     history: Sequence[History]
+    withheld: Mapping[tuple[int, str], str] = {}  # why an image is not sent, by its entry's `seq` and its path
+    read_image: Callable[[Image], bytes] = lambda image: b""
+
+    @property
+    def images(self) -> list[Image]:
+        """Those that are sent."""
+        holders = (entry for entry in self.history if not isinstance(entry, Reply))
+        return [image for entry in holders for image in entry.images if (entry.seq, image.path) not in self.withheld]
 
 
 class Request(NamedTuple):
@@ -53,12 +62,19 @@ class ModelError(HolonError):
     """`is_temporary` if the same request may well succeed later; `retry_after` is the server's word on when."""
 
     def __init__(
-        self, message: str, *, is_temporary: bool, retry_after: float | None = None, overflow: bool = False
+        self,
+        message: str,
+        *,
+        is_temporary: bool,
+        retry_after: float | None = None,
+        overflow: bool = False,
+        may_be_the_images: bool = False,
     ) -> None:
         super().__init__(message)
         self.is_temporary = is_temporary
         self.retry_after = retry_after
         self.overflow = overflow  # the request was too long for the window
+        self.may_be_the_images = may_be_the_images  # the same request without them may succeed
 
 
 class RawCall(msgspec.Struct):
@@ -97,8 +113,9 @@ def native_for(model: Model, reply: Reply) -> Any:
 
 
 def prefix_of(prompt: Prompt) -> int:
-    """Changes when anything before the history's end does: the role, the tools, or a compaction."""
-    return zlib.crc32(msgspec.json.encode((prompt.system, prompt.tools, getattr(prompt.history[0], "text", ""))))
+    """Changes when anything before the history's end does: the role, the tools, a compaction or an image."""
+    first = getattr(prompt.history[0], "text", "")
+    return zlib.crc32(msgspec.json.encode((prompt.system, prompt.tools, first, *prompt.withheld)))
 
 
 def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:

@@ -21,8 +21,10 @@ def request(model: Model, prompt: Prompt) -> Request:
     return Request(url, headers | model.headers, body | model.body)
 
 
-def size(model: Model, prompt: Prompt) -> int:
-    return weight(request(model, prompt).body)
+def size(model: Model, prompt: Prompt, bytes_per_token: float) -> int:
+    """In bytes, with each image counted as the text that would take as many tokens."""
+    text = weight(request(model, prompt._replace(read_image=lambda image: b"")).body)
+    return text + int(sum(image.tokens for image in prompt.images) * bytes_per_token)
 
 
 def weight(value: object) -> int:
@@ -43,15 +45,17 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
     except ModelError as error:
         message = f"{model!r} {error}"  # servers quote a wrong key back
         redacted = message.replace(model.key, "[key]") if len(model.key) > 7 else message
-        raise ModelError(
-            redacted, is_temporary=error.is_temporary, retry_after=error.retry_after, overflow=error.overflow
-        ) from None
+        error.args = (redacted,)
+        error.may_be_the_images &= bool(prompt.images)
+        raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
         raise ModelError(message, is_temporary=True) from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
-        reply.usage = Usage(weight(sent.body) // BYTES_PER_TOKEN, weight(reply) // BYTES_PER_TOKEN, estimated=True)
-    reply.usage.bytes = weight(sent.body)
+        tokens = size(model, prompt, BYTES_PER_TOKEN) // BYTES_PER_TOKEN
+        reply.usage = Usage(tokens, weight(reply) // BYTES_PER_TOKEN, estimated=True)
+    if not prompt.images:  # whose bytes say nothing of their tokens
+        reply.usage.bytes = weight(sent.body)
     return reply
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from holon.core.entries import Delivered, History, Reply, Usage
+from holon.core.entries import Delivered, Reply, ToolResult, Usage
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.providers.base import (
@@ -20,16 +20,19 @@ from holon.providers.base import (
     native_for,
     with_stop_reason,
 )
+from holon.providers.content import content_of
 
 
 def request(model: Model, prompt: Prompt) -> Request:
     messages: list[Values] = [{"role": "system", "content": prompt.system}]
+    since_reply: list[Delivered | ToolResult] = []
     for entry in prompt.history:
-        message = _message(model, entry)
-        if message["role"] == messages[-1]["role"] == "user":  # some chat templates insist that roles alternate
-            messages[-1]["content"] += "\n\n" + message["content"]
-        elif message["content"] or "tool_calls" in message:
-            messages.append(message)
+        if not isinstance(entry, Reply):
+            since_reply.append(entry)
+        elif entry.text or entry.calls:
+            messages += [*_between_replies(since_reply, prompt), _reply(model, entry)]
+            since_reply = []
+    messages += _between_replies(since_reply, prompt)
     body = {
         "model": model.name,
         "stream": True,
@@ -44,11 +47,26 @@ def request(model: Model, prompt: Prompt) -> Request:
     return Request(f"{model.base_url}/chat/completions", bearer(model), body)
 
 
-def _message(model: Model, entry: History) -> Values:
-    if isinstance(entry, Delivered):
-        return {"role": "user", "content": entry.text}
-    if not isinstance(entry, Reply):
-        return {"role": "tool", "tool_call_id": entry.call, "content": as_json(entry.result)}
+def _between_replies(entries: list[Delivered | ToolResult], prompt: Prompt) -> list[Values]:
+    """The results, and then one user message: only that can hold an image, and some templates allow no second."""
+    messages: list[Values] = []
+    parts: list[Values] = []
+    for entry in entries:
+        text, pictures = content_of(entry, prompt)
+        if isinstance(entry, ToolResult):
+            messages.append({"role": "tool", "tool_call_id": entry.call, "content": text})
+            text = f"What call {entry.call} ({entry.name}) shows, as evidence:" if pictures else ""
+        if text:
+            parts.append({"type": "text", "text": text})
+        parts += [{"type": "image_url", "image_url": {"url": picture.url}} for picture in pictures]
+    if any("image_url" in part for part in parts):
+        messages.append({"role": "user", "content": parts})
+    elif parts:
+        messages.append({"role": "user", "content": "\n\n".join(part["text"] for part in parts)})
+    return messages
+
+
+def _reply(model: Model, entry: Reply) -> Values:
     native = native_for(model, entry) or {}
     signatures = native.get("calls") or [{}] * len(entry.calls)
     calls = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict
 
-from holon.core.entries import Delivered, History, Reply, Usage
+from holon.core.entries import Delivered, History, Reply, ToolResult, Usage
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.providers.base import (
@@ -18,6 +18,7 @@ from holon.providers.base import (
     native_for,
     with_stop_reason,
 )
+from holon.providers.content import content_of
 from holon.providers.transport import failure_in
 
 
@@ -29,7 +30,7 @@ def request(model: Model, prompt: Prompt) -> Request:
         "include": ["reasoning.encrypted_content"],
         "instructions": prompt.system,
         "tools": [{"type": "function", **asdict(tool), "strict": False} for tool in prompt.tools],
-        "input": [item for entry in prompt.history for item in _items(model, entry)],
+        "input": [item for entry in prompt.history for item in _items(model, entry, prompt)],
     }
     if model.max_output_tokens:
         body["max_output_tokens"] = model.max_output_tokens
@@ -38,11 +39,18 @@ def request(model: Model, prompt: Prompt) -> Request:
     return Request(f"{model.base_url}/responses", bearer(model), body)
 
 
-def _items(model: Model, entry: History) -> list[Values]:
+def _user_item(entry: Delivered | ToolResult, prompt: Prompt) -> Values:
+    text, pictures = content_of(entry, prompt)
+    images = [{"type": "input_image", "image_url": picture.url, "detail": "auto"} for picture in pictures]
+    content = [{"type": "input_text", "text": text}, *images] if images else text
     if isinstance(entry, Delivered):
-        return [{"type": "message", "role": "user", "content": entry.text}]
+        return {"type": "message", "role": "user", "content": content}
+    return {"type": "function_call_output", "call_id": entry.call, "output": content}
+
+
+def _items(model: Model, entry: History, prompt: Prompt) -> list[Values]:
     if not isinstance(entry, Reply):
-        return [{"type": "function_call_output", "call_id": entry.call, "output": as_json(entry.result)}]
+        return [_user_item(entry, prompt)]
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": as_json(call.arguments)}
         for call in entry.calls

@@ -24,6 +24,7 @@ _OVERFLOW = re.compile(
     r"context.(length|window|size)|(prompt|input) is too long|request_too_large|maximum number of tokens",
     re.IGNORECASE,
 )
+_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
 _LASTING = re.compile(r"insufficient_quota|billing|credit balance|authentication_error|invalid_request_error")
 
 _pool_for = cache(proxies.pool_for)  # so that the steps of a turn share a connection
@@ -81,7 +82,10 @@ def failure_in(event: Values) -> ModelError:
     """An error inside a reply whose status was 200."""
     overflow, lasting = bool(_OVERFLOW.search(text := json.dumps(event))), bool(_LASTING.search(text))
     return ModelError(
-        f"failed in its reply: {_message(event)}", is_temporary=not (overflow or lasting), overflow=overflow
+        f"failed in its reply: {_message(event)}",
+        is_temporary=not (overflow or lasting),
+        overflow=overflow,
+        may_be_the_images=bool(_IMAGES.search(_message(event))),
     )
 
 
@@ -93,14 +97,20 @@ def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
         message = one_line(body, 300)
     status = response.status
     if status == 413 or (status != 429 and _OVERFLOW.search(body)):
-        return ModelError(f"answered {status}: {message}", is_temporary=False, overflow=True)
+        return ModelError(
+            f"answered {status}: {message}", is_temporary=False, overflow=True, may_be_the_images=status == 413
+        )
     is_temporary = status in (408, 409) or status >= 500 or (status == 429 and "insufficient_quota" not in body)
     try:
         retry_after = urllib3.Retry().get_retry_after(response)
     except urllib3.exceptions.InvalidHeader:
         retry_after = None
     return ModelError(
-        f"answered {status}: {message}", is_temporary=is_temporary, retry_after=retry_after if is_temporary else None
+        f"answered {status}: {message}",
+        is_temporary=is_temporary,
+        retry_after=retry_after if is_temporary else None,
+        # Many servers say only that the content must be a string; llama-server names the image, under status 500.
+        may_be_the_images=status in (400, 415, 422) or (status in (404, 500, 501) and bool(_IMAGES.search(message))),
     )
 
 

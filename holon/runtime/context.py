@@ -9,7 +9,7 @@ from holon.core.entries import Delivered, Message
 from holon.core.items import WorkItem
 from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
-from holon.core.text import one_line
+from holon.core.text import one_line, weight
 from holon.core.times import to_the_second
 from holon.home import config, skills
 from holon.home.store import View
@@ -88,7 +88,7 @@ def _current_item(view: View, room: int) -> str:
         values |= {"verify": check.command, "verify_set_by": check.set_by}
     if name in view.ledger.proofs.claims:
         values["status"] = "you have called it completed, and its check is running; leave its files alone"
-    if framing.weight(values) > shares.ITEM_FIELDS.of(room):
+    if weight(values) > shares.ITEM_FIELDS.of(room):
         for key, value in values.items():
             if isinstance(value, str):
                 values[key] = framing.shortened(value, shares.ONE_FIELD.of(room))

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from holon.core.entries import ModelFailed, Overflowed
+from holon.core.entries import ImagesRefused, ModelFailed, Overflowed
 from holon.core.ledger import Ledger
 from holon.core.models import Model
 from holon.home.store import Change
@@ -23,6 +23,9 @@ def choose(ledger: Ledger, models: list[Model], now: datetime) -> Model:
 
 def after_failure(change: Change, models: list[Model], model: Model, error: ModelError, size: int) -> None:
     turn = change.ledger.turn
+    if error.may_be_the_images:
+        change.record(ImagesRefused(model=repr(model), reason=str(error)))
+        return
     if error.overflow and turn and turn.step.overflows < MOST_OVERFLOWS:
         change.record(Overflowed(model=repr(model), bytes=size))
         return

@@ -3,11 +3,10 @@
 import json
 import re
 from html import escape
-from typing import Any
 
 from holon.core.entries import Message
 from holon.core.records import Values
-from holon.core.text import clip, one_line
+from holon.core.text import clip, one_line, weight
 from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.system import durable
@@ -46,7 +45,7 @@ def fitted_result(agent: Agent, name: str, result: Values, room: int) -> Values:
     """Ids and statuses stay as they are; only long values are cut."""
     if weight(result) <= room:
         return result
-    long = {key: value for key, value in result.items() if weight(value) > SHORTEST_CLIP}
+    long = {key: value for key, value in result.items() if weight(value) > SHORTEST_CLIP and key != "images"}
     texts = {
         key: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for key, value in long.items()
     }
@@ -62,8 +61,3 @@ def fitted_result(agent: Agent, name: str, result: Values, room: int) -> Values:
 
 def shortened(text: str, room: int) -> str:
     return clip(text, max(len(text) * room // weight(text), SHORTEST_CLIP)) if weight(text) > room else text
-
-
-def weight(value: Any) -> int:
-    """Its bytes in a request."""
-    return len(json.dumps(value, ensure_ascii=False).encode())

@@ -19,7 +19,6 @@ from holon.tools import toolbox
 from holon.tools.base import Call
 from holon.work import checkpoints, items, messages, turns
 
-LARGEST_RESULT = 60_000
 MOST_UNFIT_REPLIES = 3
 
 
@@ -35,14 +34,13 @@ def step(run: Run, settings: Settings) -> None:
 
 
 def _act(run: Run, call: ToolCall) -> None:
-    key = run.turn.step.key_of(call)
-    circumstances = Call(
-        run.store, Actor("agent", run.agent.name), key, run.changing, run.signals.sleep, items.require_not_called_off
-    )
+    key, room = run.turn.step.key_of(call), run.turn.step.result_room
+    actor = Actor("agent", run.agent.name)
+    circumstances = Call(run.store, actor, key, run.changing, run.signals.sleep, items.require_not_called_off, room)
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         name = f"result-{run.turn.step.seq}-{call.id}.txt"
-        result = framing.fitted_result(run.agent, name, masked(change.provider_keys, result), run.turn.step.result_room)
+        result = framing.fitted_result(run.agent, name, masked(change.provider_keys, result), room)
         change.record(ToolResult(call=call.id, name=call.name, result=result))
 
 
@@ -58,7 +56,7 @@ def _ask(run: Run, settings: Settings) -> None:
             return
         upkeep.catch_up(change, run.awake_since)
         model = fallback.choose(change.ledger, models, change.now)
-        window = Window(change.ledger, model, context.system_prompt(change), tools)
+        window = Window(change, model, context.system_prompt(change), tools)
         delivery = context.delivery(change, run.turn, window.room)
         # With only a summary left there is nothing more to drop, and the server has the last word.
         fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
@@ -76,7 +74,7 @@ def _ask(run: Run, settings: Settings) -> None:
         with run.changing() as change:
             fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
         return
-    reply.result_room = min(shares.RESULTS.of(window.room) // max(len(reply.calls), 1), LARGEST_RESULT)
+    reply.result_room = shares.RESULTS.of(window.room) // max(len(reply.calls), 1)
     with run.changing() as change:
         budget.charge(change, run.turn, reply, settings)
         if replies.why_unfit(reply):

@@ -28,7 +28,7 @@ def next_request(store: Store) -> tuple[Request, int, int]:
     for call in list(ledger.turn.step.calls):
         change.record(ToolResult(call=call.id, name=call.name, result={"status": "not known yet"}))
     model = fallback.choose(ledger, config.read_models(store.agent, settings), change.now)
-    window = Window(ledger, model, context.system_prompt(change), tools)
+    window = Window(change, model, context.system_prompt(change), tools)
     if not window.holds(context.delivery(change, ledger.turn, window.room)):
         change.record(window.compaction())
     if delivery := context.delivery(change, ledger.turn, window.room):

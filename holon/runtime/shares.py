@@ -19,6 +19,7 @@ ONE_MESSAGE = Share(one_in=8)  # no message is cut shorter than this
 
 # Of the room, for the history.
 RESULTS = Share(one_in=3)  # of all the calls in one reply
+IMAGES = Share(one_in=3)
 SUMMARY = Share(one_in=8)
 KEPT_WITH_LATEST_STEP = Share(one_in=2)  # by a compaction
 KEPT_WITH_EARLIER_STEPS = Share(one_in=5)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from holon.core import gallery
 from holon.core.entries import Compacted, Delivered, History, Reply
 from holon.core.errors import HolonError
-from holon.core.ledger import Ledger
+from holon.core.images import Image
 from holon.core.models import Model
 from holon.core.narration import narrate
 from holon.core.schemas import ToolSpec
 from holon.core.text import one_line
+from holon.home.attachments import present_place
+from holon.home.store import View
 from holon.providers import client
 from holon.providers.base import Prompt
 from holon.runtime import context, framing, shares
@@ -20,12 +23,14 @@ WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted insi
 
 
 class Window:
-    def __init__(self, ledger: Ledger, model: Model, system: str, tools: list[ToolSpec]) -> None:
-        self.ledger = ledger
+    def __init__(self, view: View, model: Model, system: str, tools: list[ToolSpec]) -> None:
+        self.agent = view.agent
+        self.ledger = view.ledger
         self.model = model
         self.system = system
         self.tools = tools
-        measured = ledger.models.measures.get(repr(model))
+        measured = self.ledger.models.measures.get(repr(model))
+        self.refused_images_at = measured.refused_images_at if measured else 0
         self.bytes_per_token = measured.bytes_per_token if measured else client.BYTES_PER_TOKEN
         self.budget = int((model.context_tokens - model.reserved_tokens) * self.bytes_per_token)
         if measured and measured.most_bytes:
@@ -38,14 +43,16 @@ class Window:
             )
 
     def prompt(self, history: Sequence[History] | None = None) -> Prompt:
-        return Prompt(self.system, self.tools, self.ledger.history if history is None else history)
+        history = self.ledger.history if history is None else history
+        return Prompt(self.system, self.tools, history, self._withheld(history), self._read_image)
 
     def size(self, history: Sequence[History]) -> int:
-        return client.size(self.model, self.prompt([*history, Delivered(messages=[], text=".")]))
+        prompt = self.prompt([*history, Delivered(messages=[], text=".")])
+        return client.size(self.model, prompt, self.bytes_per_token)
 
     def holds(self, delivery: Delivered | None) -> bool:
         history = [*self.ledger.history, *filter(None, [delivery])]
-        is_far_from_full = client.weight(history) * WORST_SWELLING < self.room  # spares building the request twice
+        is_far_from_full = self._weight(history) * WORST_SWELLING < self.room  # spares building the request twice
         return is_far_from_full or self.size(history) <= self.budget
 
     def kept(self) -> int:
@@ -53,7 +60,7 @@ class Window:
         history, kept, weight = self.ledger.history, 0, 0
         latest_step = max((index for index, entry in enumerate(history) if isinstance(entry, Reply)), default=0)
         for index in range(len(history) - 1, 0, -1):
-            weight += client.weight(history[index])
+            weight += self._weight([history[index]])
             share = shares.KEPT_WITH_LATEST_STEP if index >= latest_step else shares.KEPT_WITH_EARLIER_STEPS
             if weight > share.of(self.room):
                 break
@@ -79,6 +86,35 @@ class Window:
             model=repr(self.model),
             usage=summary.usage if summary else None,
         )
+
+    def _withheld(self, history: Sequence[History]) -> dict[tuple[int, str], str]:
+        images = gallery.images_in(history)
+        reasons = {one: reason for one in images if (reason := self._why_unseen(one))}
+        if seen := [one for one in images if one not in reasons]:
+            for one in gallery.crowded_out(seen, self._image_tokens):
+                reasons[one] = "newer images have taken its room; ReadFile shows it again"
+        return {(one.seq, one.image.path): reason for one, reason in reasons.items()}
+
+    def _why_unseen(self, placed: gallery.Placed) -> str:
+        if not self.model.vision:
+            return "this model cannot see images; say so if it matters, and do not guess what it shows"
+        if 0 < placed.seq < self.refused_images_at:
+            return "the server refused a request that held it; say so if it matters, and do not guess what it shows"
+        if placed.image.tokens > self._image_tokens:
+            return "it is too large for this model's window; scale it down with a command"
+        return "" if present_place(self.agent, placed.image.path).exists() else "it is no longer kept"
+
+    def _read_image(self, image: Image) -> bytes:
+        return present_place(self.agent, image.path).read_bytes()
+
+    def _weight(self, entries: Sequence[History]) -> int:
+        """Roughly their size in a request."""
+        tokens = sum(one.image.tokens for one in gallery.images_in(entries) if not self._why_unseen(one))
+        return client.weight(entries) + int(tokens * self.bytes_per_token)
+
+    @property
+    def _image_tokens(self) -> int:
+        return int(shares.IMAGES.of(self.room) / self.bytes_per_token)
 
     @property
     def _summary_room(self) -> int:

@@ -6,9 +6,12 @@ from contextlib import AbstractContextManager
 from typing import ClassVar
 
 from holon.core.actors import Actor
+from holon.core.ledger.turn import LARGEST_RESULT
 from holon.core.records import Record, Values
 from holon.home.store import Change, Store, View
 from holon.work import changes
+
+SHORT_FIELDS = 600  # bytes that a result's ids, paths and remarks may take
 
 
 class Call:
@@ -22,6 +25,7 @@ class Call:
         changing: Callable[[Actor], AbstractContextManager[Change]] | None = None,
         sleep: Callable[[float], None] = time.sleep,
         precondition: Callable[[View], None] = lambda view: None,
+        room: int = LARGEST_RESULT,
     ) -> None:
         self.store = store
         self.actor = actor
@@ -29,6 +33,7 @@ class Call:
         self._changing = changing  # a runner's, which first makes sure that the turn is still its own
         self.sleep = sleep
         self.precondition = precondition  # of effects that have not begun
+        self.text_room = max(room - SHORT_FIELDS, room // 2)  # in bytes of a request, for the result's long text
 
     def changing(self) -> AbstractContextManager[Change]:
         return self._changing(self.actor) if self._changing else changes.changing(self.store, self.actor)

@@ -1,5 +1,7 @@
 """The three model APIs as a server sees them: reading and judging a request, and streaming a reply."""
 
+import base64
+import io
 import json
 import re
 from dataclasses import dataclass, field
@@ -23,10 +25,12 @@ class Request:
     headers: dict
     system: str = ""
     history: list = field(default_factory=list)
+    images: list = field(default_factory=list)  # the bytes of each
+    tool_messages: list = field(default_factory=list)  # as the model reads them
 
     @property
     def tokens(self):
-        return len(json.dumps(self.body)) // 4
+        return (len(json.dumps(self.body)) - sum(map(len, self.images)) * 4 // 3) // 4 + 1000 * len(self.images)
 
     @property
     def is_for_a_summary(self):
@@ -48,6 +52,38 @@ class Request:
 
     def latest(self, key):
         return next(result[key] for result in reversed(self.results) if key in result)
+
+    def add_result(self, call_id, content):
+        """The long text goes back under the key that `holon tool` gives it."""
+        self.tool_messages.append(text := self.text_of(content))
+        line, _, long_text = text.partition("\n")
+        result = json.loads(line)
+        if long_text and "error" in result and "task_id" not in result:
+            result["error"] += "\n" + long_text
+        elif long_text:
+            result["output" if "task_id" in result else "brief" if "work_item_id" in result else "content"] = long_text
+        self.history.append(("result", call_id, result))
+
+    def text_of(self, content):
+        """Of a string, or of parts, whose images are judged and noted."""
+        parts = [{"text": content}] if isinstance(content, str) else content
+        for part in parts:
+            if source := part.get("source"):
+                self._add_image(source["media_type"], source["data"])
+            elif url := part.get("image_url"):
+                url = url["url"] if self.api == "openai-chat" else url
+                self._add_image(*url.removeprefix("data:").split(";base64,"))
+        return "\n\n".join(part["text"] for part in parts if "text" in part)
+
+    def _add_image(self, media_type, encoded):
+        from PIL import Image
+
+        self.images.append(data := base64.b64decode(encoded, validate=True))
+        with Image.open(io.BytesIO(data)) as image:
+            image.load()
+            require(media_type in ("image/png", "image/jpeg", "image/webp"), f"{media_type} is not supported")
+            require(image.get_format_mimetype() == media_type, "the image is not of its media type")
+            require(len(encoded) <= 5 * 10**6 and max(image.size) <= 2000, "the image is too large")
 
 
 def read_request(path, body, headers):
@@ -85,14 +121,15 @@ def _read_chat(body, headers):
     request = Request("openai-chat", body, headers, system["content"])
     for message in messages:
         if message["role"] == "tool":
-            request.history.append(("result", message["tool_call_id"], json.loads(message["content"])))
+            require(isinstance(message["content"], str), "a tool message holds only text")
+            request.add_result(message["tool_call_id"], message["content"])
         elif message["role"] == "assistant":
             require(message.get("tool_calls") != [], "tool_calls must not be empty")
             functions = [(call["id"], call["function"]) for call in message.get("tool_calls", [])]
             calls = [(call_id, call["name"], json.loads(call["arguments"])) for call_id, call in functions]
             request.history.append(("assistant", message["content"] or "", calls))
         else:
-            request.history.append(("user", message["content"]))
+            request.history.append(("user", request.text_of(message["content"])))
     return request
 
 
@@ -113,7 +150,10 @@ def _read_anthropic(body, headers):
             continue
         for block in blocks:
             if block["type"] == "tool_result":
-                request.history.append(("result", block["tool_use_id"], json.loads(block["content"])))
+                require(isinstance(block["content"], str) or not block.get("is_error"), "an error holds only text")
+                request.add_result(block["tool_use_id"], block["content"])
+            elif block["type"] == "image":
+                request.text_of([block])
             else:
                 request.history.append(("user", block["text"]))
     return request
@@ -124,7 +164,7 @@ def _read_responses(body, headers):
     history = request.history
     for item in body["input"]:
         if item["type"] == "function_call_output":
-            history.append(("result", item["call_id"], json.loads(item["output"])))
+            request.add_result(item["call_id"], item["output"])
         elif item["type"] == "function_call":
             if history[-1][0] != "assistant":
                 history.append(("assistant", "", []))
@@ -135,7 +175,7 @@ def _read_responses(body, headers):
             content = item["content"]
             history.append(("assistant", content if isinstance(content, str) else content[0]["text"], []))
         else:
-            history.append(("user", item["content"]))
+            history.append(("user", request.text_of(item["content"])))
     return request
 
 

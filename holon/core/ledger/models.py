@@ -10,6 +10,7 @@ class Measure(Part):
     bytes_per_token: float = 3.0
     most_bytes: int = 0  # somewhat less than a request that overflowed its window
     truncates: bool = False
+    refused_images_at: int = 0  # a `seq`
 
 
 class Models(Part):
@@ -27,6 +28,8 @@ def fold(models: Models, entry: e.Entry) -> None:
             measure.truncates = ratio > IMPLAUSIBLE_RATIO
         case e.Overflowed():
             models.measures.setdefault(entry.model, Measure()).most_bytes = entry.bytes * 4 // 5
+        case e.ImagesRefused():
+            models.measures.setdefault(entry.model, Measure()).refused_images_at = entry.seq
         case e.ModelFailed():
             models.failed[entry.model] = entry
         case e.SetupSeen() | e.Started(on_trial=False):  # the operator may have changed the server

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from msgspec import field
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from holon.core import entries as e
@@ -13,6 +14,7 @@ from holon.core.ledger.parts import Part, rename_owner
 from holon.core.records import Values
 
 AFTER_APPROVAL = "not run: an earlier call awaits approval"
+LARGEST_RESULT = 60_000
 
 State = Literal["asking", "calling", "ending", "paused"]
 
@@ -44,9 +46,15 @@ class Step(Part):
     calls: list[e.ToolCall] = []  # those that have no result yet
     text: str = ""
     unsettled: list[str] = []  # in words, the calls that have failed or still run
-    result_room: int = 0  # in bytes, for each call
+    room_left: int = 0  # in bytes, for the results that are to come
+    least_room: int = 0  # which is held back for each of them
     overflows: int = 0  # of the request that is to follow
     compactions: int = 0  # since the reply or the last overflow
+
+    @property
+    def result_room(self) -> int:
+        """For the next call's result. Most results are short, so one that is long may take more than its part."""
+        return min(max(self.room_left - self.least_room * (len(self.calls) - 1), self.least_room), LARGEST_RESULT)
 
     def key_of(self, call: e.ToolCall) -> str:
         """The idempotency key under which the call's effects are journalled."""
@@ -56,10 +64,12 @@ class Step(Part):
 def _fold_step(step: Step, entry: e.Entry) -> None:
     match entry:
         case e.Reply():
-            step.seq, step.calls, step.result_room = entry.seq, list(entry.calls), entry.result_room
+            step.seq, step.calls = entry.seq, list(entry.calls)
+            step.room_left, step.least_room = entry.result_room * len(entry.calls), entry.result_room // 2
             step.text, step.unsettled = entry.text, []
             step.overflows = step.compactions = 0
         case e.ToolResult():
+            step.room_left -= len(encode(entry.result))
             if unsettled := _why_unsettled(step.calls.pop(0), entry.result):
                 step.unsettled.append(unsettled)
         case e.Yielded(at_once=True):
