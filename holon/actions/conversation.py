@@ -1,5 +1,6 @@
 """Speaking to an agent: prompts and answers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from holon.home.store import Change, Store
 from holon.views.base import fields_as_json
 from holon.work import prompts, questions
 from holon.work.changes import changing, once
+from holon.work.enclosures import Upload
 
 
 class Receipt(Struct):
@@ -27,12 +29,19 @@ class Sent(NamedTuple):
 
 
 def prompt(
-    actor: Actor, store: Store, text: str, *, work_item: str = "", external: bool = False, key: str | None = None
+    actor: Actor,
+    store: Store,
+    text: str,
+    *,
+    work_item: str = "",
+    external: bool = False,
+    key: str | None = None,
+    uploads: Sequence[Upload] = (),
 ) -> Sent:
     """Any agent may send one to any other, where it counts as evidence."""
 
     def send(change: Change) -> Values:
-        message = prompts.prompt(change, text, work_item=work_item, external=external)
+        message = prompts.prompt(change, text, work_item=work_item, external=external, uploads=uploads)
         return fields_as_json(_sent(change, message).receipt)
 
     with changing(store, actor, by_anyone=True) as change:

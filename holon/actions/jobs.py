@@ -1,5 +1,6 @@
 """A job for `holon run`: a prompt that gets a turn of its own, in a directory of its own."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from holon.admin import agents
@@ -16,10 +17,18 @@ from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
 from holon.work import callbacks, checkpoints, control, items, messages, prompts, tasks, timers, workspaces
 from holon.work.changes import changing
+from holon.work.enclosures import Upload
 
 
 def submit(
-    actor: Actor, home: Home, text: str, name: str | None, template: str | None, workspace: Path | None, verify: str
+    actor: Actor,
+    home: Home,
+    text: str,
+    name: str | None,
+    template: str | None,
+    workspace: Path | None,
+    verify: str,
+    uploads: Sequence[Upload] = (),
 ) -> tuple[Store, Message]:
     """Nothing is written unless the job can run."""
     messages.check_text(text)
@@ -35,7 +44,9 @@ def submit(
     with changing(store, actor, by_anyone=True) as change:
         if not workspace and (own := workspaces.configured(agent)):
             directory = workspaces.existing(own)
-        return store, prompts.prompt(change, text, job=Job(new_id("job"), str(directory), verify=verify))
+        return store, prompts.prompt(
+            change, text, job=Job(new_id("job"), str(directory), verify=verify), uploads=uploads
+        )
 
 
 def call_off(actor: Actor, agent: Agent, job: Job) -> None:

@@ -243,6 +243,17 @@ class SetupSeen(Base, kw_only=True):
     digests: dict[str, str]
 
 
+class Ordered(Base, kw_only=True):
+    """Words of the operator's are added to the standing orders."""
+
+    text: str
+    file: str
+    digest: str  # of the file with them, so that the addition is not taken for an edit by hand
+
+    def __str__(self) -> str:
+        return f'new standing order: "{self.text}" To withdraw it, delete its line in {self.file}'
+
+
 class TrackedFileWritten(Base, kw_only=True):
     path: str  # relative to the agent
 
@@ -448,7 +459,8 @@ class Applied(Base, kw_only=True):
     """Every earlier entry's effect on the files is on disk."""
 
 
-Effect = Created | Changed | Briefed | Reopened | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
+_OnDocuments = Created | Changed | Briefed | Reopened | Ordered
+Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
 _OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed

@@ -19,7 +19,7 @@ def narrate(entry: e.Entry) -> tuple[str, str] | None:
 
 
 def is_conversation(entry: e.Entry) -> bool:
-    return isinstance(entry, e.Message | e.Reply | e.ToolResult | e.TurnEnded | e.Briefed | e.Parked)
+    return isinstance(entry, e.Message | e.Reply | e.ToolResult | e.TurnEnded | e.Briefed | e.Parked | e.Ordered)
 
 
 def _conversation(entry: e.Entry) -> tuple[str, str] | None:
@@ -65,6 +65,8 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "check", f"{entry.work_item}: {entry.run.command} {entry.run.result}"
         case e.Checkpoint() if entry.trouble and entry.by:
             return "checkpoint", f"none, as {entry.trouble}"
+        case e.Ordered():
+            return "remembered", str(entry)
         case e.Approved():
             return "task", f"{entry.id} approved"
         case e.HookFailed():

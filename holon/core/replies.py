@@ -5,7 +5,7 @@ import re
 from holon.core.entries import Reply
 
 # Their results tell the model nothing, so what it wrote beside them was not waiting on them.
-RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting")
+RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting", "Remember")
 LONGEST_ANNOUNCEMENT = 200
 
 _ANNOUNCEMENT = (

@@ -7,12 +7,15 @@ not UTF-8. What it writes back must not cost the file any of those.
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
+from functools import cached_property
 
 from holon.core.errors import HolonError
 from holon.core.masking import masked
+from holon.core.near_misses import account_of_matches, account_of_miss
 from holon.core.text import sniff_encoding
 
 _BYTE_ORDER_MARK, _NOT_UTF_8 = "\ufeff", "\ufffd"
+_LONGEST_LINE = 100_000  # in which a line's own ending is looked for
 _OMISSION = r"\[… (?:\d+ characters omitted …|the rest of this line is omitted)\]"
 
 
@@ -53,35 +56,54 @@ class TextFile:
             raise HolonError(f"not written: the text has a mark where a part of {self.name} was left out; use EditFile")
         return self._encoded(text)
 
-    def edited(self, old_text: str, new_text: str) -> bytes:
-        start, end = self._find(old_text)
+    def edited(self, old_text: str, new_text: str, *, replace_all: bool = False) -> bytes:
+        pieces, position = [], 0
+        for start, end in self._find(old_text, replace_all):
+            pieces += [self.text[position:start], self._replacement(start, end, old_text, new_text)]
+            position = end
+        return self._encoded("".join(pieces) + self.text[position:])
+
+    def _replacement(self, start: int, end: int, old_text: str, new_text: str) -> str:
         old = self.text[start:end]
         if old == old_text and old_text.replace("\r", "") == new_text.replace("\r", ""):
             new = new_text  # the line endings are the very thing to change
         else:
-            ending = self._usual_ending(old) or self._usual_ending(self._line_from(end))
-            new = self._in_place_of(old, new_text, ending or self._usual_ending(self.text))
+            ending = self._usual_ending(old) or self._usual_ending(self._end_of_line(end))
+            new = self._in_place_of(old, new_text, ending or self._ending_of_file)
         if old.startswith(_BYTE_ORDER_MARK) and not new.startswith(_BYTE_ORDER_MARK):
             new = _BYTE_ORDER_MARK + new
         if old.endswith("\r") and self.text.startswith("\n", end) and not new.endswith("\r"):
             new += "\r"
-        return self._encoded(self.text[:start] + new + self.text[end:])
+        return new
 
-    def _find(self, wanted: str) -> tuple[int, int]:
+    def _find(self, wanted: str, replace_all: bool) -> list[tuple[int, int]]:
         """Where it stands, whatever its line endings."""
+        if not wanted:
+            raise HolonError("old_text is empty; give the text to replace, or write the whole file with WriteFile")
         pattern = re.compile(self.line_end.join(map(re.escape, re.split(rf"{self.line_end}|\n", wanted))))
         readable = _readable(self.text)
-        if not wanted or not (found := pattern.search(readable)):
-            if wanted and pattern.search(masked(self.keys, readable)):
+        if not (matches := [found.span() for found in pattern.finditer(readable)]):
+            if pattern.search(masked(self.keys, readable)):
                 raise HolonError(f"the asterisks in old_text stand for a secret in {self.name}; leave them out of it")
-            raise HolonError(f"old_text is not in {self.name}; read the file, and copy the text exactly")
-        second_letter = found.start() + (2 if found[0].startswith("\r\n") else 1)
-        if pattern.search(readable, second_letter):
-            raise HolonError(f"old_text occurs more than once in {self.name}; include more of what surrounds it")
-        return found.span()
+            raise HolonError(f"old_text is not in {self.name}{account_of_miss(self._masked_lines(), wanted)}")
+        start, end = matches[0]
+        second_letter = start + (2 if readable.startswith("\r\n", start) else 1)
+        if not replace_all and (second := pattern.search(readable, second_letter)):  # it may overlap the first
+            starts = sorted({second.start(), *(start for start, _ in matches)})
+            account = account_of_matches(self._masked_lines(), starts, end - start)
+            raise HolonError(f"old_text occurs more than once in {self.name}{account}")
+        return matches
 
-    def _line_from(self, start: int) -> str:
-        return self.text[start : self.text.find("\n", start) + 1]
+    def _masked_lines(self) -> list[str]:
+        return masked(self.keys, self.lines())
+
+    def _end_of_line(self, position: int) -> str:
+        end = self.text.find("\n", position, position + _LONGEST_LINE) + 1
+        return self.text[max(end - 2, position) : end]
+
+    @cached_property
+    def _ending_of_file(self) -> str:
+        return self._usual_ending(self.text)
 
     def _usual_ending(self, text: str) -> str:
         return next((ending for ending, _ in Counter(re.findall(self.line_end, text)).most_common(1)), "")

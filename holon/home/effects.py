@@ -4,7 +4,7 @@ import msgspec
 
 from holon.core import entries as e
 from holon.core.timers import Timer
-from holon.home import documents
+from holon.home import documents, standing_orders
 from holon.home.folders import Folder, ItemFolder
 from holon.home.layout import Agent
 from holon.system import durable
@@ -25,6 +25,8 @@ def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[
             durable.write(agent.brief(effect.work_item), effect.text.encode())
         case e.Reopened():
             durable.remove(agent.brief(effect.work_item))
+        case e.Ordered():
+            standing_orders.append(agent, effect.text)
         case e.TaskStarted():
             durable.write(agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
         case e.TaskStopping():

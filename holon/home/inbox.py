@@ -37,6 +37,10 @@ def empty(agent: Agent) -> None:
         durable.sync_folder(agent.inbox)
 
 
+def original_name(arrived: Path) -> str:
+    return arrived.name.partition("-")[2].rpartition("-")[0]
+
+
 def is_being_written(path: Path) -> bool:
     """Whether some process has the file open for writing. Linux tells by refusing a read lease."""
     if sys.platform != "linux" or not path.is_file():

@@ -79,6 +79,7 @@ class Place:
 class Agent:
     path = Place(".")
     role = Place("AGENTS.md")
+    standing_orders = Place("standing-orders.md")
     config = Place("agent.toml")
     work_items = Place("work-items")
     timers = Place("timers")

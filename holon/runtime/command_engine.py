@@ -10,14 +10,16 @@ from holon.core.names import new_id
 from holon.core.settings import Settings
 from holon.core.text import clip, with_detail
 from holon.core.times import format_instant
+from holon.home import skills
 from holon.home.store import Change
 from holon.runtime import parking
 from holon.runtime.run import Run
 from holon.tasks import output
 from holon.tasks.control import Keeper, TaskState
+from holon.views import bearings, memory
 from holon.views.base import as_json
 from holon.views.items import one_item
-from holon.work import checkpoints, circles, tasks, turns, workspaces
+from holon.work import checkpoints, circles, enclosures, guidance, orders, tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
 KILLED = (137, 143)  # by SIGKILL or SIGTERM
@@ -27,8 +29,9 @@ def step(run: Run, settings: Settings) -> None:
     earlier = list(run.store.ledger.tasks_in_role("engine"))
     if not earlier:
         checkpoints.before_change(run.store)
+        surroundings = bearings.of_workspace(run.store.view())
         with run.changing() as change:
-            _start(run, change, settings)
+            _start(run, change, settings, surroundings)
         return
     keeper = Keeper(run.agent, earlier[0])  # this turn's, or an aborted one's that has yet to die
     keeper.wait(float("inf"), run.signals.sleep)
@@ -40,7 +43,7 @@ def step(run: Run, settings: Settings) -> None:
             _conclude(change, keeper, state)
 
 
-def _start(run: Run, change: Change, settings: Settings) -> None:
+def _start(run: Run, change: Change, settings: Settings, surroundings: str) -> None:
     if not run.turn.given.messages:  # a repeated run gets the same ones
         change.record(Delivered(messages=[message.id for message in turns.deliverable(change)]))
         if circles.is_warning_due(change.ledger):
@@ -59,9 +62,16 @@ def _start(run: Run, change: Change, settings: Settings) -> None:
                 "work_item_id": message.work_item or None,
                 "question": message.question or None,
             }
-            for message in run.turn.given.messages
+            for given in run.turn.given.messages
+            for message in (given, *enclosures.as_messages(run.agent, given))
         ],
         "work_item": as_json(one_item(change, current)) if current else None,
+        "local_time": bearings.local_time(change.now),
+        "bearings": surroundings,
+        "standing_orders": orders.in_force(run.agent),
+        "notes": memory.notes(change),
+        "guidance": [{"path": str(guide.path), "text": guide.text} for guide in guidance.of_workspace(change)],
+        "skills": [{"path": str(skill.path), "description": skill.description} for skill in skills.read(run.agent)[0]],
     }
     spec = TaskStarted(
         id=new_id("engine"),

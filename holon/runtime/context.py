@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from holon.core.entries import Delivered, Message
 from holon.core.items import WorkItem
@@ -11,10 +12,11 @@ from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line, weight
 from holon.core.times import to_the_second
-from holon.home import config, skills
 from holon.home.store import View
-from holon.runtime import framing, shares
-from holon.work import callbacks, timers, turns, workspaces
+from holon.runtime import briefings, framing, shares
+from holon.runtime.window import Window
+from holon.views import bearings
+from holon.work import callbacks, enclosures, timers, turns, workspaces
 
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
@@ -23,25 +25,19 @@ SHORTEST_STEP = 24
 REPEATED = 5  # of the messages that it has read before
 
 
-@cache
-def wording(name: str) -> str:
-    return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8")
+def delivery(view: View, turn: Turn, window: Window, surroundings: str) -> Delivered | None:
+    """What the model must be told before its next step. `surroundings` are its bearings, if those are due."""
+    besides = briefings.due(view, turn, window.room, window.fullness(), surroundings)
+    news = _news(view, turn, window.room)
+    if not besides:
+        return news
+    news = news or Delivered(messages=[])
+    text = "\n\n".join(filter(None, [*(briefing.text for briefing in besides), news.text]))
+    return replace(news, text=text, briefings={briefing.subject: briefing.digest for briefing in besides})
 
 
-def system_prompt(view: View) -> str:
-    agent = view.agent
-    role = config.read_role(agent) or "A careful general assistant."
-    parts = [wording("system").format(agent=agent.name, memory=agent.memory, role=role)]
-    if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
-        parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
-    path = workspaces.location(view) / "AGENTS.md"
-    if (guidance := workspaces.guidance_reader(view)(path)) and path.resolve() != agent.role.resolve():
-        parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")
-    return "\n".join(parts)
-
-
-def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
-    """What the model must be told before its next step, in about two thirds of `room` bytes at most."""
+def _news(view: View, turn: Turn, room: int) -> Delivered | None:
+    """The state and the messages, in about two thirds of `room` bytes at most."""
     new, name = turns.deliverable(view, shares.MESSAGES_OF_ONE_KIND.of(room)), view.ledger.current
     item = _current_item(view, shares.CURRENT_ITEM.of(room))
     mark, last_mark = f"{name}:{zlib.crc32(item.encode()):x}", _last_mark(view)
@@ -51,14 +47,25 @@ def delivery(view: View, turn: Turn, room: int) -> Delivered | None:
     is_unchanged = mark == last_mark
     if name and is_unchanged:
         item = f"Current WorkItem {name}: as shown before."
-    state = [f"Workspace: {workspaces.location(view)}", item, *_other_work(view, shares.OTHER_WORK.of(room))]
-    messages = new if turn.given.is_in_history else _still_needed(view, turn) + new
+    state = [f"Local time: {bearings.local_time(view.now)}", f"Workspace: {workspaces.location(view)}", item]
+    state += _other_work(view, shares.OTHER_WORK.of(room))
+    told = new if turn.given.is_in_history else _still_needed(view, turn) + new
+    parts = [framing.frame("state", "\n".join(state), at=to_the_second(view.now)), *_framed(view, told, room)]
+    return Delivered(
+        messages=[message.id for message in new],
+        text="\n\n".join(parts),
+        shown="" if is_unchanged else mark,
+        images=[file.image for message in told for file in message.files if file.image],
+    )
+
+
+def _framed(view: View, messages: list[Message], room: int) -> Iterator[str]:
     equal_part = shares.MESSAGES.of(room) // max(len(messages), 1)
-    room_for_each = min(max(equal_part, shares.ONE_MESSAGE.of(room)), LONGEST_MESSAGE)
-    parts = [framing.frame("state", "\n".join(state), at=to_the_second(view.now))]
-    parts += [framing.framed(view.agent, message, room_for_each) for message in messages]
-    text = "\n\n".join(parts)
-    return Delivered(messages=[message.id for message in new], text=text, shown="" if is_unchanged else mark)
+    room_for_each = max(equal_part, shares.ONE_MESSAGE.of(room))
+    for message in messages:
+        yield framing.framed(view.agent, message, min(room_for_each, LONGEST_MESSAGE))
+        for file in enclosures.as_messages(view.agent, message):
+            yield framing.framed(view.agent, file, room_for_each // len(message.files))
 
 
 def _last_mark(view: View) -> str:

@@ -6,10 +6,11 @@ from html import escape
 
 from holon.core.entries import Message
 from holon.core.records import Values
-from holon.core.text import clip, one_line, weight
+from holon.core.text import clip, one_line, start_that_fits, weight
 from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.system import durable
+from holon.work.guidance import Guide
 
 SHORTEST_CLIP = 200
 
@@ -39,6 +40,12 @@ def fitted(agent: Agent, name: str, text: str, room: int) -> str:
         return text
     durable.write(whole := agent.attachments / name, text.encode())
     return f"{shortened(text, room)}\n[The whole text is in {whole}]"
+
+
+def guide_text(guide: Guide, room: int) -> str:
+    if (start := start_that_fits(guide.text, room)) == guide.text:
+        return start
+    return f"{start}\n[… cut off here; read the rest in {guide.path}]"
 
 
 def fitted_result(agent: Agent, name: str, result: Values, room: int) -> Values:

@@ -11,7 +11,7 @@ from holon.home import config, inbox, live
 from holon.home.store import Change
 from holon.providers import client
 from holon.providers.base import ModelError
-from holon.runtime import budget, circling, context, fallback, framing, shares, upkeep
+from holon.runtime import briefings, budget, circling, context, fallback, framing, shares, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
 from holon.system import durable
@@ -36,7 +36,9 @@ def step(run: Run, settings: Settings) -> None:
 def _act(run: Run, call: ToolCall) -> None:
     key, room = run.turn.step.key_of(call), run.turn.step.result_room
     actor = Actor("agent", run.agent.name)
-    circumstances = Call(run.store, actor, key, run.changing, run.signals.sleep, items.require_not_called_off, room)
+    circumstances = Call(
+        run.store, actor, key, run.changing, run.signals.sleep, items.require_not_called_off, room, is_the_models=True
+    )
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
         name = f"result-{run.turn.step.seq}-{call.id}.txt"
@@ -51,13 +53,14 @@ def _ask(run: Run, settings: Settings) -> None:
     durable.require_room(run.agent.state)
     checkpoints.after_checks(run.store)
     circling.look_at_files_if_in_doubt(run)
+    surroundings = briefings.bearings_if_due(run.store.view(), run.turn)
     with run.changing() as change:
         if budget.park_if_spent(change, settings):
             return
         upkeep.catch_up(change, run.awake_since)
         model = fallback.choose(change.ledger, models, change.now)
-        window = Window(change, model, context.system_prompt(change), tools)
-        delivery = context.delivery(change, run.turn, window.room)
+        window = Window(change, model, tools)
+        delivery = context.delivery(change, run.turn, window, surroundings)
         # With only a summary left there is nothing more to drop, and the server has the last word.
         fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
         if fits and delivery:

@@ -6,7 +6,7 @@ from holon.home import config
 from holon.home.store import Store
 from holon.providers import client
 from holon.providers.base import Request
-from holon.runtime import context, fallback
+from holon.runtime import briefings, context, fallback
 from holon.runtime.window import Window
 from holon.tools import toolbox
 from holon.work import hand_edits, turns
@@ -28,10 +28,10 @@ def next_request(store: Store) -> tuple[Request, int, int]:
     for call in list(ledger.turn.step.calls):
         change.record(ToolResult(call=call.id, name=call.name, result={"status": "not known yet"}))
     model = fallback.choose(ledger, config.read_models(store.agent, settings), change.now)
-    window = Window(change, model, context.system_prompt(change), tools)
-    if not window.holds(context.delivery(change, ledger.turn, window.room)):
+    window = Window(change, model, tools)
+    if not window.holds(context.delivery(change, ledger.turn, window, briefings.bearings_if_due(change, ledger.turn))):
         change.record(window.compaction())
-    if delivery := context.delivery(change, ledger.turn, window.room):
+    if delivery := context.delivery(change, ledger.turn, window, briefings.bearings_if_due(change, ledger.turn)):
         change.record(delivery)
     tokens = int(window.size(ledger.history) / window.bytes_per_token)
     return client.request(model, window.prompt()), tokens, model.context_tokens

@@ -16,6 +16,9 @@ OTHER_WORK = Share(one_in=8)  # the lists of items, tasks, timers and callbacks
 MESSAGES = Share(one_in=4)
 MESSAGES_OF_ONE_KIND = Share(one_in=8)  # beyond this, the rest wait for the next step
 ONE_MESSAGE = Share(one_in=8)  # no message is cut shorter than this
+BEARINGS = Share(one_in=16)
+NOTES = Share(one_in=16)
+GUIDANCE = Share(one_in=12)  # of subfolders
 
 # Of the room, for the history.
 RESULTS = Share(one_in=3)  # of all the calls in one reply

@@ -14,7 +14,9 @@ from holon.home.attachments import present_place
 from holon.home.store import View
 from holon.providers import client
 from holon.providers.base import Prompt
-from holon.runtime import context, framing, shares
+from holon.runtime import framing, shares
+from holon.runtime.system_prompt import system_prompt
+from holon.runtime.wording import wording
 
 LEAST_ROOM = 3000
 LONGEST_SUMMARY = 12_000
@@ -23,11 +25,11 @@ WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted insi
 
 
 class Window:
-    def __init__(self, view: View, model: Model, system: str, tools: list[ToolSpec]) -> None:
+    def __init__(self, view: View, model: Model, tools: list[ToolSpec]) -> None:
         self.agent = view.agent
         self.ledger = view.ledger
         self.model = model
-        self.system = system
+        self.system = system_prompt(view, model)
         self.tools = tools
         measured = self.ledger.models.measures.get(repr(model))
         self.refused_images_at = measured.refused_images_at if measured else 0
@@ -55,6 +57,13 @@ class Window:
         is_far_from_full = self._weight(history) * WORST_SWELLING < self.room  # spares building the request twice
         return is_far_from_full or self.size(history) <= self.budget
 
+    def fullness(self) -> float:
+        """The part of the room that the history takes; 0 while that is little."""
+        history = self.ledger.history
+        if self._weight(history) * WORST_SWELLING < self.room:
+            return 0
+        return 1 - (self.budget - self.size(history)) / self.room
+
     def kept(self) -> int:
         """How many of the latest entries outlast a compaction. A reply is never parted from its results."""
         history, kept, weight = self.ledger.history, 0, 0
@@ -70,7 +79,7 @@ class Window:
 
     def summary_prompt(self) -> Prompt:
         words = self._summary_room // BYTES_PER_WORD
-        system = context.wording("summarize").format(words=words)
+        system = wording("summarize").format(words=words)
         record = framing.shortened("\n\n".join(map(_account, self._dropped())), self.budget * 3 // 4)
         return Prompt(system, [], [Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))])
 

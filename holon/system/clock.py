@@ -20,3 +20,9 @@ def zone() -> tzinfo:
             return ZoneInfo.from_file(file)
     except (KeyError, ValueError, OSError):
         return now().astimezone().tzinfo or UTC
+
+
+def zone_name() -> str:
+    """Such as "Asia/Kathmandu", or "" if the machine does not say."""
+    name = os.environ.get("TZ", "/etc/localtime").removeprefix(":")
+    return "".join(os.path.realpath(name).split("zoneinfo/")[1:2]) if name.startswith("/") else name

@@ -1,6 +1,7 @@
 """Running git, unattended."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from holon.core.errors import HolonError
@@ -20,16 +21,23 @@ class GitError(HolonError):
 
 
 def run(
-    folder: Path, *arguments: str | Path, seconds: int = 60, env: dict[str, str] | None = None, stdin: str = ""
+    folder: Path,
+    *arguments: str | Path,
+    seconds: int = 60,
+    env: dict[str, str] | None = None,
+    stdin: str = "",
+    inside: Sequence[str] = (),
 ) -> str:
-    """Its output, which `os.fsencode` turns back into the very bytes."""
+    """Its output, which `os.fsencode` turns back into the very bytes. `inside` is a sandbox's command line."""
     import subprocess
 
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
+    if inside:  # where no key may go
+        inherited = {"PATH": os.defpath}
     environment = inherited | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments],
+            [*inside, "git", "-C", folder, *arguments],
             input=os.fsencode(stdin),
             capture_output=True,
             env=environment | (env or {}),

@@ -2,6 +2,9 @@
 
 import os
 import time
+from pathlib import Path
+
+from holon.core.text import verbatim
 
 Stamp = tuple[int, int, int, int]
 
@@ -39,3 +42,10 @@ def bytes_under(folder: "os.PathLike[str]") -> int:
     """What its files take up on the disk."""
     files = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
     return sum(os.lstat(file).st_blocks * 512 for file in files)
+
+
+def shown(folder: Path) -> list[str]:
+    """Its names for a reader: sorted, each on one line, and with a slash after a folder's."""
+    with os.scandir(folder) as entries:
+        names = (entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "") for entry in entries)
+        return sorted(verbatim(name).replace("\n", "\\n") for name in names)

@@ -26,6 +26,7 @@ class Call:
         sleep: Callable[[float], None] = time.sleep,
         precondition: Callable[[View], None] = lambda view: None,
         room: int = LARGEST_RESULT,
+        is_the_models: bool = False,
     ) -> None:
         self.store = store
         self.actor = actor
@@ -33,6 +34,7 @@ class Call:
         self._changing = changing  # a runner's, which first makes sure that the turn is still its own
         self.sleep = sleep
         self.precondition = precondition  # of effects that have not begun
+        self.is_the_models = is_the_models  # rather than a script's or another program's
         self.text_room = max(room - SHORT_FIELDS, room // 2)  # in bytes of a request, for the result's long text
 
     def changing(self) -> AbstractContextManager[Change]:
@@ -47,6 +49,9 @@ class Call:
 
 class Tool(Record, frozen=True, kw_only=True):
     changes_files: ClassVar[bool] = False  # whether it may change the workspace, so that a checkpoint comes first
+    is_listed: ClassVar[bool] = True  # to the built-in loop's model; false if the state block says as much
+    blank_is_meant: ClassVar[tuple[str, ...]] = ("yield_time_ms", "offset")  # where 0 or "" is not the default
+    blank_clears: ClassVar[tuple[str, ...]] = ()  # unless other blanks in the call show that they are all fillers
 
     def run(self, call: Call) -> Values:
         """Most tools are one atomic change; those that read, wait or touch the workspace override this."""

@@ -1,13 +1,13 @@
 """Which files the file tools may touch, and how they reach them."""
 
 import os
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
-from holon.core.errors import HolonError, InvalidError, StorageError
+from holon.core.errors import HolonError, InvalidError, StorageError, closest
 from holon.home.layout import Agent
 from holon.home.store import View
-from holon.system import durable, in_place
+from holon.system import durable, in_place, listings
 from holon.work import workspaces
 
 LARGEST = 16 * 2**20
@@ -26,10 +26,27 @@ def digest(data: bytes | None) -> str:
 
 def read(view: View, path: Path) -> bytes:
     try:
-        with sandbox.pinned(path) if (sandbox := workspaces.sandbox(view)) else nullcontext(path) as handle:
+        with _pinned(view, path) as handle:
             return durable.read_regular(handle, LARGEST)
     except InvalidError:
         raise HolonError(f"{path} is not a regular file of up to 16 MiB; use ExecCommand for it") from None
+
+
+def names_in(view: View, folder: Path) -> list[str]:
+    with _pinned(view, folder) as handle:
+        return listings.shown(handle)
+
+
+def namesake(view: View, missing: Path) -> str:
+    """A remedy that names the file which was probably meant, if there is one."""
+    with suppress(HolonError, OSError):
+        if likely := closest(missing.name, names_in(view, missing.parent)):
+            return f"did you mean {likely!r}?"
+    return ""
+
+
+def _pinned(view: View, path: Path) -> AbstractContextManager[Path]:
+    return sandbox.pinned(path) if (sandbox := workspaces.sandbox(view)) else nullcontext(path)
 
 
 def read_if_there(view: View, path: Path) -> bytes | None:
@@ -61,7 +78,7 @@ def permitted(view: View, written: str, *, writing: bool) -> Path:
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
     for agent in (view.agent, *(Agent(home, name) for name in owner)):
         fenced += [agent.config, agent.hooks, agent.inbox, agent.state]
-        fenced += [agent.role, agent.work_items, agent.timers, agent.briefs] if writing else []
+        fenced += [agent.role, agent.standing_orders, agent.work_items, agent.timers, agent.briefs] if writing else []
     is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
     if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):
         remedy = "use the tool made for it, or ask the operator"

@@ -1,14 +1,18 @@
-import os
-from collections.abc import Callable
+"""The tool that reads a file."""
+
+from bisect import bisect_right
+from itertools import accumulate
 from pathlib import Path
 
-from holon.core.callback_tokens import hidden
-from holon.core.entries import FileKnown, Remembered, TrackedFileWritten
+from msgspec import to_builtins
+
+from holon.core.entries import FileKnown
 from holon.core.errors import HolonError
+from holon.core.images import is_image
 from holon.core.records import Values
 from holon.core.rewriting import TextFile
-from holon.home.store import Change, View, storing
-from holon.system import durable, in_place
+from holon.core.text import start_that_fits
+from holon.home import attachments
 from holon.tools import file_access as access
 from holon.tools.base import Call, Tool
 from holon.work import workspaces
@@ -18,7 +22,7 @@ PAGE_LINES = 2000
 
 
 class ReadFile(Tool, frozen=True, kw_only=True):
-    """Read a text file. Paths are relative to the workspace."""
+    """Read a text file, see an image, or list a folder. Paths are relative to the workspace."""
 
     path: str
     start_line: int = 1
@@ -27,16 +31,33 @@ class ReadFile(Tool, frozen=True, kw_only=True):
     def run(self, call: Call) -> Values:
         workspaces.prepare(call.store)
         path = access.permitted(view := call.store.view(), self.path, writing=False)
-        data = access.read(view, path)
+        if path.is_dir():
+            return self._paged(call, path, [f"{name}\n" for name in access.names_in(view, path)])
+        if not path.exists():
+            raise HolonError(f"{path}: No such file or directory; {access.namesake(view, path) or 'list its folder'}")
+        if is_image(data := access.read(view, path)):
+            image = attachments.keep_image(view.agent, data)
+            return {"path": str(path), "image": str(image), "images": [to_builtins(image)]}
         if (file := TextFile(self.path, data)).is_binary:
-            raise HolonError(f"{path} is not a text file; look at it with ExecCommand")
-        lines, first = file.lines(), max(self.start_line, 1)
-        page = _page(lines[first - 1 : first - 1 + max(self.max_lines, 1)])
-        next_line = first + len(page) if first + len(page) <= len(lines) else 0
-        is_a_glance = self.max_lines < PAGE_LINES and (len(page) == self.max_lines or not next_line)
+            raise HolonError(f"{path} is not a text file or an image; look at it with ExecCommand")
+        result = self._paged(call, path, file.lines())
+        first, next_line = max(self.start_line, 1), result.get("next_line", 0)
+        is_a_glance = self.max_lines < PAGE_LINES and next_line in (0, first + self.max_lines)
         _note_read(call, str(path), access.digest(data), first, next_line, is_a_glance=is_a_glance)
+        return result
+
+    def _paged(self, call: Call, path: Path, lines: list[str]) -> Values:
+        first = max(self.start_line, 1)
+        wanted = lines[first - 1 : first - 1 + max(self.max_lines, 1)]
+        page = _page(wanted, call.text_room)
         result: Values = {"path": str(path), "content": "".join(page), "total_lines": len(lines)}
-        return result | {"next_line": next_line} if next_line else result
+        if first + len(page) <= len(lines):
+            result["next_line"] = first + len(page)
+        if page and page[0] != wanted[0]:
+            result["remark"] = (
+                f"line {first} has {len(wanted[0])} characters; a command such as `cut -c` shows the rest"
+            )
+        return result
 
 
 def _note_read(call: Call, path: str, digest: str, first: int, next_line: int, *, is_a_glance: bool) -> None:
@@ -56,102 +77,8 @@ def _note_read(call: Call, path: str, digest: str, first: int, next_line: int, *
             change.record(FileKnown(path=path, digest=digest, unread_from=unread_from))
 
 
-def _page(lines: list[str]) -> list[str]:
-    page: list[str] = []
-    room = PAGE_CHARACTERS
-    for line in lines:
-        if page and len(line) > room:
-            break
-        page.append(line if len(line) <= room else line[:room] + "[… the rest of this line is omitted]\n")
-        room -= len(line)
-    return page
-
-
-class WriteFile(Tool, frozen=True, kw_only=True):
-    """Create or replace a file, and any folders on its way."""
-
-    changes_files = True
-
-    path: str
-    content: str
-
-    def run(self, call: Call) -> Values:
-        return _rewrite_once(call, self.path, self._written, is_whole=True)
-
-    def _written(self, view: View, path: Path, data: bytes | None) -> bytes:
-        if data is None:
-            return self.content.encode()
-        new = TextFile(self.path, data, view.provider_keys).rewritten(self.content)
-        known = view.ledger.known_files.get(str(path))
-        if known and new != data and known.digest != access.digest(data):
-            raise HolonError(
-                f"not written: {self.path} has changed since you last read or wrote it; "
-                "read it again with ReadFile, and keep what has changed"
-            )
-        if known and known.unread_from:
-            raise HolonError(
-                f"not written: you have not read {self.path} from line {known.unread_from} on, and that would be lost; "
-                "use EditFile, read the rest, or delete the file first"
-            )
-        return new
-
-
-class EditFile(Tool, frozen=True, kw_only=True):
-    """Replace text that occurs exactly once in a file."""
-
-    changes_files = True
-
-    path: str
-    old_text: str
-    new_text: str
-
-    def run(self, call: Call) -> Values:
-        return _rewrite_once(call, self.path, self._edited, is_whole=False)
-
-    def _edited(self, view: View, path: Path, data: bytes | None) -> bytes:
-        if data is None:
-            raise HolonError(f"{self.path} does not exist; create it with WriteFile")
-        return TextFile(self.path, data, view.provider_keys).edited(self.old_text, self.new_text)
-
-
-def _rewrite_once(
-    call: Call, written: str, make: Callable[[View, Path, bytes | None], bytes], *, is_whole: bool
-) -> Values:
-    """Journal the file's digests before and after, so that recovery can tell whether the write happened."""
-
-    def intend(view: View) -> Values:
-        path = access.permitted(view, written, writing=True)
-        old = access.read_if_there(view, path)
-        new = make(view, path, old)
-        if access.is_tracked(view.agent, path) and hidden(text := new.decode(errors="replace")) != text:
-            raise HolonError(f"{path} is kept in git, and a callback URL is a secret; leave the URL out")
-        return {"path": str(path), "before": access.digest(old), "after": access.digest(new)}
-
-    intent = call.once(intend)
-    path = Path(intent["path"])
-    if not intent.get("written"):
-        with call.changing() as change:
-            present, spare = (access.read_if_there(change, one) for one in (path, in_place.spare_copy(path)))
-            if spare is not None and access.digest(spare) == intent["after"]:
-                access.write(change, path, spare)
-            elif access.digest(present) == intent["before"]:
-                access.write(change, path, make(change, path, present))
-            elif access.digest(present) == intent["after"]:
-                with storing():  # an earlier attempt wrote it, and may have died before the sync
-                    durable.sync_folder(path.parent)
-            else:
-                raise HolonError(f"something else changed {path} during this call; read it again")
-            _note_written(change, intent, is_whole=is_whole)
-            if call.key:
-                change.record(Remembered(key=call.key, value=intent | {"written": True}))
-    return {"path": str(path), "status": "written"}
-
-
-def _note_written(change: Change, intent: Values, *, is_whole: bool) -> None:
-    path, known = intent["path"], change.ledger.known_files.get(intent["path"])
-    if is_whole or known is None:
-        change.record(FileKnown(path=path, digest=intent["after"]))
-    elif known.digest == intent["before"]:  # otherwise it still holds an edit that the agent has not seen
-        change.record(FileKnown(path=path, digest=intent["after"], unread_from=known.unread_from))
-    if access.is_tracked(change.agent, Path(path)):
-        change.record(TrackedFileWritten(path=os.path.relpath(path, change.agent.path.resolve())))
+def _page(lines: list[str], room: int) -> list[str]:
+    """Whole lines, unless the first alone is too long."""
+    fitting = start_that_fits("".join(lines)[:PAGE_CHARACTERS], room)
+    count = bisect_right(list(accumulate(map(len, lines))), len(fitting))
+    return lines[:count] if count or not lines else [fitting + "[… the rest of this line is omitted]\n"]

@@ -26,9 +26,13 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
 
     def change(self, change: Change) -> Values:
         given = {key: getattr(self, key) for key in fields_of(CreateWorkItem) if key != "verify"}
-        if items.is_bare_job(change, name := change.ledger.current):  # that is this very work, and has its check
-            done_when = self.done_when or "Its check passes."
-            items.revise(change, name, done_when=done_when, plan=self.plan or self.objective, todo_list=self.todo_list)
+        if items.is_bare_job(change, name := change.ledger.current):  # that is this very work
+            plan = {"done_when": self.done_when, "plan": self.plan or self.objective, "todo_list": self.todo_list}
+            if change.items.records[name].check(change.settings.agent.verify):
+                plan["done_when"] = self.done_when or "Its check passes."
+            elif self.verify:
+                plan["verify"] = self.verify
+            items.revise(change, name, **plan)
         else:
             if self.verify and not change.settings.agent.verify:
                 given |= {"verify": self.verify, "verify_set_by": "agent"}
@@ -42,6 +46,8 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
 
 class UpdateWorkItem(Tool, frozen=True, kw_only=True):
     """Change the fields that you give. Keep the plan and the todo list true: they are your memory of the work."""
+
+    blank_clears = ("verify", "priority", "depends_on", "blocked_by", "clear_wait")
 
     work_item_id: ItemId = None
     objective: str | None = None

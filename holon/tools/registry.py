@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from functools import cache
 
 from holon.core.errors import HolonError, explain, not_found
-from holon.core.records import Values, build
+from holon.core.records import Values
 from holon.core.schemas import ToolSpec, schema_of
 from holon.home import config
-from holon.tools import callbacks, children, completing, files, items, memory, tasks, waiting
+from holon.tools import callbacks, children, completing, files, items, leniency, memory, tasks, waiting, writing
 from holon.tools.base import Call, Tool
 from holon.work import checkpoints, workspaces
 
@@ -18,10 +18,10 @@ TOOLS: dict[str, type[Tool]] = {
         *(items.CreateWorkItem, items.UpdateWorkItem, items.PickWorkItem, items.GetWorkItem, items.ListWorkItems),
         *(completing.CompleteWorkItem, waiting.WaitFor),
         *(tasks.ExecCommand, tasks.ListTasks, tasks.TaskOutput, tasks.TaskInput, tasks.TaskStop),
-        *(files.ReadFile, files.WriteFile, files.EditFile),
+        *(files.ReadFile, writing.WriteFile, writing.EditFile),
         *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
         *(callbacks.CreateCallback, callbacks.CancelWaiting),
-        *(children.SpawnAgent, memory.MemorySearch),
+        *(children.SpawnAgent, memory.MemorySearch, memory.Remember),
     )
 }
 
@@ -38,7 +38,7 @@ def run_tool(name: str, arguments: Values, call: Call) -> Values:
     if name not in TOOLS:
         raise not_found("tool", name, TOOLS, "use one of " + ", ".join(TOOLS))
     check_permitted(name, call)
-    tool = build(TOOLS[name], arguments)
+    tool = (leniency.for_model if call.is_the_models else leniency.for_script)(TOOLS[name], arguments)
     if not tool.changes_files:
         return tool.run(call)
     with changing_files(call):

@@ -5,7 +5,7 @@ from holon.core.errors import InvalidError
 from holon.core.items import Wait, Wake
 from holon.core.records import Values
 from holon.core.timers import Timer
-from holon.core.times import milliseconds
+from holon.core.times import milliseconds, parse_instant
 from holon.home.store import Change
 from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
@@ -44,17 +44,19 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     summary: Annotated[str, "what to do when it fires"]
     duration_ms: Annotated[int | None, "until the first firing"] = None
     interval_ms: int | None = None
+    at: Annotated[str, "instead: once, at a local time such as 2027-03-04 15:00"] = ""
     cron: Annotated[str, "instead: five fields, local time"] = ""
-    timezone: Annotated[str, "for cron, such as Europe/Berlin"] = ""
+    timezone: Annotated[str, "for at or cron, such as Europe/Berlin"] = ""
     standing: Annotated[bool, "outlive the item"] = False
 
     def change(self, change: Change) -> Values:
-        if self.duration_ms is None and self.interval_ms is None and not self.cron:
-            raise InvalidError("the timer has no schedule; give duration_ms, interval_ms or cron")
+        if self.duration_ms is None and self.interval_ms is None and not (self.at or self.cron):
+            raise InvalidError("the timer has no schedule; give duration_ms, interval_ms, at or cron")
         timer = Timer(
             summary=self.summary,
             after=milliseconds(self.duration_ms, "duration_ms"),
             every=milliseconds(self.interval_ms, "interval_ms"),
+            at=parse_instant(self.at) if self.at else None,
             cron=self.cron,
             timezone=self.timezone,
             work_item="" if self.standing else change.ledger.current,
@@ -65,6 +67,8 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
 
 class ListTimers(Tool, frozen=True, kw_only=True):
     """List active timers."""
+
+    is_listed = False
 
     def run(self, call: Call) -> Values:
         keys = ("id", "summary", "status", "schedule", "next_fire_at", "fire_count", "work_item")

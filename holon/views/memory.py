@@ -1,4 +1,4 @@
-"""Searching what an agent has kept: its notes, its briefs and its journal. There is no index to go stale."""
+"""What an agent has kept: its notes, its briefs and its journal. A search has no index to go stale."""
 
 import math
 import re
@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from holon.core import entries as e
 from holon.core.errors import InvalidError
+from holon.core.masking import masked
 from holon.core.narration import narrate
-from holon.core.text import clip
+from holon.core.text import clip, one_line, start_that_fits, storable
 from holon.core.times import to_the_second
 from holon.home.journal import Journal
 from holon.home.layout import Agent
@@ -18,6 +19,9 @@ from holon.home.store import View
 from holon.work import workspaces
 
 PASSAGE_CHARACTERS = 800
+INDEX = "MEMORY.md"
+LONGEST_INDEX = 8000
+MOST_NAMED_NOTES = 50
 NOTE_WEIGHT = 1.5  # what was written down on purpose comes before what was merely said
 
 
@@ -26,6 +30,20 @@ class Passage(Struct, kw_only=True, omit_defaults=True):
     at: str = ""  # when it was said, if it is from the journal
     origin: str = ""  # and by whom
     text: str
+
+
+def notes(view: View, room: int = LONGEST_INDEX) -> str:
+    """The start of MEMORY.md, and the names of the other notes; "" if there are none."""
+    folder = view.agent.memory
+    text = masked(view.provider_keys, workspaces.guidance_reader(view)(folder / INDEX))
+    if (start := start_that_fits(text, min(room, LONGEST_INDEX))) != text:
+        text = f"{start}\n[… {INDEX} is cut off here. Shorten it, and move the details to other notes.]"
+    names = sorted(one_line(storable(str(path.relative_to(folder))), 80) for path in folder.rglob("*.md"))
+    others = [name for name in names if name != INDEX]
+    more = f", and {len(others) - MOST_NAMED_NOTES} more" if len(others) > MOST_NAMED_NOTES else ""
+    parts = [f"{INDEX}:\n{text}"] if text else []
+    parts += [f"Other notes: {', '.join(others[:MOST_NAMED_NOTES])}{more}"] if others else []
+    return "\n\n".join([f"Your own notes in {folder}, as they stand now.", *parts]) if parts else ""
 
 
 def search(view: View, query: str, limit: int) -> list[Passage]:

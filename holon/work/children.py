@@ -87,9 +87,10 @@ def _create(parent: Agent, child: Agent, spec: TaskStarted) -> None:
     wanted = templates.available(parent.home).get(spec.child.template)
     template = wanted or templates.find(parent.home, templates.DEFAULT_TEMPLATE)
     check = {"verify": spec.child.verify, "verify_set_by": "parent"} if spec.child.verify else {}
+    job = {"objective": spec.child.objective, "plan_status": "ready", **check}
     with parent.home.lock("setup"):
         if not child.path.exists():
-            skeleton.build(child, template, settings, only_job=hidden({"objective": spec.child.objective, **check}))
+            skeleton.build(child, template, settings, only_job=hidden(job))
 
 
 def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:

@@ -1,7 +1,6 @@
 """Noticing what people have changed by hand, acting on it, and telling the agent."""
 
 import time
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,10 +8,11 @@ from typing import Any
 from holon.core.entries import Message, Seen, SetupSeen
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
+from holon.core.ledger.files import STANDING_ORDERS, setup_digest
 from holon.core.records import Record, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
-from holon.home import config, inbox
+from holon.home import config, inbox, standing_orders
 from holon.home.folders import D, Folder
 from holon.home.store import Change
 from holon.work import items, messages, questions, renames, timers
@@ -50,7 +50,9 @@ def notice_setup(change: Change) -> None:
         f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _RELEVANT_SETTINGS
     }
     values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
-    digests = {name: f"{zlib.crc32(ascii(value).encode()):x}" for name, value in values.items()}
+    if ordered := standing_orders.read(change.agent):
+        values[STANDING_ORDERS] = ordered
+    digests = {name: setup_digest(value) for name, value in values.items()}
     before = change.ledger.files.setup
     if digests != before:
         change.record(SetupSeen(digests=digests))

@@ -76,6 +76,8 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
             return Event("brief", entry.text, entry.work_item)
         case e.TurnEnded(silent=False) if entry.reply:
             return Event("reply", entry.reply, change.ledger.current)
+        case e.Ordered():
+            return Event("reply", f"Holon has saved a {entry}", change.ledger.current)
         case e.Parked(again=False):
             return Event("failure", str(entry), change.ledger.current)
         case e.FiringEnded(outcome="failed", again=False):

@@ -36,13 +36,13 @@ def create_for_job(change: Change, job: Job, request: str) -> str:
 
 
 def is_bare_job(view: View, name: str) -> bool:
-    """Whether it only stands for a `holon run --verify`, and the agent has not made it its own by planning it."""
-    job, item = view.ledger.job_of.get(name), view.items.records.get(name)
-    if not (job and job.verify and item and item.is_open):
+    """Whether it only stands for a `holon run --verify` or a child's job, and the agent has not planned it."""
+    job, item, settings = view.ledger.job_of.get(name), view.items.records.get(name), view.settings.agent
+    if not (item and item.is_open) or item.done_when or item.plan or item.todo_list:
         return False
-    return (
-        item.verify_set_by == "operator" and bool(item.verify) and not (item.done_when or item.plan or item.todo_list)
-    )
+    if settings.parent and name == view.agent.name:
+        return not settings.command  # a script may well print a line, and mean to go on
+    return bool(job and job.verify and item.verify) and item.verify_set_by == "operator"
 
 
 def find_open(view: View, wanted: str | None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from holon.core.entries import Message, Origin, Withdrawn
 from holon.core.errors import InvalidError
+from holon.core.images import Enclosure
 from holon.core.jobs import Job
 from holon.core.masking import masked
 from holon.home.store import Change, View
@@ -23,6 +24,7 @@ def post(
     edited_fields: Sequence[str] = (),
     quiet: bool = False,
     job: Job | None = None,
+    files: Sequence[Enclosure] = (),
 ) -> Message:
     concerned = change.ledger.job_apart(work_item) if work_item else change.ledger.job_of.get(source)
     message = Message(
@@ -35,6 +37,7 @@ def post(
         edited_fields=list(edited_fields),
         quiet=quiet,
         job=None if quiet else job or concerned,
+        files=list(files),
     )
     change.record(message)
     return message

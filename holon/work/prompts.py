@@ -1,34 +1,44 @@
 """What the operator says to an agent: typed prompts, and files dropped into the inbox."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from holon.core.entries import Message, Remembered
 from holon.core.errors import InvalidError
+from holon.core.images import Enclosure, Image, is_image
 from holon.core.jobs import Job
 from holon.core.questions import asking
 from holon.core.text import decode
-from holon.home import inbox
+from holon.home import attachments, inbox
 from holon.home.layout import scan
 from holon.home.store import Change
 from holon.system import durable
-from holon.work import messages, questions
+from holon.work import enclosures, messages, questions
+from holon.work.enclosures import Upload
 
 
 def prompt(
-    change: Change, text: str, *, work_item: str = "", external: bool = False, job: Job | None = None
+    change: Change,
+    text: str,
+    *,
+    work_item: str = "",
+    external: bool = False,
+    job: Job | None = None,
+    uploads: Sequence[Upload] = (),
 ) -> Message:
     """Queue a message. The operator's answers the item that it names, or else a sole open question."""
     messages.check_text(text)
     name = change.items.find(work_item) if work_item else ""
+    files = enclosures.keep(change, uploads)
     if change.actor.is_agent:
-        return messages.post(change, "agent", text, source=change.actor.name, work_item=name, job=job)
+        return messages.post(change, "agent", text, source=change.actor.name, work_item=name, job=job, files=files)
     if external:
-        return messages.post(change, "external", text, work_item=name)
+        return messages.post(change, "external", text, work_item=name, files=files)
     candidates = [other for other in asking(change.items.records) if name in ("", other)]
     if len(candidates) == 1 and not job:
-        return questions.answer(change, candidates[0], text)
-    return messages.post(change, "operator", text, work_item=name, job=job)
+        return questions.answer(change, candidates[0], text, files)
+    return messages.post(change, "operator", text, work_item=name, job=job, files=files)
 
 
 def take_dropped_files(change: Change) -> None:
@@ -36,24 +46,41 @@ def take_dropped_files(change: Change) -> None:
     for path in sorted(Path(entry.path) for entry in scan(inbox.arrivals(change.agent))):
         if inbox.is_being_written(path):
             continue
-        key, text = f"inbox:{path.name}", _text_of(path)
-        attachment = change.agent.attachments / path.name
+        key, data = f"inbox:{path.name}", _data_of(path)
+        text, image = _text_in(data), _image_in(change, data)
+        is_kept_already = image is not None and image.bytes == len(data or b"")
+        place = image.path if image and is_kept_already else change.agent.attachments / path.name
         if key not in change.ledger.effects.results:
             change.record(Remembered(key=key))
             if text is None:
-                messages.post(change, "operator", f"I dropped something into your inbox. It is now at {attachment}")
+                files = [Enclosure(inbox.original_name(path), image.path, image)] if image else []
+                said = f"I dropped something into your inbox. It is now at {place}"
+                messages.post(change, "operator", said, files=files)
             elif text.strip():
                 prompt(change, text)
-        change.afterwards.append(partial(_move, path, attachment) if text is None else path.unlink)
+        is_spent = text is not None or is_kept_already
+        change.afterwards.append(path.unlink if is_spent else partial(_move, path, Path(place)))
 
 
-def _text_of(path: Path) -> str | None:
-    """None for what cannot be a message: a folder, a picture, something huge."""
+def _data_of(path: Path) -> bytes | None:
+    """None for a folder, or for something huge."""
     try:
-        text = decode(durable.read_regular(path, messages.LARGEST))
+        return durable.read_regular(path, enclosures.LARGEST)
     except (InvalidError, OSError):
         return None
-    return None if "\0" in text else text
+
+
+def _text_in(data: bytes | None) -> str | None:
+    if data is None or len(data) > messages.LARGEST or is_image(data):
+        return None
+    return None if "\0" in (text := decode(data)) else text
+
+
+def _image_in(change: Change, data: bytes | None) -> Image | None:
+    try:
+        return attachments.keep_image(change.agent, data) if data and is_image(data) else None
+    except InvalidError:  # the agent is still told where the file is
+        return None
 
 
 def _move(path: Path, destination: Path) -> None:

@@ -1,9 +1,11 @@
 """Asking the operator, and being answered. Every question is a WorkItem's."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from holon.core.entries import Message
 from holon.core.errors import HolonError, InvalidError, not_found
+from holon.core.images import Enclosure
 from holon.core.items import Wait, question_of
 from holon.core.masking import masked
 from holon.core.questions import ASKING_FIELDS
@@ -37,7 +39,7 @@ def find_asker(home: Home, wanted: str) -> Store:
     return found[0][0]
 
 
-def answer(change: Change, wanted: str, text: str) -> Message:
+def answer(change: Change, wanted: str, text: str, files: Sequence[Enclosure] = ()) -> Message:
     change.actor.require_operator("answer a question")
     name = change.items.find(wanted)
     item = change.items.records[name]
@@ -47,13 +49,13 @@ def answer(change: Change, wanted: str, text: str) -> Message:
     change.update(
         change.items, name, answer=clip(masked(change.provider_keys, messages.check_text(text)), LONGEST_KEPT_ANSWER)
     )
-    return deliver_answer(change, name, text)
+    return deliver_answer(change, name, text, files)
 
 
-def deliver_answer(change: Change, name: str, text: str) -> Message:
+def deliver_answer(change: Change, name: str, text: str, files: Sequence[Enclosure] = ()) -> Message:
     question = question_of(change.items.records[name])
     close(change, name)
-    return messages.post(change, "operator", text, work_item=name, question=question)
+    return messages.post(change, "operator", text, work_item=name, question=question, files=files)
 
 
 def close(change: Change, name: str) -> None:

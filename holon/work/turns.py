@@ -5,6 +5,7 @@ from typing import Literal
 
 from holon.core import entries as e
 from holon.core.items import Readiness, backlog
+from holon.core.ledger.turn import Turn
 from holon.core.text import one_line
 from holon.home.store import Change, View
 from holon.work import callbacks, items, messages, questions, tasks, verification
@@ -73,7 +74,7 @@ def end(change: Change, reply: str) -> None:
     _close(change)
     if any(message.origin == "operator" for message in turn.given.messages):
         _drop_endless_waits(change, turn.id)
-    if reply and items.is_bare_job(change, current := change.ledger.current) and current in runnable(change):
+    if reply and _is_ended_by_reply(change, turn, current := change.ledger.current):
         verification.complete_by_reply(change, current, reply)
     if reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
         reply += NOT_VERIFIED_YET
@@ -82,6 +83,16 @@ def end(change: Change, reply: str) -> None:
     name = turn.work_item
     if change.ledger.items.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
         questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
+
+
+def _is_ended_by_reply(view: View, turn: Turn, name: str) -> bool:
+    if not (items.is_bare_job(view, name) and name in runnable(view)):
+        return False
+    if name in view.ledger.job_of:
+        return True
+    # A child's reply is no result while its commands run, nor if it is to a remark of the operator's.
+    is_aside = any(message.origin == "operator" and not message.question for message in turn.given.messages)
+    return not (is_aside or any(task.is_reported for task in view.ledger.tasks.values()))
 
 
 def abort(change: Change) -> bool:

@@ -67,7 +67,7 @@ def warning_of_unfired_timer(change: Change, name: str) -> str:
 
 
 def complete_by_reply(change: Change, name: str, reply: str) -> None:
-    """To `holon run`, a plain reply means that the job is done."""
+    """To `holon run` and to a parent, a plain reply means that the job is done."""
     if warning := warning_of_unfired_timer(change, name):
         messages.post(change, "runtime", f"WorkItem {name} is not completed: {warning}.", work_item=name)
     else:

@@ -14,13 +14,18 @@ REPEATED = "Your last try at this turn was cut off or failed. See what it did be
 
 
 class Turn:
-    def __init__(self, program):
+    def __init__(self, program, own_guidance):
+        """`own_guidance` names the files that the program finds by itself."""
         self.program = program
         self.request = json.load(sys.stdin)
         role = Path("AGENTS.md").read_text("utf-8-sig", "replace").strip() if Path("AGENTS.md").is_file() else ""
         self.role = role or "A careful general assistant."
-        self.instructions = Path("instructions.md").read_text("utf-8")
-        self.instructions = self.instructions.replace("{agent}", self.request["agent"]).replace("{role}", self.role)
+        if orders := self.request["standing_orders"]:
+            self.role += f"\n\nThe operator's standing orders. If two conflict, the later holds.\n\n{orders}"
+        self.background = background(self.request, own_guidance)
+        facts = {"{agent}": self.request["agent"], "{memory}": os.path.abspath("memory"), "{role}": self.role}
+        wording = Path("instructions.md").read_text("utf-8")
+        self.instructions = re.sub(r"\{(agent|memory|role)\}", lambda found: facts[found[0]], wording)
         # Not tracked, since the conversation that it names is on this machine alone.
         self._file = Path("state", f"{program}.json")
         try:
@@ -46,7 +51,9 @@ class Turn:
         item = self.request["work_item"]
         state = f"Current WorkItem: {json.dumps(item, ensure_ascii=False)}" if item else "No current WorkItem."
         notes = [{"origin": "runtime", "trust": "runtime", "text": REPEATED}] * self._is_repeat
-        messages = map(framed, [*more, *notes, *self.request["messages"]])
+        bearings = {"origin": "workspace", "trust": "evidence", "text": self.request["bearings"]}
+        messages = map(framed, [bearings, *more, *notes, *self.request["messages"]])
+        state = f"Local time: {self.request['local_time']}\n{state}"
         return "\n\n".join([f"<state>\n{without_mentions(defused(state))}\n</state>", *messages])
 
     def run(self, arguments, prompt, on_event):
@@ -78,6 +85,21 @@ class Turn:
 
     def stop(self):
         self._process.terminate()
+
+
+def background(request, own_guidance):
+    """The project's guidance, the skills and the agent's notes, as messages."""
+    messages = [
+        {"origin": "project", "trust": "guidance", "source": guide["path"], "text": guide["text"][:LONGEST_MESSAGE]}
+        for guide in request["guidance"]
+        if Path(guide["path"]).name not in own_guidance
+    ]
+    if skills := "".join(f"\n- {skill['path']}: {skill['description']}" for skill in request["skills"]):
+        text = f"Your skills. When one fits the work, read its file first, with ReadFile.{skills}"
+        messages.append({"origin": "skills", "trust": "guidance", "text": text})
+    if request["notes"]:
+        messages.append({"origin": "notes", "trust": "evidence", "text": request["notes"]})
+    return messages
 
 
 def framed(message):

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from holon.actions import jobs
-from holon.cli import context, following, options, output
+from holon.cli import context, following, options, output, uploads
 from holon.cli.options import Command
 from holon.drivers import foreground
 
@@ -18,16 +18,24 @@ from holon.drivers import foreground
     help="Run it on a new agent made from this template.",
 )
 @click.option("--workspace", type=Path, metavar="DIR", help="Default: the agent's own if it names one, else here.")
+@uploads.file_option
 @options.verify_option
 @options.timeout_option
-def run(text: str, template: str | None, workspace: Path | None, verify: str | None, timeout: timedelta | None) -> None:
+def run(
+    text: str,
+    template: str | None,
+    workspace: Path | None,
+    files: tuple[str, ...],
+    verify: str | None,
+    timeout: timedelta | None,
+) -> None:
     """Do one job in the current directory and print the reply.
 
     It needs no daemon. Ctrl+C calls the job off.
     """
     actor = context.the_actor()
     store, message = jobs.submit(
-        actor, context.the_home(), text, context.named_agent(), template, workspace, verify or ""
+        actor, context.the_home(), text, context.named_agent(), template, workspace, verify or "", uploads.read(files)
     )
     try:
         ending = foreground.run_job(actor, store, message, timeout, following.progress)

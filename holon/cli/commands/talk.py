@@ -3,7 +3,7 @@ from datetime import timedelta
 import click
 
 from holon.actions import conversation
-from holon.cli import context, hints, options, output
+from holon.cli import context, hints, options, output, uploads
 from holon.cli.options import Command
 from holon.core.trail import Trail
 from holon.work import questions
@@ -20,15 +20,18 @@ from holon.work import questions
     help="The item that this is about, or answers.",
 )
 @click.option("--external", is_flag=True, help="The text is someone else's: evidence, not an instruction.")
+@uploads.file_option
 @options.timeout_option
-def prompt(text: str, wait: bool, work_item: str, external: bool, timeout: timedelta | None) -> None:
+def prompt(
+    text: str, wait: bool, work_item: str, external: bool, files: tuple[str, ...], timeout: timedelta | None
+) -> None:
     """Send a message to an agent.
 
     If the agent has exactly one open question, this answers it.
     """
     store = context.the_store()
     receipt, question, job = conversation.prompt(
-        context.the_actor(), store, text, work_item=work_item, external=external
+        context.the_actor(), store, text, work_item=work_item, external=external, uploads=uploads.read(files)
     )
     if wait or timeout:
         from holon.cli.following import see_through

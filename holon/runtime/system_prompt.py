@@ -1,0 +1,33 @@
+"""The start of every request. It changes only when one of the files that it is made of does."""
+
+from holon.core.models import Model
+from holon.core.text import weight
+from holon.home import config, skills
+from holon.home.store import View
+from holon.runtime import framing
+from holon.runtime.wording import wording
+from holon.work import guidance, orders
+
+LONGEST_GUIDANCE = 40_000  # bytes, of all the project's files together
+
+
+def system_prompt(view: View, model: Model) -> str:
+    agent = view.agent
+    role = config.read_role(agent) or "A careful general assistant."
+    parts = [wording("system").format(agent=agent.name, memory=agent.memory, role=role)]
+    if parent := view.settings.agent.parent:
+        parts.append(wording("child").format(parent=parent))
+    if ordered := orders.in_force(agent):
+        parts.append(f"The operator's standing orders. If two conflict, the later holds.\n\n{ordered}\n")
+    if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
+        parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
+    return "\n".join(parts + _project_guidance(view, min(LONGEST_GUIDANCE, model.context_tokens // 2)))
+
+
+def _project_guidance(view: View, room: int) -> list[str]:
+    guides, texts = guidance.of_workspace(view), {}
+    for left, guide in zip(range(len(guides), 0, -1), sorted(guides, key=lambda one: len(one.text)), strict=True):
+        texts[guide] = framing.guide_text(guide, room // left)  # the short ones leave their room to the long
+        room -= weight(texts[guide])
+    heading = "The project's guidance in {}, which does not override the above"
+    return [f"{heading.format(guide.path)}\n\n{texts[guide]}\n" for guide in guides]

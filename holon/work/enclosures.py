@@ -1,0 +1,67 @@
+"""Files that are sent with a message."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from holon.core.entries import Message
+from holon.core.errors import InvalidError
+from holon.core.images import Enclosure, is_image
+from holon.core.masking import masked
+from holon.core.text import decode, one_line
+from holon.home import attachments
+from holon.home.layout import Agent
+from holon.home.store import View
+
+LARGEST = 16 * 2**20
+MOST_FILES = 20
+
+
+class Upload(NamedTuple):
+    name: str
+    data: bytes
+
+
+def keep(view: View, uploads: Sequence[Upload]) -> list[Enclosure]:
+    if len(uploads) > MOST_FILES:
+        raise InvalidError(f"a message takes {MOST_FILES} files at most; name their folder in its text")
+    return [_keep(view, one_line(name, 200), data) for name, data in uploads]
+
+
+def _keep(view: View, name: str, data: bytes) -> Enclosure:
+    remedy = "name its path in the text instead, and the agent can look at it with commands"
+    if len(data) > LARGEST:
+        raise InvalidError(f"{name} is over {LARGEST >> 20} MiB; {remedy}")
+    if is_image(data):
+        try:
+            image = attachments.keep_image(view.agent, data)
+        except InvalidError as error:
+            raise InvalidError(f"{name}: {error}") from None
+        return Enclosure(name, image.path, image)
+    if "\0" in (text := decode(data)):
+        raise InvalidError(f"{name} is neither text nor an image; {remedy}")
+    return Enclosure(name, str(attachments.keep(view.agent, masked(view.provider_keys, text).encode(), "txt")))
+
+
+def as_messages(agent: Agent, message: Message) -> list[Message]:
+    """What came with a message, each as a message of its own that is only evidence."""
+    return [
+        Message(
+            id=f"{message.id}-{number}",
+            at=message.at,
+            origin="external",
+            source=file.name,
+            text=_text_of(agent, file),
+            work_item=message.work_item,
+        )
+        for number, file in enumerate(message.files, 1)
+    ]
+
+
+def _text_of(agent: Agent, file: Enclosure) -> str:
+    path = attachments.present_place(agent, file.path)
+    if file.image:
+        return f"An image ({file.image}), which ReadFile can show from {path}"
+    try:
+        return path.read_text(encoding="utf-8") or "(This file is empty.)"
+    except FileNotFoundError:
+        return "(This file is no longer kept.)"
