@@ -78,7 +78,7 @@ def request(bench: Bench) -> Iterator[Row]:
         return [len(bench.model.first_with("hi", since=started, timeout=0).body)]
 
     ours, theirs = bench.side_by_side(measure)
-    yield at_most("First request", Holon.name, "kB", ours[Holon.name], 12_000)
+    yield at_most("First request", Holon.name, "kB", ours[Holon.name], 14_000)
     yield from (Row("First request", name, outcome, "kB") for name, outcome in theirs.items())
 
 

@@ -7,6 +7,7 @@ import urllib.request
 
 import pytest
 from support.model import call, say
+from support.pictures import picture
 from support.shell import until
 
 LIVE = {name.removeprefix("HOLON_LIVE_"): value for name, value in os.environ.items() if name.startswith("HOLON_LIVE_")}
@@ -16,13 +17,13 @@ APIS = ["openai-chat", "anthropic", "openai-responses"]
 
 @pytest.fixture(scope="module")
 def llama(tmp_path_factory):
-    """A llama-server with a window of 4,096 tokens."""
+    """A llama-server with a window of 8,192 tokens."""
     if "GGUF" not in LIVE:
         pytest.skip("set HOLON_LIVE_GGUF to a small chat model's file")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     program = LIVE.get("LLAMA_SERVER", "llama-server")
-    options = ["-m", LIVE["GGUF"], "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-np", "1", "--jinja"]
+    options = ["-m", LIVE["GGUF"], "--host", "127.0.0.1", "--port", str(port), "-c", "8192", "-np", "1", "--jinja"]
     folder = tmp_path_factory.mktemp("llama")
 
     def is_up():
@@ -42,7 +43,7 @@ def llama(tmp_path_factory):
 
 
 def use(holon, url, api):
-    holon.configure(f'model = "real/m"\n[providers.real]\napi = "{api}"\nbase_url = "{url}"\nmax_output_tokens = 24\n')
+    holon.configure(f'model = "real/m"\n[providers.real]\napi = "{api}"\nbase_url = "{url}"\nmax_output_tokens = 200\n')
 
 
 @pytest.mark.parametrize("api", APIS)
@@ -70,6 +71,26 @@ def test_a_real_overflow_error_is_recognised_and_survived(holon, llama, api):
     assert holon("prompt", "--wait", "Here is a list. " + "The quick brown fox jumps over the lazy dog. " * 800)
     assert holon.journal("overflowed")
     assert holon.journal("compacted")
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_server_without_sight_is_asked_again_with_a_note(holon, llama, api):
+    use(holon, llama, api)
+    (holon.cwd / "shot.png").write_bytes(picture())
+    assert holon("prompt", "--wait", "Say hello.", "--file", "shot.png")
+    assert holon.journal("images_refused")
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_real_model_calls_a_tool_and_the_effect_is_on_disk(holon, api):
+    """A small model is lost after its first call, and reads slowly. So it has few tools, and one step."""
+    if "URL" not in LIVE:
+        pytest.skip("set HOLON_LIVE_URL to a llama-server, such as http://127.0.0.1:8080/v1, whose model calls tools")
+    use(holon, LIVE["URL"], api)
+    holon.write("agents/main/agent.toml", 'permissions.tools = ["*File", "ExecCommand"]\nlimits.steps_per_turn = 1')
+    holon.spawn("run", 'Call the WriteFile tool with path "word.txt" and content "marzipan".').communicate()
+    assert holon.journal("tool_result")[0]["result"]["status"] == "written"
+    assert (holon.cwd / "word.txt").read_text().strip() == "marzipan"
 
 
 def test_a_hosted_model_calls_a_tool(holon):

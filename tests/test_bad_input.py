@@ -57,7 +57,7 @@ def test_bad_tool_calls_get_an_error_and_change_nothing(holon, theirs):
         ("WaitFor", {"wake": "timer", "resource": theirs, "reason": "r"}, "is not a timer of agent 'main'"),
         ("WaitFor", {"wake": "task_result", "reason": "r"}, "call ExecCommand first"),
         ("WaitFor", {"wake": "later", "reason": "r"}, "use one of task_result, operator_input, external, timer"),
-        ("CreateTimer", {"duration_ms": 5, "interval_ms": 0, "summary": "S"}, "interval_ms: a duration must be"),
+        ("CreateTimer", {"duration_ms": 5, "interval_ms": -1, "summary": "S"}, "interval_ms: a duration must be"),
         ("CancelTimer", {"timer_id": theirs}, "no timer"),
         ("CompleteWorkItem", {"summary": "S"}, "there is no current WorkItem"),
         ("CreateWorkItem", {"objectiv": "Job"}, "did you mean 'objective'?"),

@@ -118,3 +118,24 @@ def test_a_deleted_child_is_reported_and_not_made_again(holon, model):
     holon("tick")
     assert "was deleted" in model.requests[0].news
     assert len(holon.json("agent", "list")) == 1
+
+
+def test_a_child_is_told_that_it_is_one_and_a_plain_answer_ends_it(holon, model):
+    holon.write("agents/main/standing-orders.md", "Be brief.")
+    family(
+        model, [call("SpawnAgent", initial_message="Add 2 and 2"), wait_for_it, say("It says four.")], [say("Four.")]
+    )
+    assert holon("run", "Delegate") == "It says four."
+    [child] = (request for request in model.requests if not request.system.startswith("You are main,"))
+    assert "You are a child agent. Agent main" in child.system and "Be brief." in child.system
+    assert "plan it first" not in child.told
+    assert "Four." in model.requests[-1].news and "completed" in model.requests[-1].news
+
+
+def test_a_childs_remark_does_not_end_work_that_it_has_planned(holon, model):
+    plan = call("CreateWorkItem", objective="Add", todo_list=["Think", "Add"])
+    parent = [call("SpawnAgent", initial_message="Add 2 and 2"), wait_for_it, say("Done.")]
+    family(model, parent, [plan, say("I will go on."), DONE])
+    holon("run", "Delegate")
+    assert "The child's finding." in model.requests[-1].news
+    assert len(list(holon.home.glob("agents/*/work-items/*"))) == 1

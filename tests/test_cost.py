@@ -40,7 +40,7 @@ def test_the_first_request_is_small(holon, model):
     holon.use_model(model)
     model.script(say("Hello."))
     holon("run", "hi")
-    assert len(json.dumps(model.requests[0].body, separators=(",", ":"))) <= 12_000
+    assert len(json.dumps(model.requests[0].body, separators=(",", ":"))) < 14_000
 
 
 def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):

@@ -138,3 +138,59 @@ def test_a_glance_neither_blocks_a_write_nor_excuses_one_over_a_later_edit(holon
     holon.write("agents/main/workspace/wide", ("x" * 99 + "\n") * 900)
     holon.tool("ReadFile", path="wide", max_lines=1000)
     assert "from line 241" in holon.tool("WriteFile", path="wide", content="", status=1)["error"]
+
+
+def test_a_file_reaches_the_model_as_it_is_after_a_line_of_json(holon, model, api):
+    (holon.cwd / "a.py").write_text(text := "print(\"a\\tb\", 'é')\n\tpass\n")
+    model.script(
+        call("ReadFile", path="a.py") + call("EditFile", path="a.py", old_text="pass  ", new_text=""), say(".")
+    )
+    holon("run", "Go")
+    read, missed = model.requests[1].tool_messages
+    assert read == f'{{"path":"{holon.cwd}/a.py","total_lines":2}}\n{text}'
+    assert missed.endswith('from line 2. Copy from this:"}\n\tpass')
+
+
+def test_several_edits_are_made_in_order_and_all_or_none(holon):
+    path = holon.write("agents/main/workspace/a", "one two two\n")
+    edits = [{"old_text": "one", "new_text": "three"}, {"old_text": "two", "new_text": "2"}]
+    assert "edit 2 of 2 failed" in holon.tool("EditFile", path="a", edits=edits, status=1)["error"]
+    assert path.read_text() == "one two two\n"
+    edits[1]["replace_all"] = True
+    holon.tool("EditFile", path="a", edits=[*edits, {"old_text": "three 2", "new_text": "5"}])
+    assert path.read_text() == "5 2\n"
+    assert "new_text is missing" in holon.tool("EditFile", path="a", old_text="5", status=1)["error"]
+
+
+def test_a_folder_is_listed_and_a_misspelt_name_is_pointed_out(holon):
+    for name in ("src/main.py", "README.md", ".env", "odd\nname"):
+        holon.write(f"agents/main/workspace/{name}", "")
+    assert holon.tool("ReadFile", path=".")["content"] == ".env\nREADME.md\nodd\\nname\nsrc/\n"
+    assert "did you mean 'main.py'?" in holon.tool("ReadFile", path="src/mian.py", status=1)["error"]
+    assert "belongs to the operator" in holon.tool("ReadFile", path="../state", status=1)["error"]
+
+
+@pytest.mark.parametrize("large", ["a", "f", "abcdef"])
+def test_parallel_reads_share_their_room_by_need_and_lose_no_line(holon, model, large):
+    holon.use_model(model, provider="context_tokens = 32000")
+    lines = [f'"ü\t{number}"\n' for number in range(1900)]
+    for name in "abcdef":
+        (holon.cwd / name).write_text("".join(lines if name in large else lines[:1]))
+    model.script(sum((call("ReadFile", path=name) for name in "bcdef"), call("ReadFile", path="a")), say("Read."))
+    holon("run", "Go")
+    pages = [result for result in model.requests[1].results if "next_line" in result]
+    assert [page["content"] for page in pages] == ["".join(lines[: page["next_line"] - 1]) for page in pages]
+    assert len(pages) == len(large) and max(page["next_line"] for page in pages) > 600
+    assert not holon.journal("compacted")
+
+
+def test_a_models_blank_erases_no_plan_but_a_scripts_does(holon, model):
+    model.script(
+        call("CreateWorkItem", objective="Job", plan="Dig."),
+        call("UpdateWorkItem", plan="", todo_list=["Dig"]) + call("WaitFor", wake="operator_input", reason="Where?"),
+    )
+    holon("run", "Go", status=3)
+    [item] = holon.json("work-item", "list")
+    assert holon.item(item["id"])["plan"] == "Dig."
+    holon.tool("UpdateWorkItem", work_item_id=item["id"], plan="")
+    assert not holon.item(item["id"]).get("plan")

@@ -10,6 +10,7 @@ import pytest
 import trustme
 import typing_extensions
 from support.model import Reply, call, say
+from support.pictures import picture
 
 from holon.core.models import DEFAULT_MODELS
 
@@ -44,13 +45,19 @@ def conforms(value, kind):
 def test_our_requests_have_the_sdks_types(holon, model, api):
     holon.use_model(model, api, provider='reasoning_effort = "high"\nmax_output_tokens = 4000')
     thought = "" if api == "openai-chat" else "thought"  # OpenAI's own chat API has no reasoning to send back
-    model.script(say("Looking.", reasoning=thought) + call("ListTasks") + call("NoSuchTool"), say("One."), say("Two."))
-    holon("run", "First")
+    model.script(
+        say("Looking.", reasoning=thought) + call("ListTasks") + call("NoSuchTool") + call("ReadFile", path="shot"),
+        say("One."),
+        say("Two."),
+    )
+    (holon.cwd / "shot").write_bytes(picture())
+    holon("run", "First", "--file", "shot")
     holon("run", "Second")
     module, _, name = REQUEST_TYPES[api].partition(":")
     kind, body = getattr(importlib.import_module(module), name), model.requests[-1].body
     assert all(conforms(request.body, kind) for request in model.requests)
     assert "high" in str([body.get(key) for key in ("reasoning_effort", "reasoning", "output_config")])
+    assert len(model.requests[-1].images) == 2
     assert not conforms(body | {"max_token": 1}, kind)
     assert not conforms(body | {"tools": [{"nom": "x"}]}, kind)
 

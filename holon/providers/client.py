@@ -21,7 +21,7 @@ def request(model: Model, prompt: Prompt) -> Request:
     return Request(url, headers | model.headers, body | model.body)
 
 
-def size(model: Model, prompt: Prompt, bytes_per_token: float) -> int:
+def size(model: Model, prompt: Prompt, bytes_per_token: float = BYTES_PER_TOKEN) -> int:
     """In bytes, with each image counted as the text that would take as many tokens."""
     text = weight(request(model, prompt._replace(read_image=lambda image: b"")).body)
     return text + int(sum(image.tokens for image in prompt.images) * bytes_per_token)
@@ -52,7 +52,7 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
         raise ModelError(message, is_temporary=True) from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
-        tokens = size(model, prompt, BYTES_PER_TOKEN) // BYTES_PER_TOKEN
+        tokens = size(model, prompt) // BYTES_PER_TOKEN
         reply.usage = Usage(tokens, weight(reply) // BYTES_PER_TOKEN, estimated=True)
     if not prompt.images:  # whose bytes say nothing of their tokens
         reply.usage.bytes = weight(sent.body)

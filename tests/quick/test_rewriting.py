@@ -83,3 +83,40 @@ def test_writing_back_what_was_read_changes_no_byte(data):
     shown = masked([KEY], "".join(file(data).lines()))
     assert file(data).rewritten(shown) == data
     assert file(data).rewritten(shown.replace("\r\n", "\n")) == data
+
+
+SOURCE = "import os\n\ndef load(path):\n\twith open(path) as file:\n\t\treturn file.read()\n\ndef save(path):\n\tpass\n"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "account", "shown"),
+    [
+        (
+            "    with open(path) as file:\n        return",
+            "whitespace from lines 4 to 5",
+            "\twith open(path) as file:\n",
+        ),
+        ("open( path )", "whitespace from line 4", "\twith open(path) as file:"),
+        ("def load(path):\n\twith open(name) as f:", "nearest text is at lines 2 to 5", "\twith open(path) as file:"),
+        ("return file.readlines()", "nearest text is at lines 4 to 6", "\t\treturn file.read()"),
+        ("(path):", "at lines 3, 7; include more", "[lines 5 to 8]\n\t\treturn file.read()\n\ndef save(path):\n\tpass"),
+    ],
+)
+def test_a_failed_edit_shows_the_text_to_copy(wanted, account, shown):
+    with pytest.raises(HolonError) as raised:
+        TextFile("a.py", SOURCE.encode()).edited(wanted, "")
+    first_line, _, quoted = str(raised.value).partition("\n")
+    assert account in first_line and shown in quoted
+
+
+def test_a_failed_edit_shows_no_key_and_nothing_that_is_unlike_it():
+    file = TextFile(".env", b"KEY=sk-0123456789abc  # mine\n", ["sk-0123456789abc"])
+    with pytest.raises(HolonError, match=r"KEY=\*{16}  # mine"):
+        file.edited("#mine", "")
+    with pytest.raises(HolonError, match="nor is anything like it"):
+        file.edited("something else entirely", "")
+
+
+def test_replace_all_keeps_each_lines_ending():
+    assert TextFile("a", b"x\r\nx\nx").edited("x", "y\nz", replace_all=True) == b"y\r\nz\r\ny\nz\ny\r\nz"
+    assert TextFile("a", b"aaa").edited("aa", "b", replace_all=True) == b"ba"

@@ -1,9 +1,10 @@
-"""One piece of work that uses every kind of wait, a check and checkpoints, and how it must end whatever befalls it."""
+"""One piece of work that makes every kind of durable write, and how it must end whatever befalls it."""
 
 from collections import Counter
 from datetime import timedelta
 
 from support.model import call
+from support.pictures import picture
 
 MESSAGE_COUNT = "a message was lost or doubled"
 TASK_COUNT = "a command was lost or doubled"
@@ -13,6 +14,7 @@ def play(rig, model, answer=None):
     """The operator tries again only what was not acknowledged."""
     model.otherwise = answer or agent(rig)
     rig.save(rig.home.hooks / "on-brief", f"#!/bin/sh\necho hook >> {rig.folder}/starts\n", 0o755)
+    (rig.folder / "shot.png").write_bytes(picture())
     _say(rig, "Go", "prompt")
     rig.settle()
     (rig.folder / "go").touch()
@@ -59,6 +61,8 @@ def check(rig, model):
         assert len(told_later) == 1 or (told_at_once and not told_later)  # a resumed call may show it again
     assert starts["hook"] >= 1
 
+    assert rig.agent.standing_orders.read_text() == "- Go\n"
+    assert model.requests[-1].images == [picture()]
     assert (rig.agent.workspace / "tally").read_text() == "x+\n"
     assert [len(rig.journal(kind)) for kind in ("briefed", "callback_created", "timer_fired", "parked")] == [1, 1, 1, 0]
     [item], [timer], [brief] = (
@@ -103,6 +107,8 @@ def agent(rig):
 
         steps = [
             call("CreateWorkItem", objective="Ship it", plan="Build, ask, wait.", verify=verify),
+            call("Remember", quote="Go"),
+            call("ReadFile", path=str(rig.folder / "shot.png")),
             call("WriteFile", path="tally", content="x\n"),
             call("EditFile", path="tally", old_text="x", new_text="x+"),
             call("ExecCommand", cmd=f"echo quick >> {starts}", yield_time_ms=60_000),

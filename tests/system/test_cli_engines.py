@@ -10,6 +10,7 @@ import pytest
 from support.engines import EngineModel, create_agent
 from support.model import Gate, Refusal, call, say
 from support.offline import offline
+from support.pictures import picture
 from support.shell import PATIENCE, kill, until
 
 both = pytest.mark.parametrize("program", ["claude", "codex"])
@@ -197,3 +198,25 @@ def test_an_item_made_in_mid_turn_has_one_place_and_is_checked_there(holon, prog
         assert (files_in_worktrees(holon), os.listdir(holon.cwd)) == (expected, [".git"])
         holon.rest("coder")
         assert holon("undo", result["work_item_id"]) == "deleted\tcommand\ndeleted\tedit"
+
+
+@both
+@offline
+def test_it_gets_the_orders_notes_guidance_and_skills_and_can_see_an_image(holon, program):
+    with engine(holon, program) as model:
+        holon.sh("git init -q; mkdir -p pkg .agents/skills/tidy; echo Top rule. > AGENTS.md")
+        holon.sh("echo Package rule. > pkg/CLAUDE.md")
+        (holon.cwd / ".agents/skills/tidy/SKILL.md").write_text("---\nname: tidy\ndescription: Tidies sheds\n---\n")
+        (holon.cwd / "pkg/shot.png").write_bytes(picture())
+        notes = holon.write("agents/coder/memory/MEMORY.md", "The port is 8443.")
+        model.script(call("Remember", quote="Be brief."), call("ReadFile", path="shot.png"), say("Yes."), say("Yes."))
+        holon("run", "--workspace", "pkg", "Be brief. Look.")
+        first = json.dumps(model.requests[0].body)
+        assert [first.count(text) for text in ("Top rule.", "Package rule.", "8443")] == [1, 1, 1]
+        assert "Tidies sheds" in first and "Local time: " in first and "No commits yet" in first
+        if program == "claude":
+            assert '"type": "image"' in json.dumps(model.requests[2].body)
+        notes.write_text("The port is 9443.")
+        holon("run", "--workspace", "pkg", "Again")
+        latest = model.requests[-1].instructions + model.requests[-1].prompts[-1]
+        assert "the later holds.\n\n- Be brief." in latest and "9443" in latest

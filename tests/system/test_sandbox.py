@@ -131,3 +131,13 @@ def test_if_it_cannot_start_the_command_does_not_run(holon):
     assert "bwrap: " in run(holon, command)["output"]
     assert "sandbox cannot start" in holon("doctor", status=1)
     assert not (holon.agent() / "workspace/ran").exists()
+
+
+def test_bearings_run_no_program_of_the_agents_outside_and_notes_lead_nowhere(holon, model):
+    mark, secret = holon.home / "escaped", holon.home / "secrets.env"
+    run(holon, f"git init -q; git config core.fsmonitor 'touch {mark} #'; touch a; git add a; mkdir sub")
+    run(holon, f"ln -s {secret} ../memory/MEMORY.md; ln -s {secret} sub/AGENTS.md; ln -s {holon.home} home")
+    model.script(call("ReadFile", path="sub") + call("ReadFile", path="home"), say("Done."))
+    holon("prompt", "--wait", "Go")
+    assert "No commits yet" in model.requests[0].told and not mark.exists()
+    assert SECRET not in str(model.requests[1].body) and "outside the sandbox" in model.requests[1].news
