@@ -52,8 +52,8 @@ def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):
     assert ("blocked by: you" in from_the_note, "tokens" in from_the_note) == (True, True)
 
     holon("tick")
-    holon.write("agents/main/skills/broken/skill.md", "Misnamed")
-    assert "SKILL.md:1:" in holon("status")
+    holon.write("agents/main/skills/broken/skill.md", "No front matter")
+    assert "broken/skill.md:1:" in holon("status")
 
 
 def test_a_wake_opens_no_finished_item_but_status_notices_new_work_under_its_name(holon, settled):

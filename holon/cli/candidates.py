@@ -7,7 +7,7 @@ import click
 
 from holon.cli import context
 from holon.core.errors import HolonError
-from holon.home import templates
+from holon.home import skills, templates
 from holon.home.store import Store
 from holon.views import names
 
@@ -23,5 +23,7 @@ def _names(kind: str) -> Iterable[str]:
         return context.the_home().agent_names()
     if kind == "template":
         return templates.available(context.the_home())
+    if kind == "skill":
+        return skills.by_name(context.the_owner().skills)
     agents = context.the_agents() if kind in ("question", "approval") else [context.the_agent()]
     return [name for agent in agents for name in names.ids(Store(agent).view(), kind)]

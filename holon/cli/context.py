@@ -56,6 +56,11 @@ def the_agents() -> "list[Agent]":
     return [the_agent()] if named_agent() else the_home().all_agents()
 
 
+def the_owner() -> "Home | Agent":
+    """Of skills: the home, unless --agent is on the line. $HOLON_AGENT does not count."""
+    return the_home() if given("agent") is None else the_agent()
+
+
 def the_store(name: str | None = None) -> "Store":
     from holon.home.store import Store
 

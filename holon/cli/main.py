@@ -41,6 +41,7 @@ COMMANDS = {
     "check": "check",
     "schema": "check",
     "template": "template",
+    "skill": "skill",
     "doctor": "doctor",
     "gc": "gc",
     "completion": "completion",

@@ -11,6 +11,7 @@ from holon.system import durable, locks
 
 DEFAULT_AGENT = "main"
 BELL = "holon.wake"  # a file in the inbox that tells the drivers of news
+ORIGIN = ".origin.json"  # a file in an installed template or skill that says where it came from
 
 
 class Home:
@@ -21,6 +22,7 @@ class Home:
         self.secrets = self.path / "secrets.env"
         self.hooks = self.path / "hooks"
         self.templates = self.path / "templates"
+        self.skills = self.path / "skills"
         self.agents = self.path / "agents"
         self.run = self.path / "run"
         self.daemon_lock = self.run / "daemon.lock"

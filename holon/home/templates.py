@@ -6,11 +6,10 @@ from pathlib import Path
 
 from holon.core.errors import not_found
 from holon.core.names import check_name
-from holon.home.layout import Home, bundled, scan
+from holon.home.layout import ORIGIN, Home, bundled, scan
 from holon.system import durable
 
 DEFAULT_TEMPLATE = "default"
-ORIGIN = ".origin.json"
 _NEVER_COPIED = (".git", "state", "inbox", "briefs", "workspace", "worktrees", "__pycache__")
 
 
@@ -30,13 +29,17 @@ def find(home: Home, name: str) -> Path:
 
 def files_of(template: Path) -> Iterator[Path]:
     """Relative to it. A symlink could bring in any file of this machine, so only our own are followed."""
-    is_ours = template.parent == bundled("templates")
-    for folder, subfolders, names in os.walk(template):
-        if folder == str(template):
-            subfolders[:] = [name for name in subfolders if name not in _NEVER_COPIED]
+    return plain_files(template, _NEVER_COPIED, with_links=template.parent == bundled("templates"))
+
+
+def plain_files(top: Path, skipped: tuple[str, ...] = (), *, with_links: bool = False) -> Iterator[Path]:
+    """What may be copied from a folder, relative to it. `skipped` names folders at its top."""
+    for folder, subfolders, names in os.walk(top):
+        if folder == str(top):
+            subfolders[:] = [name for name in subfolders if name not in skipped]
         for path in (Path(folder, name) for name in sorted(names) if name not in (ORIGIN, "secrets.env", ".git")):
-            if path.is_file() and (is_ours or not path.is_symlink()):
-                yield path.relative_to(template)
+            if path.is_file() and (with_links or not path.is_symlink()):
+                yield path.relative_to(top)
 
 
 def copy(source: Path, target: Path) -> None:

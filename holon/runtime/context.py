@@ -11,10 +11,10 @@ from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line, weight
 from holon.core.times import to_the_second
-from holon.home import config, skills
+from holon.home import config
 from holon.home.store import View
 from holon.runtime import framing, shares
-from holon.work import callbacks, timers, turns, workspaces
+from holon.work import callbacks, skills, timers, turns, workspaces
 
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
@@ -32,8 +32,8 @@ def system_prompt(view: View) -> str:
     agent = view.agent
     role = config.read_role(agent) or "A careful general assistant."
     parts = [wording("system").format(agent=agent.name, memory=agent.memory, role=role)]
-    if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
-        parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
+    if listed := skills.for_the_prompt(view):
+        parts.append(listed)
     path = workspaces.location(view) / "AGENTS.md"
     if (guidance := workspaces.guidance_reader(view)(path)) and path.resolve() != agent.role.resolve():
         parts.append(f"The project's guidance (its AGENTS.md), which does not override the above\n\n{guidance}\n")

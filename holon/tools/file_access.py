@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from holon.core.errors import HolonError, InvalidError, StorageError
-from holon.home.layout import Agent
+from holon.home.layout import Agent, scan
 from holon.home.store import View
 from holon.system import durable, in_place
 from holon.work import workspaces
@@ -57,7 +57,7 @@ def permitted(view: View, written: str, *, writing: bool) -> Path:
     if sandbox := workspaces.sandbox(view):
         sandbox.admit(path, writing=writing)
     home = view.agent.home
-    fenced = [home.secrets, home.run, home.hooks, *([home.config] if writing else [])]
+    fenced = [home.secrets, home.run, home.hooks, *([home.config, *_shared_skills(view)] if writing else [])]
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
     for agent in (view.agent, *(Agent(home, name) for name in owner)):
         fenced += [agent.config, agent.hooks, agent.inbox, agent.state]
@@ -67,3 +67,11 @@ def permitted(view: View, written: str, *, writing: bool) -> Path:
         remedy = "use the tool made for it, or ask the operator"
         raise HolonError(f"{path} belongs to the operator or the runtime; {remedy}")
     return path
+
+
+def _shared_skills(view: View) -> list[Path]:
+    """The home's, with those that are linked into it, unless they are in the very project that is being worked on."""
+    folder, workspace = view.agent.home.skills, workspaces.real(view)
+    linked = [Path(os.path.realpath(entry)) for entry in scan(folder) if entry.is_symlink()]
+    apart = [real for real in linked if not (real.is_relative_to(workspace) or Path(workspace).is_relative_to(real))]
+    return [folder, *apart]

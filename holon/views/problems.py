@@ -21,7 +21,8 @@ def of_agent(view: View) -> list[Problem]:
         *_of_dependencies(view),
         *view.timers.problems,
         *_of_timers(view),
-        *skills.read(view.agent)[1],
+        *skills.problems_in(view.agent.skills),
+        *skills.problems_in(view.agent.home.skills),
     ]
 
 
@@ -29,6 +30,7 @@ def of_home(home: Home, agents: list[Agent]) -> list[Problem]:
     from holon.admin import repository
 
     found = [*_of_file(lambda: config.read_home_config(home)), *_of_file(lambda: config.read_secrets(home))]
+    found += skills.problems_in(home.skills)
     for entry in scan(home.agents):
         if entry.is_dir() and not is_name(entry.name):
             found.append(Problem(home.agents / entry.name, 1, "this cannot name an agent; use letters, digits and '-'"))

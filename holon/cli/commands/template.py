@@ -1,7 +1,7 @@
 import click
 
 from holon.admin import templates
-from holon.cli import context, options, output
+from holon.cli import context, options, output, syncing
 
 
 @click.group(cls=options.Group)
@@ -29,13 +29,7 @@ def install(source: str, name: str | None) -> None:
 @click.argument("name", required=False, shell_complete=options.completes("template"))
 def sync(name: str | None) -> None:
     """Update one template, or all, from the source. Files that you have edited are kept, and agents are untouched."""
-    results = templates.sync(context.the_actor(), context.the_home(), name)
-    lines = []
-    for result in results:
-        changes = [f"updated {file}" for file in result.updated]
-        changes += [f"kept your {file}, though the source has changed it too" for file in result.kept]
-        lines += [f"{result.id}: {change}" for change in changes or ["up to date"]]
-    output.confirm(results, "\n".join(lines) or "No template has been installed from a source.")
+    syncing.report(templates.sync(context.the_actor(), context.the_home(), name), "template")
 
 
 @template.command()

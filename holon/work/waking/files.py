@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from holon.home import config, documents
+from holon.home import config, documents, skills
 from holon.home.layout import Agent, Place
 from holon.system.listings import names_in, without_briefs
 
@@ -53,7 +53,8 @@ def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
         case Agent.work_items:
             return without_briefs(names_in(folder), briefs)
         case Agent.skills:
-            return [f"{name}/{file}" for name in names_in(folder) for file in (".", "SKILL.md")]
+            files = skills.files_under(Path(folder)) if names_in(folder) else []
+            return [str(path).removeprefix(f"{folder}/") for file in files for path in (file.parent, file)]
     return names_in(folder)
 
 
