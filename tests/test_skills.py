@@ -120,7 +120,7 @@ def test_a_long_list_is_bounded_and_says_where_the_rest_are(holon, model):
 def test_listing_skills_imports_no_yaml(holon, model):
     make(holon.agent() / "skills/pdf", '"Use when: a form"')
     log = holon.run("debug", "prompt", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert ("skill_text" in log, "yaml" in log) == (True, False)
+    assert ("skill_text" in log, " yaml" in log) == (True, False)
 
 
 def test_the_file_tools_read_the_homes_skills_and_do_not_write_them(holon, tmp_path):

@@ -22,7 +22,8 @@ def _is_skill(folder: Path) -> bool:
 
 
 def _files_of(folder: Path) -> Iterator[Path]:
-    return (path for path in templates.plain_files(folder) if not set(path.parts).intersection(_NEVER_COPIED))
+    files = templates.plain_files(folder, _NEVER_COPIED)
+    return (path for path in files if not set(path.parts).intersection(_NEVER_COPIED))
 
 
 SKILL = sources.Kind("skill", _is_skill, _files_of)
