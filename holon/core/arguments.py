@@ -35,11 +35,18 @@ def is_blank(value: Any) -> bool:
 
 
 def understood(arguments: Values, schema: Values, synonyms: Synonyms | None = None) -> Values:
-    if len(arguments) == 1 and "properties" in schema:
-        ((key, inner),) = arguments.items()
-        is_wrapper = key in _WRAPPERS and key not in schema["properties"] and not schema.get("additionalProperties")
-        arguments = inner if is_wrapper and isinstance(inner, dict) else arguments
-    return _Reader(schema, synonyms or {}).table(arguments, schema)
+    try:
+        return _Reader(schema, synonyms or {}).table(_unwrapped(arguments, schema), schema)
+    except (TypeError, AttributeError, RecursionError):  # a server's schema may break the rules of JSON Schema
+        return arguments
+
+
+def _unwrapped(arguments: Values, schema: Values) -> Values:
+    """A small model may send the whole call, as `{"arguments": {…}}`."""
+    if len(arguments) != 1 or not schema.get("properties") or schema.get("additionalProperties"):
+        return arguments
+    ((key, inner),) = arguments.items()
+    return inner if key in _WRAPPERS and key not in schema["properties"] and isinstance(inner, dict) else arguments
 
 
 class _Reader:

@@ -10,7 +10,6 @@ from holon.core.names import new_id
 from holon.core.settings import Settings
 from holon.core.text import clip, with_detail
 from holon.core.times import format_instant
-from holon.home import skills
 from holon.home.store import Change
 from holon.runtime import parking
 from holon.runtime.run import Run
@@ -19,7 +18,7 @@ from holon.tasks.control import Keeper, TaskState
 from holon.views import bearings, memory
 from holon.views.base import as_json
 from holon.views.items import one_item
-from holon.work import checkpoints, circles, enclosures, guidance, orders, tasks, turns, workspaces
+from holon.work import checkpoints, circles, enclosures, guidance, orders, skills, tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
 KILLED = (137, 143)  # by SIGKILL or SIGTERM
@@ -71,7 +70,7 @@ def _start(run: Run, change: Change, settings: Settings, surroundings: str) -> N
         "standing_orders": orders.in_force(run.agent),
         "notes": memory.notes(change),
         "guidance": [{"path": str(guide.path), "text": guide.text} for guide in guidance.of_workspace(change)],
-        "skills": [{"path": str(skill.path), "description": skill.description} for skill in skills.read(run.agent)[0]],
+        "skills": skills.for_the_prompt(change),
     }
     spec = TaskStarted(
         id=new_id("engine"),

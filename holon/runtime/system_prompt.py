@@ -2,13 +2,16 @@
 
 from holon.core.models import Model
 from holon.core.text import weight
-from holon.home import config, skills
+from holon.home import config
 from holon.home.store import View
+from holon.providers.client import BYTES_PER_TOKEN
 from holon.runtime import framing
 from holon.runtime.wording import wording
-from holon.work import guidance, orders
+from holon.work import guidance, orders, skills
 
 LONGEST_GUIDANCE = 40_000  # bytes, of all the project's files together
+USUAL_REQUEST = 16_000  # bytes, for the role, the tools and the state
+LEAST_SHARE = 400
 
 
 def system_prompt(view: View, model: Model) -> str:
@@ -19,9 +22,12 @@ def system_prompt(view: View, model: Model) -> str:
         parts.append(wording("child").format(parent=parent))
     if ordered := orders.in_force(agent):
         parts.append(f"The operator's standing orders. If two conflict, the later holds.\n\n{ordered}\n")
-    if listed := [f"- {skill.path}: {skill.description}\n" for skill in skills.read(agent)[0]]:
-        parts.append("Your skills. When one fits the work, read its file first.\n" + "".join(listed))
-    return "\n".join(parts + _project_guidance(view, min(LONGEST_GUIDANCE, model.context_tokens // 2)))
+    # Whatever a project brings, a small window must keep room for the work.
+    spare = (model.context_tokens - model.reserved_tokens) * BYTES_PER_TOKEN - USUAL_REQUEST
+    room = max(spare // 4, LEAST_SHARE)
+    if listed := skills.for_the_prompt(view, room):
+        parts.append(listed)
+    return "\n".join(parts + _project_guidance(view, min(room, LONGEST_GUIDANCE)))
 
 
 def _project_guidance(view: View, room: int) -> list[str]:

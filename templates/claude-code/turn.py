@@ -94,9 +94,8 @@ def background(request, own_guidance):
         for guide in request["guidance"]
         if Path(guide["path"]).name not in own_guidance
     ]
-    if skills := "".join(f"\n- {skill['path']}: {skill['description']}" for skill in request["skills"]):
-        text = f"Your skills. When one fits the work, read its file first, with ReadFile.{skills}"
-        messages.append({"origin": "skills", "trust": "guidance", "text": text})
+    if request["skills"]:
+        messages.append({"origin": "skills", "trust": "guidance", "text": request["skills"]})
     if request["notes"]:
         messages.append({"origin": "notes", "trust": "evidence", "text": request["notes"]})
     return messages

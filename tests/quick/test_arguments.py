@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from holon.core.arguments import understood
@@ -126,5 +126,7 @@ JSON = st.recursive(
 
 
 @given(JSON, JSON)
+@example({"a": 1}, {"type": "object", "required": True})
+@example("a", {"anyOf": 5})
 def test_no_schema_however_odd_raises(value, schema):
     assert understood({"a": value}, {"properties": {"a": schema}}).keys() <= {"a"}
