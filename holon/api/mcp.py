@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from holon.actions import control
 from holon.core.actors import Actor
+from holon.core.permissions import WEB_TOOLS
 from holon.core.records import Values
 from holon.core.schemas import ToolSpec
 from holon.home.layout import Agent
@@ -38,7 +39,7 @@ def serve(actor: Actor, agent: Agent) -> None:
     """Until stdin ends."""
 
     async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in registry.descriptions()])
+        return types.ListToolsResult(tools=[_described(tool) for tool in registry.offered(agent)])
 
     async def call_tool(_: Any, wanted: types.CallToolRequestParams) -> types.CallToolResult:
         abandoned = Event()
@@ -70,7 +71,7 @@ def _described(tool: ToolSpec) -> types.Tool:
         name=tool.name,
         description=tool.description,
         input_schema=tool.parameters,
-        annotations=types.ToolAnnotations(read_only_hint=tool.name in READ_ONLY),
+        annotations=types.ToolAnnotations(read_only_hint=tool.name in READ_ONLY + WEB_TOOLS),
     )
 
 

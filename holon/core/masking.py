@@ -14,6 +14,8 @@ SHORTEST = 12  # anything shorter is a placeholder for a local server, and may b
 def keys_in(settings: HomeConfig, *sources: Mapping[str, str]) -> list[str]:
     providers = [*BUILT_IN.values(), *settings.providers.values()]
     names = {name or "" for provider in providers for name in (provider.api_key_env, *provider.headers_env.values())}
+    if settings.search:
+        names.add(settings.search.key_variable)
     values = {source.get(name, "").strip() for source in sources for name in names}
     return sorted((value for value in values if len(value) >= SHORTEST and value.isascii()), key=len, reverse=True)
 

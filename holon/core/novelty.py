@@ -27,6 +27,8 @@ def of_call(call: ToolCall, result: Values) -> int | None:
         return mark(result.get("path"), result.get("content"), without_noise(str(result.get("output"))))
     if call.name in ("WriteFile", "EditFile", "TaskInput", "SpawnAgent"):
         return mark(call.name, sorted(call.arguments.items()))
+    if call.name in ("WebFetch", "WebSearch"):
+        return mark(call.name, sorted(call.arguments.items()), without_noise(str(result.get("content"))))
     if SEPARATOR in call.name:
         return mark(call.name, sorted(call.arguments.items()), without_noise(str(result.get("content"))))
     return None

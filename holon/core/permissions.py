@@ -11,6 +11,8 @@ from holon.core.records import Record
 
 SandboxKind = Literal["bubblewrap"]
 
+WEB_TOOLS = ("WebFetch", "WebSearch")
+
 _SEPARATORS = ";&|()\n`"
 _LEADING_WORDS = {"sudo", "env", "command", "exec", "nohup", "time", "nice", "timeout", "xargs"}
 _LEADING_WORDS |= {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
@@ -23,6 +25,17 @@ class Permissions(Record, frozen=True, kw_only=True):
     sandbox: SandboxKind | None = None
     network: bool = False  # whether the sandbox has one
     readable: list[str] = []  # further paths that the sandbox shows
+    fetch_private: list[str] = []  # hosts that WebFetch may reach although their addresses are private
+
+    def __post_init__(self) -> None:
+        for entry in self.fetch_private:
+            from holon.core.web_addresses import host_and_port_in
+
+            host_and_port_in(entry)
+
+    def lacks_network_for(self, name: str) -> bool:
+        """The web tools run outside the sandbox, and must not be a way round it."""
+        return name in WEB_TOOLS and self.sandbox is not None and not self.network
 
     def allows_tool(self, name: str) -> bool:
         return self.tools is None or any(fnmatchcase(name, pattern) for pattern in self.tools)

@@ -136,6 +136,25 @@ class Http(Record, frozen=True, kw_only=True):
             )
 
 
+class Search(Record, frozen=True, kw_only=True):
+    kind: Literal["searxng", "brave"]
+    url: str = ""
+    api_key_env: str = ""
+    ca_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and not re.fullmatch(r"https?://[^\s?#@/]+(/[^\s?#]*)?", self.url):
+            remedy = 'write it like "https://search.example.org", with no query and no password'
+            raise InvalidError(f"search.url is not a plain URL; {remedy}", "search.url")
+        if self.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", self.api_key_env):
+            remedy = "put the key in secrets.env, and its name here"
+            raise InvalidError(f"search.api_key_env is not the name of a variable; {remedy}", "search.api_key_env")
+
+    @property
+    def key_variable(self) -> str:
+        return self.api_key_env or ("BRAVE_API_KEY" if self.kind == "brave" else "")
+
+
 class HomeConfig(Record, frozen=True, kw_only=True):
     format: int = FIRST_FORMAT
     model: str = ""
@@ -145,6 +164,7 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     auto_commit: bool = False
     checkpoints: bool = True
     http: Http = Http()
+    search: Search | None = None
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
 

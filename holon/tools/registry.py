@@ -1,15 +1,18 @@
 """Every tool by name, for the model, `holon tool` and the manual."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 from holon.core.errors import HolonError, explain, not_found
+from holon.core.permissions import Permissions
 from holon.core.records import Values, build
 from holon.core.schemas import ToolSpec, schema_of
 from holon.home import config
+from holon.home.layout import Agent
 from holon.tools import callbacks, children, completing, files, items, memory, tasks, waiting
 from holon.tools.base import Call, Tool
+from holon.tools.web import tools as web
 from holon.work import checkpoints, workspaces
 
 TOOLS: dict[str, type[Tool]] = {
@@ -22,6 +25,7 @@ TOOLS: dict[str, type[Tool]] = {
         *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
         *(callbacks.CreateCallback, callbacks.CancelWaiting),
         *(children.SpawnAgent, memory.MemorySearch),
+        *(web.WebFetch, web.WebSearch),
     )
 }
 
@@ -58,8 +62,22 @@ def changing_files(call: Call) -> Iterator[None]:
 
 
 def check_permitted(name: str, call: Call) -> None:
-    if not config.read_agent_config(call.store.agent.path).permissions.allows_tool(name):
+    permissions = config.read_agent_config(call.store.agent.path).permissions
+    if permissions.lacks_network_for(name):
+        remedy = "do without it, or ask the operator to set permissions.network in agent.toml"
+        raise HolonError(f"{name} needs a network, and this agent's sandbox has none; {remedy}")
+    if not permissions.allows_tool(name):
         raise HolonError(f"{name} is not among permissions.tools in agent.toml; do without it, or ask the operator")
+
+
+def offered(agent: Agent) -> list[ToolSpec]:
+    """Without the web tools that cannot work. A broken settings file is reported by a call, and hides no others."""
+    permissions, has_search = Permissions(), False
+    with suppress(HolonError, OSError):
+        permissions = config.read_agent_config(agent.path).permissions
+        has_search = config.read_home_config(agent.home).search is not None
+    usable = [tool for tool in descriptions() if not permissions.lacks_network_for(tool.name)]
+    return [tool for tool in usable if has_search or tool.name != "WebSearch"]
 
 
 @cache

@@ -14,7 +14,7 @@ from holon.tools.base import Call
 
 
 def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], None] = time.sleep) -> list[ToolSpec]:
-    tools = registry.descriptions()
+    tools = registry.offered(agent)
     if settings.mcp:
         from holon.tools.mcp import servers
 

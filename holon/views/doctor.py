@@ -7,6 +7,7 @@ from contextlib import suppress
 from holon.core.errors import HolonError, explain
 from holon.core.findings import Finding
 from holon.core.models import Model
+from holon.core.search import service_of
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
 from holon.home.store import Store
@@ -24,6 +25,7 @@ def examine(home: Home, of_driver: list[Finding], probe: Probe) -> list[Finding]
         *callback_findings(home),
         *_file_findings(home),
         *model_findings(home, probe),
+        *_search_findings(home),
         *(finding for agent in agents for finding in _agent_findings(agent)),
     ]
 
@@ -44,7 +46,8 @@ def callback_findings(home: Home) -> Iterator[Finding]:
 
 def key_findings(home: Home) -> list[Finding]:
     """Keys that a service would not have."""
-    return list(dict.fromkeys(filter(None, map(_key_finding, home.all_agents()))))
+    found = [*map(_key_finding, home.all_agents()), _search_key_finding(home)]
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def model_findings(home: Home, probe: Probe) -> Iterator[Finding]:
@@ -54,6 +57,30 @@ def model_findings(home: Home, probe: Probe) -> Iterator[Finding]:
             if not (settings := config.read_settings(agent)).agent.command:
                 models |= {repr(model): model for model in config.read_models(agent, settings)}
     return map(probe, models.values())
+
+
+def _search_findings(home: Home) -> Iterator[Finding]:
+    """The service is not asked, since a search may cost money."""
+    try:
+        search, variables = config.read_home_config(home).search, config.read_variables(home)
+    except HolonError:
+        return  # the findings on files tell of this
+    if search:
+        try:
+            service = service_of(search, variables, tilde(home.path))
+            yield Finding("ok", "search", f"set to {service.kind} at {service.url}")
+        except HolonError as error:
+            yield Finding("problem", "search", str(error))
+
+
+def _search_key_finding(home: Home) -> Finding | None:
+    with suppress(HolonError):  # the findings on files tell of this
+        search = config.read_home_config(home).search
+        if search and os.environ.get(name := search.key_variable) and not config.read_secrets(home).get(name):
+            return Finding(
+                "problem", "keys", f"{name} is only in this shell's environment; put it in {tilde(home.secrets)}"
+            )
+    return None
 
 
 def _file_findings(home: Home) -> Iterator[Finding]:

@@ -22,7 +22,7 @@ def tool(name: str | None, arguments: str, key: str | None) -> None:
     Without NAME, list the tools; --json adds their schemas.
     """
     if name is None:
-        tools = [{"id": tool.name, **fields_as_json(tool)} for tool in registry.descriptions()]
+        tools = [{"id": tool.name, **fields_as_json(tool)} for tool in registry.offered(context.the_agent())]
         output.table(tools, {"tool": lambda tool: tool["id"], "description": lambda tool: tool["description"]}, "")
         return
     try:

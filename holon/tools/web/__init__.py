@@ -1,0 +1,1 @@
+"""WebFetch and WebSearch. Every wake imports `tools`; the rest loads on use, most of it in a worker process."""
