@@ -81,7 +81,10 @@ def man_pages(commands: str) -> dict[str, str]:
     texts = {
         ("holon", 1): ("long-lived agents that are plain directories", synopsis + commands),
         ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers")),
-        ("holon", 7): ("concepts and guarantees of Holon", chapters("work", "proof", "undo", "running", "guarantees")),
+        ("holon", 7): (
+            "concepts and guarantees of Holon",
+            chapters("work", "proof", "undo", "web", "running", "guarantees"),
+        ),
     }
     return {
         f"{name}.{section}": roff.page(

@@ -69,10 +69,11 @@ def plain_host(written: str) -> str:
         if (address := IPv6Address(written)).scope_id:
             raise ValueError(written)
         return str(address)
-    import idna
+    if not written.isascii():
+        import idna
 
-    name = written if written.isascii() else idna.encode(written, uts46=True).decode()
-    name = name.lower().removesuffix(".")
+        written = idna.encode(written, uts46=True).decode()
+    name = written.lower().removesuffix(".")
     if len(name) > 253 or not re.fullmatch(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*", name):
         raise ValueError(written)
     if not re.fullmatch(r"[0-9]+|0x[0-9a-f]*", name.rpartition(".")[2]):

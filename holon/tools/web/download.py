@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urljoin
 
 import urllib3
-from urllib3.exceptions import ConnectTimeoutError, DecodeError, HTTPError, ProxyError
+from urllib3.exceptions import ConnectTimeoutError, DecodeError, HTTPError, LocationValueError, ProxyError
 
 from holon.core.errors import HolonError, InvalidError
 from holon.core.text import one_line
@@ -55,7 +55,11 @@ def _redirected(target: Target, location: str) -> Target:
 
 
 def _open(target: Target, order: Order, subject: str) -> urllib3.BaseHTTPResponse:
-    manager = proxies.pool_for(target.url, order.ca_file)
+    try:
+        manager = proxies.pool_for(target.url, order.ca_file)
+    except LocationValueError:  # whose text may hold the proxy's password
+        remedy = "the operator should write it like http://proxy.example:3128"
+        raise HolonError(f"{target.scheme.upper()}_PROXY does not name an http or https proxy; {remedy}") from None
     is_proxied = isinstance(manager, urllib3.ProxyManager)
     addresses = _look_up(target)
     if not (addresses or is_proxied):

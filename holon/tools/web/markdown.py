@@ -17,6 +17,9 @@ NEEDS_JAVASCRIPT = (
 )
 _BLOCKS = {"main", "header", "footer", "aside", "nav", "details", "summary", "figure", "form", "address", "noscript"}
 _TABLE_PARTS = {"thead", "tbody", "tfoot", "tr", "td", "th", "caption"}
+_CODE_OR_GAP = re.compile(
+    r"(?s)(?P<code>(?P<fence>```+).*?(?P=fence))|\n(?: *\n){2,}"
+)  # only code keeps its blank lines
 _LANGUAGE = re.compile(r"(?:language|lang|highlight(?:-source)?)-([\w+#-]+)")
 
 
@@ -32,7 +35,7 @@ def document_of(html: str, url: str) -> Document:
     onward = _refresh_target(page, converter.base)
     main_content.prune(body)
     _mend_structure(page, body)
-    text = converter.convert_soup(body).strip()
+    text = _CODE_OR_GAP.sub(lambda found: found["code"] or "\n\n", converter.convert_soup(body)).strip()
     if onward and len(text) < 500:
         return Document(text=f"{text}\n\nThis page sends a browser on to {onward}".strip(), title=title)
     is_a_shell = len(text) < 40 or (len(text) < 400 and re.search(r"(?i)(enabl|requir|need).{0,30}javascript", text))
@@ -99,8 +102,11 @@ def _code_in(block: Tag) -> str:
     code = ""
     for child in block.children:
         if isinstance(child, Tag):
-            code += "\n" if child.name == "br" else _code_in(child)
+            follows_code = child.name == "code" and getattr(child.previous_sibling, "name", None) == "code"
             is_a_line = child.name in ("div", "p", "li")
+            if (is_a_line or follows_code) and code and not code.endswith("\n"):
+                code += "\n"
+            code += "\n" if child.name == "br" else _code_in(child)
             is_ended = code.endswith("\n") or str(child.next_sibling or "").startswith("\n")
             if is_a_line and not is_ended:
                 code += "\n"

@@ -1,5 +1,6 @@
 """What a body is, whatever the server calls it, and the text in it."""
 
+import gc
 import re
 from contextlib import suppress
 
@@ -28,11 +29,12 @@ def read(got: Download, conversion_seconds: float) -> Document:
         return Document(text=text)
     from holon.tools.web import markdown
 
-    with suppress(OutOfTime, RecursionError, MemoryError, AssertionError):  # html5lib asserts on some broken pages
+    with suppress(OutOfTime, Exception):  # a page can exhaust the stack or the memory, or trip a library in any way
         with time_limit(conversion_seconds):
             document = markdown.document_of(text, got.url)
         if len(document.text) <= LARGEST:
             return document
+    gc.collect()  # the tree may have taken all the memory that the worker has
     return Document(text=bare_text.of(text), note=TOO_COMPLEX)
 
 
