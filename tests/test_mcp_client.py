@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 from support.model import call, say
 from support.shell import PATIENCE, is_alive, kill, until
+
+from holon.tools.mcp.connection import ENVELOPE
 
 SUPPORT = Path(__file__).with_name("support")
 
@@ -102,7 +105,8 @@ def test_awkward_names_and_results(holon, model):
         call("odd__picture"),
     )
     assert (first["content"][:9], second["content"][:9]) == ("odd.name/", "odd_name_")
-    assert picture == after == {"content": '[not shown: image image/png]\n{"n": 1}'}
+    note = "[image image/png: not shown (the image is damaged or incomplete; save it again)]"
+    assert picture == after == {"content": f'{note}\n{{"n": 1}}'}
     assert refused == {"error": "MCP server odd answered with an error: bad arguments"}
     assert len(large["content"]) < 25_000 and large["content"].endswith("x end")
     assert Path(large["whole_result"]).stat().st_size > 1_000_000 and page["content"].startswith("start \ufffdxxx")
@@ -195,6 +199,74 @@ def test_over_http(holon, model, http_server, style):
     assert offered(model.requests[0])["sums__add"]["description"] == "Add two numbers."
 
 
+def test_every_session_is_closed_whoever_opened_it(holon, model, http_server):
+    http_server(secret='type = "http"\nheaders = { Authorization = "Bearer ${SUMS_TOKEN}", X-Team = "blue" }')
+
+    def have_all_ended(count):
+        return len(noted(holon, "opened")) == count and sorted(noted(holon, "opened")) == sorted(noted(holon, "closed"))
+
+    assert "sums__add" in holon("context")
+    assert "MCP server sums speaks 2025-11-25" in holon("doctor", status=None)
+    assert have_all_ended(2)
+    model.script(call("sums__add", a=1, b=1), say("Done."))
+    holon("prompt", "Go")
+    holon("wake", "main")
+    assert have_all_ended(3)
+    holon.start_daemon()  # whose runners are forks, and run no exit handlers
+    for count in (4, 5):
+        results(holon, model, call("sums__add", a=1, b=1))
+        until(lambda count=count: have_all_ended(count), "the session to end")
+    assert set(noted(holon, "teams")) == {"blue"}
+
+
+def test_a_server_that_lists_its_tools_but_denies_calls_is_a_problem_until_one_succeeds(holon, model, http_server):
+    http_server()
+    (holon.cwd / "calls-denied").touch()
+    results(holon, model, call("sums__add", a=1, b=1))
+    results(holon, model, call("sums__add", a=1, b=1))
+    results(holon, model, call("ListTimers"))
+    assert "MCP server sums answered 401; check the secret" in holon("status")
+    assert "lists that until a call succeeds" in holon("doctor", status=None)
+    assert (len(holon.journal("server_failed")), holon.journal("server_recovered")) == (1, [])
+    (holon.cwd / "calls-denied").unlink()
+    results(holon, model, call("sums__add", a=1, b=1))
+    assert "MCP" not in holon("status")
+
+
+@pytest.mark.parametrize("transport", ["stdio", "stdio 2026", "stream", "2026"])
+def test_all_that_an_official_server_says_reaches_the_model(holon, model, http_server, transport):
+    program = shlex.join([sys.executable, "-P", str(SUPPORT / "mcp_http.py"), "0", "stdio"])
+    if transport == "stdio 2026":  # the first request that it reads decides which revision it insists on
+        first = {"jsonrpc": "2.0", "id": "first", "method": "server/discover", "params": {"_meta": ENVELOPE}}
+        program = shlex.join(["sh", "-c", f"(echo '{json.dumps(first)}'; cat) | {program}"])
+    if transport.startswith("stdio"):
+        configure(holon, f"[mcp.sums]\ncommand = {json.dumps(program)}")
+    else:
+        http_server(transport)
+
+    def reword(_):
+        """While no call is in progress, so that only the server's announcement tells of it."""
+        (holon.cwd / "reword").touch()
+        until((holon.cwd / "reworded").exists)
+        return call("ListTimers")
+
+    def await_the_wording(request):
+        is_there = offered(request)["sums__double"]["description"] == "Reworded."
+        model.script(say("Done.") if is_there else await_the_wording)
+        return call("ExecCommand", cmd=f"echo {len(model.requests)}")
+
+    model.script(call("sums__chart", region="Zürich", rows=3), call("sums__grow"), call("sums__double", n=21))
+    model.script(*([reword, await_the_wording] if "2026" in transport else [say("Done.")]))
+    assert holon("prompt", "--wait", "Go") == "Done."
+    chart, _, doubled = model.requests[3].results
+    assert chart["content"].startswith("Zürich has 3 rows\n[image image/png: 4x3, kept as ")
+    assert chart["content"].endswith('\n{"total": 7}') and len(model.requests[1].images) == 1
+    assert "sums__double" not in offered(model.requests[1]) and "sums__double" in offered(model.requests[2])
+    assert doubled == {"content": "42"}
+    assert 'source="sums">\nAdd before you chart.\n</message>' in model.requests[0].system
+    assert noted(holon, "revision") == ["2026-07-28" if "2026" in transport else "2025-11-25"]
+
+
 def test_a_wrong_or_missing_secret_is_explained_and_never_shown(holon, model, http_server):
     http_server()
     holon.write("secrets.env", "SUMS_TOKEN=barley\n")
@@ -225,9 +297,9 @@ def test_an_http_server_that_restarts_or_goes_away(holon, model, http_server):
     assert gone["error"].startswith("not run: MCP server sums cannot be reached")
 
 
-@pytest.mark.parametrize("cause", ["abort", "server dies"])
-def test_a_hanging_http_call(holon, model, http_server, cause):
-    server = http_server()
+@pytest.mark.parametrize(("cause", "style"), [("abort", "stream"), ("server dies", "stream"), ("abort", "2026")])
+def test_a_hanging_http_call(holon, model, http_server, cause, style):
+    server = http_server(style)
     model.script(call("sums__hang"), say("Done."))
     holon("prompt", "Go")
     runner = holon.spawn("wake", "main")
@@ -255,7 +327,7 @@ def test_a_hanging_http_call(holon, model, http_server, cause):
         ('[mcp.a]\nurl = "127.0.0.1/mcp"', "mcp.a.url: this is not an HTTP URL; write"),
         ('[mcp.a]\nurl = "http://me:hunter2@127.0.0.1/"', "mcp.a.url: this holds a credential; move"),
         ('[mcp.a]\nurl = "http://127.0.0.1/"\ntoken_env = "sk-hunter2"', "mcp.a.token_env: this is not a variable's"),
-        ('[mcp.a]\nurl = "http://127.0.0.1/"\nheaders = { Key = "hunter2" }', "did you mean 'headers_env'"),
+        ('[mcp.a]\nurl = "http://127.0.0.1/"\nheaders = { Key = "hunter2" }', "mcp.a.headers: Key seems to hold a"),
     ],
 )
 def test_bad_configuration_names_the_key_and_the_remedy(holon, model, table, complaint):

@@ -3,10 +3,13 @@
 import json
 import subprocess
 import sys
+from base64 import b64decode
 
 import anyio
 from mcp import Client, StdioServerParameters
 from support.shell import HOLON, PATIENCE, is_alive, until
+
+from holon.api.mcp import blocks_of
 
 
 def converse(holon, talk, *options, **client_options):
@@ -110,6 +113,18 @@ def test_the_client_cannot_answer_for_the_operator(holon):
         return item
 
     assert holon.item(converse(holon, talk))["plan_status"] == "needs_input"
+
+
+def test_a_results_images_follow_its_json(tmp_path):
+    (tmp_path / "a.png").write_bytes(b"first")
+    (tmp_path / "b.jpeg").write_bytes(b"second")
+    names = {"a.png": "image/png", "gone.png": "image/png", "b.jpeg": "image/jpeg"}
+    result = {"path": "a", "images": [{"path": str(tmp_path / name), "media_type": names[name]} for name in names]}
+    text, first, gone, second = blocks_of(result)
+    assert json.loads(text.text) == result and "is not shown" in gone.text
+    shown = [(block.type, block.mime_type, b64decode(block.data)) for block in (first, second)]
+    assert shown == [("image", "image/png", b"first"), ("image", "image/jpeg", b"second")]
+    assert len(blocks_of({"timers": []})) == 1
 
 
 def test_the_package_is_optional(holon):

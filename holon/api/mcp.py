@@ -1,7 +1,9 @@
 """The tool registry as an MCP server. Only `holon mcp` imports this, since the package takes over a second to load."""
 
 import json
+from base64 import b64encode
 from importlib.metadata import version
+from pathlib import Path
 from threading import Event
 from typing import Any
 
@@ -12,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from holon.actions import control
 from holon.core.actors import Actor
+from holon.core.errors import explain
 from holon.core.records import Values
 from holon.core.schemas import ToolSpec
 from holon.home.layout import Agent
@@ -48,8 +51,7 @@ def serve(actor: Actor, agent: Agent) -> None:
             )
         finally:
             abandoned.set()
-        text = types.TextContent(text=json.dumps(result, ensure_ascii=False))
-        return types.CallToolResult(content=[text], is_error="error" in result)
+        return types.CallToolResult(content=blocks_of(result), is_error="error" in result)
 
     async def run() -> None:
         server = Server(
@@ -63,6 +65,18 @@ def serve(actor: Actor, agent: Agent) -> None:
             await server.run(reading, writing, server.create_initialization_options())
 
     anyio.run(run)
+
+
+def blocks_of(result: Values) -> list[types.ContentBlock]:
+    """The result as JSON, and then each of its images."""
+    blocks: list[types.ContentBlock] = [types.TextContent(text=json.dumps(result, ensure_ascii=False))]
+    for image in result.get("images", []):
+        try:
+            data = b64encode(Path(image["path"]).read_bytes()).decode()
+            blocks.append(types.ImageContent(data=data, mime_type=image["media_type"]))
+        except OSError as error:
+            blocks.append(types.TextContent(text=f"[An image is not shown: {explain(error)}]"))
+    return blocks
 
 
 def _described(tool: ToolSpec) -> types.Tool:

@@ -331,6 +331,18 @@ class Problems(Base, kw_only=True):
     problems: list[str] = []
 
 
+class ServerFailed(Base, kw_only=True):
+    """An MCP server cannot be used. That is a problem until it has recovered, or is gone from the settings."""
+
+    server: str
+    cause: str
+    only_calls: bool = False  # it lists its tools, so only a call can show that it has recovered
+
+
+class ServerRecovered(Base, kw_only=True):
+    server: str
+
+
 # Checkpoints
 
 
@@ -453,7 +465,7 @@ History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
 _OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
-_OfAgents = Parked | Stopped | Started | AgentWaits | Problems
+_OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
 _OfTasks = TaskBackgrounded | Approved | HookFailed | TaskEnded

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+Level = Literal["ok", "warning", "problem"]
+
 
 class Finding(NamedTuple):
-    level: Literal["ok", "warning", "problem"]
+    level: Level
     topic: str
     text: str  # with the remedy, unless all is well

@@ -104,6 +104,10 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "agent", "stopped"
         case e.Started(on_trial=False):
             return "agent", "started"
+        case e.ServerFailed():
+            return "mcp", f"{entry.server} {entry.cause}"
+        case e.ServerRecovered():
+            return "mcp", f"{entry.server} works again"
         case e.Problems() if entry.problems:
             return "problem", "\n".join(entry.problems)
         case e.Problems():

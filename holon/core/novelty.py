@@ -28,7 +28,8 @@ def of_call(call: ToolCall, result: Values) -> int | None:
     if call.name in ("WriteFile", "EditFile", "TaskInput", "SpawnAgent"):
         return mark(call.name, sorted(call.arguments.items()))
     if SEPARATOR in call.name:
-        return mark(call.name, sorted(call.arguments.items()), without_noise(str(result.get("content"))))
+        text = without_noise(str(result.get("content")))
+        return mark(call.name, sorted(call.arguments.items()), text, *result.get("images", []))
     return None
 
 

@@ -9,7 +9,7 @@ from copy import deepcopy
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
 
 from msgspec import NODEFAULT, Struct
 from msgspec.structs import FieldInfo, astuple, fields
@@ -25,6 +25,8 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    other_spellings: ClassVar[dict[str, str]] = {}  # keys that other programs have, each with what to write instead
+
     @classmethod
     def from_bare_value(cls, value: Any) -> Any:
         """What a value that is not a table stands for."""
@@ -77,7 +79,7 @@ def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) 
 def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
     likely = closest(key.lower(), fields_of(kind))
     remedy = f"did you mean {likely!r}?" if likely else "use one of " + (", ".join(fields_of(kind)) or "none")
-    return InvalidError(f"unknown key {where + key!r}; {remedy}", where + key)
+    return InvalidError(f"unknown key {where + key!r}; {kind.other_spellings.get(key, remedy)}", where + key)
 
 
 def to_values(record: Record, *, everything: bool = False) -> Values:

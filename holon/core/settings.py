@@ -150,6 +150,10 @@ class HomeConfig(Record, frozen=True, kw_only=True):
 
 
 class AgentConfig(Record, frozen=True, kw_only=True):
+    other_spellings = dict.fromkeys(
+        ("mcpServers", "mcp_servers", "servers"), "write a table [mcp.NAME] for each server"
+    )
+
     model: str = ""
     fallback: list[str] | None = None
     command: list[str] = []

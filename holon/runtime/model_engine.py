@@ -46,6 +46,7 @@ def _act(run: Run, call: ToolCall) -> None:
 
 def _ask(run: Run, settings: Settings) -> None:
     models = config.read_models(run.agent, settings)
+    toolbox.refresh_servers(run.store, settings.agent, run.signals.sleep)
     tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
     durable.require_room(run.agent.state)

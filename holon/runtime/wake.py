@@ -1,6 +1,7 @@
 """The one way to run an agent: lock, recover, work until there is nothing to do, unlock, and look once more."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -34,6 +35,15 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     store.on_commit = on_commit
     if agent.path.is_dir():
         make_state_folder(agent)
+    try:
+        _work_until_asleep(store, signals)
+    finally:  # and not at exit, which a forked runner skips
+        if servers := sys.modules.get("holon.tools.mcp.servers"):  # most wakes never load it
+            servers.end_sessions()
+
+
+def _work_until_asleep(store: Store, signals: Signals) -> None:
+    agent = store.agent
     while agent.path.is_dir() and not signals.leaving:
         with locks.lifetime_lock(agent.run_lock) as won:
             if not won:

@@ -9,8 +9,26 @@ from holon.core.records import Values
 from holon.core.schemas import ToolSpec
 from holon.core.settings import AgentConfig
 from holon.home.layout import Agent
+from holon.home.store import Store
 from holon.tools import registry
 from holon.tools.base import Call
+
+
+def refresh_servers(store: Store, settings: AgentConfig, sleep: Callable[[float], None]) -> None:
+    """A runner does this before each request. A server that fails is journalled."""
+    if settings.mcp:
+        from holon.tools.mcp import servers
+
+        servers.bring_up_to_date(store, settings, sleep)
+
+
+def instructions(agent: Agent, settings: AgentConfig) -> dict[str, str]:
+    """What each server says about its tools, by the server's name. This starts none, and reads only the cache."""
+    if not settings.mcp:
+        return {}
+    from holon.tools.mcp import catalog
+
+    return catalog.instructions(agent, settings)
 
 
 def descriptions(agent: Agent, settings: AgentConfig, sleep: Callable[[float], None] = time.sleep) -> list[ToolSpec]:

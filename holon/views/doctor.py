@@ -9,22 +9,23 @@ from holon.core.findings import Finding
 from holon.core.models import Model
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
-from holon.home.store import Store
+from holon.home.store import Store, View
 from holon.views import problems
 from holon.work import hooks, workspaces
 
 Probe = Callable[[Model], Finding]
+ServerProbe = Callable[[View, str], list[Finding]]
 
 
-def examine(home: Home, of_driver: list[Finding], probe: Probe) -> list[Finding]:
-    """Only the drivers and the providers know how to check themselves, so that part is passed in."""
+def examine(home: Home, of_driver: list[Finding], probe: Probe, server_probe: ServerProbe) -> list[Finding]:
+    """Only the drivers, the providers and the MCP client know how to check themselves, so that part is passed in."""
     agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
     return [
         *of_driver,
         *callback_findings(home),
         *_file_findings(home),
         *model_findings(home, probe),
-        *(finding for agent in agents for finding in _agent_findings(agent)),
+        *(finding for agent in agents for finding in _agent_findings(agent, server_probe)),
     ]
 
 
@@ -87,14 +88,14 @@ def _key_finding(agent: Agent) -> Finding | None:
     return Finding("problem", "keys", text)
 
 
-def _agent_findings(agent: Agent) -> Iterator[Finding]:
+def _agent_findings(agent: Agent, server_probe: ServerProbe) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
         view = Store(agent).view()
         if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
             sandbox.try_out()
             yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
-        found = problems.in_words(view)
+        found = problems.in_words(view, with_servers=False)  # those are tried afresh
         yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.control.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.control.parked}")
@@ -102,5 +103,8 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
             yield Finding("ok", topic, f"runs on {config.read_engine(agent)}")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
+        if config.runs_here(view.settings) and not view.settings.agent.parent:  # a child has its parent's servers
+            for name in view.settings.agent.mcp:
+                yield from server_probe(view, name)
     except (HolonError, OSError) as error:
         yield Finding("problem", topic, explain(error))

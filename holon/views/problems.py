@@ -88,7 +88,7 @@ def _of_timers(view: View) -> Iterator[Problem]:
             yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)
 
 
-def in_words(view: View) -> list[str]:
+def in_words(view: View, *, with_servers: bool = True) -> list[str]:
     """Those of the agent's files, and those that have shown while it ran."""
     found = [storable(str(problem)) for problem in of_agent(view)]
     found += [
@@ -96,6 +96,11 @@ def in_words(view: View) -> list[str]:
         "enlarge the server's window (for Ollama, OLLAMA_CONTEXT_LENGTH), and set context_tokens to match"
         for model, measure in view.ledger.models.measures.items()
         if measure.truncates
+    ]
+    found += [
+        f"{view.agent.name}: MCP server {name} {failed.cause}; `holon doctor` tries it again"
+        for name, failed in view.ledger.failed_servers.items()
+        if with_servers and name in view.settings.agent.mcp
     ]
     if view.ledger.commits.failure and view.settings.auto_commit:
         found.append(f"{view.agent.name}: auto_commit: {view.ledger.commits.failure}")

@@ -22,6 +22,7 @@ from holon.core.ledger import (
     models,
     progress,
     proofs,
+    servers,
     spending,
     tasks,
     timers,
@@ -57,6 +58,7 @@ class Ledger(Part):
     tasks: dict[str, Task] = {}
     callbacks: dict[str, Callback] = {}
     known_files: dict[str, e.FileKnown] = {}
+    failed_servers: dict[str, e.ServerFailed] = {}
     control: Control = field(default_factory=Control)
     items: Items = field(default_factory=Items)
     timers: Timers = field(default_factory=Timers)
@@ -94,6 +96,7 @@ class Ledger(Part):
         tasks.fold(self.tasks, entry)
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
+        servers.fold(self.failed_servers, entry)
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
         known_files.fold(self.known_files, entry)

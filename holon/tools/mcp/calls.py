@@ -1,23 +1,17 @@
 """Calling a server's tool at most once. Nobody can ask a server whether a call took effect, so none is repeated."""
 
-import json
-import os
-from typing import Any
+import time
 
 from holon.core.errors import HolonError, not_found
-from holon.core.masking import masked
 from holon.core.mcp_servers import SEPARATOR
 from holon.core.records import Values
-from holon.core.text import clip
 from holon.home import config
-from holon.home.layout import Agent
-from holon.system import durable
 from holon.tools.base import Call
-from holon.tools.files import PAGE_CHARACTERS
-from holon.tools.mcp import servers
-from holon.tools.mcp.connection import RefusedError, ServerError, UndeliveredError
+from holon.tools.mcp import health, results, servers
+from holon.tools.mcp.connection import DeniedError, RefusedError, ServerError, UndeliveredError, UnreachableError
 
 UNKNOWN = "The outcome is unknown, and the call was not repeated; see whether it took effect before you make it again"
+SECONDS_BETWEEN_ROUNDS = 0.25
 
 
 def run_tool(name: str, arguments: Values, call: Call) -> Values:
@@ -39,44 +33,37 @@ def run_tool(name: str, arguments: Values, call: Call) -> Values:
 
     call.sleep(0)  # a runner that has been told to leave does so while the call can still be made later
     call.once(lambda _: {"outcome": "unknown"})  # an abort adds this to the result that it records
-    wanted = {"name": link.tools[name].original, "arguments": arguments}
+    link.was_called = True
     try:
         with servers.dropped_on_failure(server):
-            seconds = settings.mcp[server].timeout.total_seconds()
-            result = link.connection.request("tools/call", wanted, seconds, call.sleep)
+            result = _result_of(link, {"name": link.tools[name].original, "arguments": arguments}, call)
     except RefusedError as error:
+        health.report_success(call.store, server, of_call=True)
         return {"error": f"MCP server {server} {error}"}
     except UndeliveredError as error:
+        if isinstance(error, UnreachableError):
+            servers.give_up(call.store, server, link.server, str(error), only_calls=isinstance(error, DeniedError))
         return {"error": f"not run: MCP server {server} {error}"}
     except ServerError as error:
         return {"error": f"MCP server {server} {error}. {UNKNOWN}", "outcome": "unknown"}
-    text = masked(config.provider_keys(call.store.agent.home), _text_of(result))
-    return _bounded(call.store.agent, "error" if result.get("isError") else "content", text)
+    health.report_success(call.store, server, of_call=True)
+    return results.for_model(call.store.agent, result, call.text_room)
 
 
-def _text_of(result: Values) -> str:
-    blocks = result["content"] if isinstance(result.get("content"), list) else []
-    parts = [_shown(block) for block in blocks if isinstance(block, dict)]
-    has_text = any(isinstance(block, dict) and block.get("type") == "text" for block in blocks)
-    if not has_text and result.get("structuredContent") is not None:  # otherwise the text is a copy of it
-        parts.append(json.dumps(result["structuredContent"], ensure_ascii=False))
-    return "\n".join(parts)
-
-
-def _shown(block: Values) -> str:
-    inner: Any = block["resource"] if isinstance(block.get("resource"), dict) else block
-    if isinstance(inner.get("text"), str):
-        return str(inner["text"])
-    about = " ".join(str(fact) for fact in (block.get("type"), inner.get("mimeType"), inner.get("uri")) if fact)
-    return f"[not shown: {about}]"
-
-
-def _bounded(agent: Agent, key: str, text: str) -> Values:
-    if len(text) <= PAGE_CHARACTERS:
-        return {key: text}
-    whole = agent.attachments / f"mcp-{os.urandom(6).hex()}.txt"
-    try:
-        durable.write(whole, text.encode())
-    except OSError:  # the call has been made, and must not look as if it had failed
-        return {key: clip(text, PAGE_CHARACTERS)}
-    return {key: clip(text, PAGE_CHARACTERS), "whole_result": str(whole)}
+def _result_of(link: servers.Link, wanted: Values, call: Call) -> Values:
+    """Since revision 2026-07-28, a server may hand back its state, and ask to be called with that to go on."""
+    seconds = link.server.timeout.total_seconds()
+    deadline = time.monotonic() + seconds
+    result = link.connection.request("tools/call", wanted, seconds, call.sleep)
+    while result.get("resultType") == "input_required":
+        if result.get("inputRequests") or "requestState" not in result:
+            raise RefusedError("asks for input in the middle of the call, which Holon cannot give; the call has ended")
+        call.sleep(SECONDS_BETWEEN_ROUNDS)
+        if (left := deadline - time.monotonic()) <= 0:
+            raise ServerError(f"gave no result in {seconds:g} s")
+        state = {"requestState": result["requestState"]}
+        try:
+            result = link.connection.request("tools/call", wanted | state, left, call.sleep)
+        except UndeliveredError as error:  # the earlier rounds did arrive
+            raise ServerError(str(error)) from None
+    return result

@@ -1,78 +1,91 @@
 """The runner's servers. Each is started when it is first needed, and kept until the runner exits."""
 
-import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from msgspec.structs import replace
 
 from holon.core.errors import HolonError
 from holon.core.mcp_servers import SEPARATOR, McpServer
-from holon.core.records import Values
 from holon.core.schemas import ToolSpec
 from holon.core.settings import AgentConfig
-from holon.home import config
-from holon.home.layout import Agent, tilde
+from holon.home.layout import Agent
 from holon.home.store import Store
-from holon.tasks import environment
-from holon.tools.mcp import catalog
+from holon.tools.mcp import catalog, health, opening
 from holon.tools.mcp.catalog import Catalog
 from holon.tools.mcp.connection import Connection, RefusedError, ServerError, Sleep
 from holon.work import workspaces
 
-STARTING_SECONDS = 60
-MOST_PAGES = 100
 STAND_IN = "connect"  # the only tool of a server that has never answered
 
 
-class Link(NamedTuple):
+@dataclass
+class Link:
     connection: Connection
-    tools: Catalog
-    made_for: tuple[McpServer, Path | None]
+    tools: dict[str, catalog.Listed]
+    server: McpServer
+    workspace: Path | None
+    was_called: bool = False  # since its tools were listed
 
 
 _links: dict[str, Link] = {}  # a runner serves one agent
 _unreachable: dict[str, McpServer] = {}  # so that a wake waits for each once, and not at every step
 
 
+def bring_up_to_date(store: Store, settings: AgentConfig, sleep: Sleep) -> None:
+    """Before a request: ask each server whose tools are unknown or may have changed, or which has failed."""
+    for name in [name for name, link in _links.items() if link.server != settings.mcp.get(name)]:
+        _links.pop(name).connection.close()
+    for name, server in sorted(settings.mcp.items()):
+        failed = store.ledger.failed_servers.get(name)
+        with suppress(ServerError):  # the model learns of it when it calls the server
+            if catalog.read(store.agent, name, server) is None or (failed and not failed.only_calls):
+                if _unreachable.get(name) != server:
+                    connect(store, settings, name, sleep)
+            elif name in _links:
+                _list_again_if_in_doubt(store.agent, name, sleep)
+
+
 def descriptions(agent: Agent, settings: AgentConfig, sleep: Sleep) -> list[ToolSpec]:
     described = []
     for name, server in sorted(settings.mcp.items()):
-        tools = catalog.read(agent, name, server)
-        if tools is None and _unreachable.get(name) != server:
-            try:
-                tools = connect(Store(agent), settings, name, sleep).tools
-            except (HolonError, OSError):  # the model learns why from the stand-in
-                _unreachable[name] = server
-        described += [_stand_in(name)] if tools is None else [_described(*entry) for entry in tools.items()]
+        known = catalog.read(agent, name, server)
+        if known is None and _unreachable.get(name) != server:
+            known = _ask_in_passing(agent, settings, name, sleep)
+        described += [_stand_in(name)] if known is None else [_described(*entry) for entry in known.tools.items()]
     return described
 
 
 def connect(store: Store, settings: AgentConfig, name: str, sleep: Sleep) -> Link:
+    """The operator is told of a failure, and of its end."""
     server = settings.mcp[name]
-    folder = workspaces.directory(store.view()) if server.command else None
-    if link := _links.pop(name, None):
-        is_usable = link.connection.is_open and link.made_for == (server, folder)
-        if is_usable and catalog.read(store.agent, name, server) is not None:
-            return _links.setdefault(name, link)
-        link.connection.close()
-    connection = _start(store.agent, settings, server, folder) if folder else _dial(store.agent, server)
-    seconds = min(server.timeout.total_seconds(), STARTING_SECONDS)
     try:
-        connection.greet(seconds, sleep)
-        tools = catalog.update(store.agent, name, server, _offered(connection, seconds, sleep))
-    except BaseException:
-        connection.close()
-        raise
-    return _links.setdefault(name, Link(connection, tools, (server, folder)))
+        link = _linked(store, settings, name, sleep)
+    except (HolonError, OSError) as error:
+        cause = health.cause_of(store.agent, server, error)
+        give_up(store, name, server, cause)
+        raise ServerError(cause) from None
+    _unreachable.pop(name, None)
+    health.report_success(store, name)
+    return link
+
+
+def give_up(store: Store, name: str, server: McpServer, cause: str, *, only_calls: bool = False) -> None:
+    """For the rest of this wake, only a call tries the server again."""
+    _unreachable[name] = server
+    health.report_failure(store, name, cause, only_calls=only_calls)
+
+
+def end_sessions() -> None:
+    """When the runner ends. A stdio server ends with the runner by itself, and nobody has to wait for that."""
+    _unreachable.clear()
+    for name in [name for name, link in _links.items() if link.server.url]:
+        _links.pop(name).connection.close()
 
 
 @contextmanager
 def dropped_on_failure(name: str) -> Iterator[None]:
-    """A server that was left in the middle of a call is not trusted with another."""
+    """A server that was left in the middle of a request is not trusted with another."""
     try:
         yield
     except RefusedError:
@@ -82,44 +95,43 @@ def dropped_on_failure(name: str) -> Iterator[None]:
         raise
 
 
-def _start(agent: Agent, settings: AgentConfig, server: McpServer, folder: Path) -> Connection:
-    from holon.tools.mcp.stdio import StdioConnection
-
-    own = replace(settings, env=settings.env | server.env, pass_env=settings.pass_env + server.pass_env)
-    program, *arguments = server.command
-    if os.sep in program:  # as for an engine: a workspace may be anyone's checkout
-        program = str(agent.path / os.path.expanduser(program))
-    return StdioConnection([program, *arguments], folder, environment.for_task(agent, own))
-
-
-def _dial(agent: Agent, server: McpServer) -> Connection:
-    from holon.tools.mcp.http import HttpConnection
-
-    variables = config.read_variables(agent.home)
-
-    def secret(variable: str, key: str) -> str:
-        if not re.fullmatch(r"[ -~]+", value := variables.get(variable, "").strip()):
-            # Not quoted, in case it is the secret itself that was written there.
-            remedy = f"set the variable that its {key} names in {tilde(agent.home.secrets)}, as plain ASCII"
-            raise ServerError(f"has no secret; {remedy}")
-        return value
-
-    headers = {header: secret(variable, "headers_env") for header, variable in server.headers_env.items()}
-    if server.token_env:
-        headers["Authorization"] = f"Bearer {secret(server.token_env, 'token_env')}"
-    return HttpConnection(server.url, headers, server.timeout.total_seconds())
+def _linked(store: Store, settings: AgentConfig, name: str, sleep: Sleep) -> Link:
+    server = settings.mcp[name]
+    workspace = workspaces.directory(store.view()) if server.command else None
+    if link := _links.pop(name, None):
+        is_usable = link.connection.is_open and (link.server, link.workspace) == (server, workspace)
+        if is_usable and catalog.read(store.agent, name, server) is not None:
+            return _links.setdefault(name, link)
+        link.connection.close()
+    connection, offered = opening.open_server(store.agent, settings, server, workspace, sleep)
+    _links[name] = link = Link(connection, {}, server, workspace)
+    with dropped_on_failure(name):
+        link.tools = catalog.update(store.agent, name, server, connection.introduction, offered).tools
+    return link
 
 
-def _offered(connection: Connection, seconds: float, sleep: Sleep) -> list[Any]:
-    tools: list[Any] = []
-    place: Values = {}
-    for _ in range(MOST_PAGES):
-        page = connection.request("tools/list", place, seconds, sleep)
-        tools += page["tools"] if isinstance(page.get("tools"), list) else []
-        if not page.get("nextCursor"):
-            return tools
-        place = {"cursor": page["nextCursor"]}
-    raise ServerError("lists tools without end")
+def _list_again_if_in_doubt(agent: Agent, name: str, sleep: Sleep) -> None:
+    """After any call too: word of a change that it made may come later than its result, or not at all."""
+    link = _links[name]
+    is_announced = link.connection.has_announced_change
+    if link.connection.is_open and (link.was_called or is_announced):
+        link.was_called = False
+        with dropped_on_failure(name):
+            offered = opening.list_tools(link.connection, link.server, sleep)
+        introduction = link.connection.introduction
+        link.tools = catalog.update(agent, name, link.server, introduction, offered, is_announced=is_announced).tools
+
+
+def _ask_in_passing(agent: Agent, settings: AgentConfig, name: str, sleep: Sleep) -> Catalog | None:
+    """For a command that only shows the next request, and so keeps no connection and journals nothing."""
+    server = settings.mcp[name]
+    try:
+        workspace = workspaces.directory(Store(agent).view()) if server.command else None
+        connection, offered = opening.open_server(agent, settings, server, workspace, sleep)
+        with closing(connection):
+            return catalog.update(agent, name, server, connection.introduction, offered)
+    except (HolonError, OSError):
+        return None
 
 
 def _described(name: str, tool: catalog.Listed) -> ToolSpec:

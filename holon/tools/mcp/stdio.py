@@ -9,9 +9,10 @@ from threading import Lock, Thread
 import msgspec
 
 from holon.core.errors import explain
+from holon.core.masking import masked
 from holon.core.records import Values
 from holon.core.text import one_line
-from holon.tools.mcp.connection import LARGEST_MESSAGE, TOO_LARGE, Connection, ServerError, UndeliveredError
+from holon.tools.mcp.connection import LARGEST_MESSAGE, TOO_LARGE, Connection, ServerError, UnreachableError
 
 # This leads the server's process group, and ends it when its own stdin ends. Only the runner holds the other end of
 # that pipe, so even kill -9 of the runner leaves no server behind, nor what a launcher such as npx has started.
@@ -21,8 +22,9 @@ KEPT_STDERR = 4096
 
 
 class StdioConnection(Connection):
-    def __init__(self, command: list[str], folder: Path, environment: dict[str, str]) -> None:
+    def __init__(self, command: list[str], folder: Path, environment: dict[str, str], secrets: list[str]) -> None:
         super().__init__()
+        self._secrets = secrets
         self._writing = Lock()
         self._stderr = b""
         self._watchman = subprocess.Popen(
@@ -46,7 +48,9 @@ class StdioConnection(Connection):
         except OSError as error:
             self._watchman.kill()
             self._watchman.communicate()
-            raise UndeliveredError(f"could not start ({explain(error)})") from None
+            is_unknown = isinstance(error, FileNotFoundError) and os.sep not in command[0]
+            remedy = "; correct the command, install it, or give its whole path" if is_unknown else ""
+            raise UnreachableError(f"could not start ({explain(error)}){remedy}") from None
         self._listener = Thread(target=self._read_stderr, daemon=True)
         self._listener.start()
         Thread(target=self._read_stdout, daemon=True).start()
@@ -56,6 +60,10 @@ class StdioConnection(Connection):
         with self._writing, suppress(OSError, ValueError):  # if it has died, the reader says how
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")
             self._process.stdin.flush()
+
+    def listen(self, subscription: Values | None) -> None:
+        if subscription:
+            self.transmit(subscription)
 
     def close(self) -> None:
         """Wait for the server to end, so that it never runs beside its successor."""
@@ -95,5 +103,5 @@ class StdioConnection(Connection):
         except subprocess.TimeoutExpired:
             ending = "closed its stdout"
         self._listener.join(0.5)
-        last_words = one_line(self._stderr.decode(errors="replace"), KEPT_STDERR)[-500:]
+        last_words = one_line(masked(self._secrets, self._stderr).decode(errors="replace"), KEPT_STDERR)[-500:]
         return f"{ending} (its stderr ends: {last_words})" if last_words else ending
