@@ -205,7 +205,7 @@ def test_every_session_is_closed_whoever_opened_it(holon, model, http_server):
     def have_all_ended(count):
         return len(noted(holon, "opened")) == count and sorted(noted(holon, "opened")) == sorted(noted(holon, "closed"))
 
-    assert "sums__add" in holon("context")
+    assert "sums__add" in holon("debug", "prompt")
     assert "MCP server sums speaks 2025-11-25" in holon("doctor", status=None)
     assert have_all_ended(2)
     model.script(call("sums__add", a=1, b=1), say("Done."))
@@ -256,7 +256,7 @@ def test_all_that_an_official_server_says_reaches_the_model(holon, model, http_s
         return call("ExecCommand", cmd=f"echo {len(model.requests)}")
 
     model.script(call("sums__chart", region="Zürich", rows=3), call("sums__grow"), call("sums__double", n=21))
-    model.script(*([reword, await_the_wording] if "2026" in transport else [say("Done.")]))
+    model.script(reword, await_the_wording)
     assert holon("prompt", "--wait", "Go") == "Done."
     chart, _, doubled = model.requests[3].results
     assert chart["content"].startswith("Zürich has 3 rows\n[image image/png: 4x3, kept as ")

@@ -45,11 +45,12 @@ def test_images_wherever_they_stand(holon, model, api):
     red, green, blue = picture("red"), picture("green", "JPEG"), picture("blue")
     embedded = {"type": "resource", "resource": {"uri": "shot://2", "blob": encoded(green)}}
     as_url = image(red) | {"data": f"data:image/png;base64,{encoded(red).rstrip('=')}"}
+    bad_profile = blue[:33] + b"\0\0\0\1iCCPx----" + blue[33:]  # as in the image of the protocol's reference server
     shown, failed, damaged = results(
         holon,
         model,
         call("e__echo", content=[text("Before"), as_url, text("After"), embedded]),
-        call("e__echo", content=[text("No such button"), image(blue, "image/jpeg")], isError=True),
+        call("e__echo", content=[text("No such button"), image(bad_profile, "image/jpeg")], isError=True),
         call("e__echo", content=[image(red[:50]), image(red) | {"data": "é"}, text("Clicked")]),
     )
     assert model.requests[-1].images == [red, green, blue]
@@ -99,11 +100,10 @@ def test_a_call_does_not_look_failed_when_nothing_can_be_stored(holon, model):
 
 
 def test_long_results_that_share_little_room_are_each_kept_whole(holon, model):
-    use_echo(holon)
-    calls = [call("e__echo", content=[text(f"{number}{'語' * 23_000}.")]) for number in range(4)]
-    results(holon, model, sum(calls[1:], calls[0]))
+    use_echo(holon, answers={"tools/call": {"result": {"content": [text("語" * 23_000)]}}})
+    results(holon, model, call("e__echo", n=1) + call("e__echo", n=2) + call("e__echo", n=3))
     wholes = [Path(entry["result"]["whole_result"]).read_text() for entry in holon.journal("tool_result")]
-    assert wholes == [f"{number}{'語' * 23_000}." for number in range(4)]
+    assert wholes == ["語" * 23_000] * 3
 
 
 def test_the_next_request_has_the_new_list(holon, model):

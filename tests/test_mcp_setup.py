@@ -42,6 +42,13 @@ def test_the_spellings_of_a_command(holon):
     assert not list(holon.agent().glob("state/cache/mcp-*")) and not holon.journal()
 
 
+def test_a_childs_relative_command_is_its_parents(holon, model):
+    holon.write("agents/main/serve", f"#!/bin/sh\nexec {shlex.join(ECHO)}\n").chmod(0o755)
+    configure(holon, '[mcp.e]\ncommand = "./serve"')
+    holon.write("agents/kid/agent.toml", 'parent = "main"\n')
+    assert "e__echo" in holon("debug", "prompt", "--agent", "kid")
+
+
 def test_doctor_tries_each_server(holon, model):
     echo = f"command = {json.dumps(ECHO)}"
     refusal = {"error": {"code": -32022, "message": "Unsupported", "data": {"supported": ["2031-01-01"]}}}

@@ -1,6 +1,7 @@
 """Making an image one that every model API accepts. A provider refuses a whole request over one bad image."""
 
 import warnings
+import zlib
 from io import BytesIO
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Picture(NamedTuple):
 
 def fitted(data: bytes) -> Picture:
     """The very same bytes if they will do."""
+    data = _without_damaged_extras(data) if data.startswith(b"\x89PNG") else data
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(data), formats=READ_FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:
@@ -37,6 +39,17 @@ def fitted(data: bytes) -> Picture:
         raise InvalidError(f"the image has over {MOST_PIXELS // 10**6} megapixels; scale it down") from None
     except (OSError, ValueError, SyntaxError, EOFError):  # Pillow's words for a damaged file
         raise InvalidError("the image is damaged or incomplete; save it again") from None
+
+
+def _without_damaged_extras(png: bytes) -> bytes:
+    """Browsers pass over an optional chunk with a wrong checksum, such as a colour profile. Pillow refuses the file."""
+    kept, start = [png[:8]], 8
+    while start + 12 <= len(png):
+        chunk = png[start : start + 12 + int.from_bytes(png[start : start + 4])]
+        if not chunk[4:5].islower() or zlib.crc32(chunk[4:-4]).to_bytes(4) == chunk[-4:]:
+            kept.append(chunk)
+        start += len(chunk)
+    return b"".join([*kept, png[start:]])
 
 
 def _will_do(image: Image.Image) -> bool:

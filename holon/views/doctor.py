@@ -25,7 +25,8 @@ def examine(home: Home, of_driver: list[Finding], probe: Probe, server_probe: Se
         *callback_findings(home),
         *_file_findings(home),
         *model_findings(home, probe),
-        *(finding for agent in agents for finding in _agent_findings(agent, server_probe)),
+        *(finding for agent in agents for finding in _agent_findings(agent)),
+        *(finding for agent in agents for finding in _server_findings(agent, server_probe)),
     ]
 
 
@@ -88,7 +89,15 @@ def _key_finding(agent: Agent) -> Finding | None:
     return Finding("problem", "keys", text)
 
 
-def _agent_findings(agent: Agent, server_probe: ServerProbe) -> Iterator[Finding]:
+def _server_findings(agent: Agent, probe: ServerProbe) -> Iterator[Finding]:
+    with suppress(HolonError, OSError):  # the agent's own findings tell of this
+        settings = config.read_settings(agent)
+        if config.runs_here(settings) and not settings.agent.parent:  # a child has its parent's servers
+            for name in settings.agent.mcp:
+                yield from probe(Store(agent).view(), name)
+
+
+def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
         view = Store(agent).view()
@@ -103,8 +112,5 @@ def _agent_findings(agent: Agent, server_probe: ServerProbe) -> Iterator[Finding
             yield Finding("ok", topic, f"runs on {config.read_engine(agent)}")
             for name in [] if view.settings.agent.command else view.settings.fallback:
                 yield Finding("ok", topic, f"falls back on {config.read_model(agent, view.settings, name)!r}")
-        if config.runs_here(view.settings) and not view.settings.agent.parent:  # a child has its parent's servers
-            for name in view.settings.agent.mcp:
-                yield from server_probe(view, name)
     except (HolonError, OSError) as error:
         yield Finding("problem", topic, explain(error))

@@ -7,19 +7,24 @@ import asyncio
 import base64
 import io
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import anyio
 import uvicorn
 from mcp import types
-from mcp.server import MCPServer
+from mcp.server import MCPServer, NotificationOptions
 from mcp.server.mcpserver import Context
 from PIL import Image
 from pydantic import Field
 from starlette.responses import PlainTextResponse
 
 server = MCPServer("sums", instructions="Add before you chart.", log_level="ERROR")
+inner = server._lowlevel_server  # the only place to tell clients of the older revisions that the tools may change
+inner.create_initialization_options = partial(
+    inner.create_initialization_options, NotificationOptions(tools_changed=True)
+)
 background = []
 
 
@@ -66,11 +71,14 @@ async def grow(context: Context) -> str:
             await anyio.sleep(0.01)
         server.remove_tool("double")
         server.add_tool(double, description="Reworded.")
-        await context.notify_tools_changed()
+        if context.request_context.protocol_version == "2026-07-28":
+            await context.notify_tools_changed()
+        else:
+            await context.session.send_tool_list_changed()
         Path("reworded").touch()
 
     server.add_tool(double)
-    await context.notify_tools_changed()
+    await context.notify_tools_changed()  # which only a subscriber hears, and so no client of an older revision
     background.append(asyncio.create_task(reword_when_told()))
     return "grown"
 

@@ -36,7 +36,6 @@ def open_server(
 
 
 def list_tools(connection: Connection, server: McpServer, sleep: Sleep) -> list[Values]:
-    connection.has_announced_change = False
     listed: list[Any] = []
     place: Values = {}
     for _ in range(MOST_PAGES):

@@ -10,7 +10,7 @@ from holon.core.mcp_servers import SEPARATOR, McpServer
 from holon.core.schemas import ToolSpec
 from holon.core.settings import AgentConfig
 from holon.home.layout import Agent
-from holon.home.store import Store
+from holon.home.store import Store, make_state_folder
 from holon.tools.mcp import catalog, health, opening
 from holon.tools.mcp.catalog import Catalog
 from holon.tools.mcp.connection import Connection, RefusedError, ServerError, Sleep
@@ -113,7 +113,8 @@ def _linked(store: Store, settings: AgentConfig, name: str, sleep: Sleep) -> Lin
 def _list_again_if_in_doubt(agent: Agent, name: str, sleep: Sleep) -> None:
     """After any call too: word of a change that it made may come later than its result, or not at all."""
     link = _links[name]
-    is_announced = link.connection.has_announced_change
+    if is_announced := link.connection.has_announced_change:
+        link.connection.has_announced_change = False
     if link.connection.is_open and (link.was_called or is_announced):
         link.was_called = False
         with dropped_on_failure(name):
@@ -129,6 +130,7 @@ def _ask_in_passing(agent: Agent, settings: AgentConfig, name: str, sleep: Sleep
         workspace = workspaces.directory(Store(agent).view()) if server.command else None
         connection, offered = opening.open_server(agent, settings, server, workspace, sleep)
         with closing(connection):
+            make_state_folder(agent)  # it may never have woken
             return catalog.update(agent, name, server, connection.introduction, offered)
     except (HolonError, OSError):
         return None
