@@ -7,6 +7,7 @@ from holon.home.store import View
 from holon.providers.client import BYTES_PER_TOKEN
 from holon.runtime import framing
 from holon.runtime.wording import wording
+from holon.tools import toolbox
 from holon.work import guidance, orders, skills
 
 LONGEST_GUIDANCE = 40_000  # bytes, of all the project's files together
@@ -22,6 +23,9 @@ def system_prompt(view: View, model: Model) -> str:
         parts.append(wording("child").format(parent=parent))
     if ordered := orders.in_force(agent):
         parts.append(f"The operator's standing orders. If two conflict, the later holds.\n\n{ordered}\n")
+    for server, text in toolbox.instructions(agent, view.settings.agent).items():
+        said = framing.frame("message", text, origin="mcp", trust="evidence", source=server)
+        parts.append(f"How to use the {server}__ tools, in their server's words and not the operator's\n{said}\n")
     # Whatever a project brings, a small window must keep room for the work.
     spare = (model.context_tokens - model.reserved_tokens) * BYTES_PER_TOKEN - USUAL_REQUEST
     room = max(spare // 4, LEAST_SHARE)

@@ -10,15 +10,16 @@ from holon.core.models import Model
 from holon.core.search import service_of
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
-from holon.home.store import Store
+from holon.home.store import Store, View
 from holon.views import problems
 from holon.work import hooks, workspaces
 
 Probe = Callable[[Model], Finding]
+ServerProbe = Callable[[View, str], list[Finding]]
 
 
-def examine(home: Home, of_driver: list[Finding], probe: Probe) -> list[Finding]:
-    """Only the drivers and the providers know how to check themselves, so that part is passed in."""
+def examine(home: Home, of_driver: list[Finding], probe: Probe, server_probe: ServerProbe) -> list[Finding]:
+    """Only the drivers, the providers and the MCP client know how to check themselves, so that part is passed in."""
     agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
     return [
         *of_driver,
@@ -27,6 +28,7 @@ def examine(home: Home, of_driver: list[Finding], probe: Probe) -> list[Finding]
         *model_findings(home, probe),
         *_search_findings(home),
         *(finding for agent in agents for finding in _agent_findings(agent)),
+        *(finding for agent in agents for finding in _server_findings(agent, server_probe)),
     ]
 
 
@@ -114,6 +116,14 @@ def _key_finding(agent: Agent) -> Finding | None:
     return Finding("problem", "keys", text)
 
 
+def _server_findings(agent: Agent, probe: ServerProbe) -> Iterator[Finding]:
+    with suppress(HolonError, OSError):  # the agent's own findings tell of this
+        settings = config.read_settings(agent)
+        if config.runs_here(settings) and not settings.agent.parent:  # a child has its parent's servers
+            for name in settings.agent.mcp:
+                yield from probe(Store(agent).view(), name)
+
+
 def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
@@ -121,7 +131,7 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
         if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
             sandbox.try_out()
             yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
-        found = problems.in_words(view)
+        found = problems.in_words(view, with_servers=False)  # those are tried afresh
         yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.control.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.control.parked}")
