@@ -13,7 +13,7 @@ from holon.home.store import Store
 from holon.work import projects, skills
 
 
-def offered(holon):
+def skills_offered(holon):
     return [found.skill for found in skills.survey(view_of(holon)) if found.status == "offered"]
 
 
@@ -61,7 +61,7 @@ def test_the_nearer_skill_wins_and_a_projects_have_its_standing(holon, model, tm
     link(holon.cwd / ".claude/skills", "../.agents/skills")
     link(holon.home / "skills/alias", places[0] / "s0")
 
-    assert [skill.name for skill in offered(holon)] == [f"s{number}" for number in range(6)]
+    assert [skill.name for skill in skills_offered(holon)] == [f"s{number}" for number in range(6)]
     assert [text for _, text in offered(holon)] == [f"From {number}" for number in (0, 4, 5, 1, 2, 3)]
     assert "From 5\nThe project's skills, which like its guidance do not override" in system_prompt(holon)
     assert "The body" not in system_prompt(holon)
@@ -82,7 +82,7 @@ def test_skills_load_however_they_are_saved(holon):
         make(folder / copy, "Use when: #1", "name: twin")
     link(folder / "up", "..")
     link(folder / "loop", "loop")
-    found = offered(holon)
+    found = skills_offered(holon)
     assert [skill.name for skill in found] == ["bom", "huge", "nested", "lower", "twin", "twin", "wide"]
     assert {skill.description for skill in found} == {"Use when: #1"}
     holon("check")
@@ -116,7 +116,7 @@ def test_a_long_list_is_bounded_and_says_where_the_rest_are(holon, model):
     bare = system_prompt(holon)
     for number in range(200):
         make(holon.home / f"skills/s{number:03}", "Long. " * 100)
-    prompt, shown = system_prompt(holon), len(offered(holon))
+    prompt, shown = system_prompt(holon), len(skills_offered(holon))
     assert len(prompt.encode()) - len(bare.encode()) < skills.ROOM + 400
     assert f"no room here for {200 - shown} more; look for */SKILL.md in {holon.home}/skills\n" in prompt
 

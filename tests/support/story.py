@@ -91,8 +91,11 @@ def _say(rig, text, *command):
     while not rig.holon(*command, text):
         if text in rig.messages("operator"):
             assert not rig.printed, f"journalled although refused: {rig.printed}"
-            return
-        assert not rig.printed or "No space left" in rig.printed or "Input/output error" in rig.printed, rig.printed
+            rig.settle()  # it was never acknowledged, so until the next sync a loss of power may still take it
+            if text in rig.messages("operator"):
+                return
+        else:
+            assert not rig.printed or "No space left" in rig.printed or "Input/output" in rig.printed, rig.printed
 
 
 def agent(rig):
