@@ -363,6 +363,11 @@ class Child(Struct):
     verify: str = ""
 
 
+class Tty(Struct, omit_defaults=True):
+    size: tuple[int, int]  # rows and columns
+    is_taken_inside: bool = False  # a sandbox makes it the controlling terminal, so that Ctrl+C spares the sandbox
+
+
 class TaskStarted(Base, kw_only=True):
     id: str
     summary: str  # for a check, its timer's id
@@ -375,6 +380,8 @@ class TaskStarted(Base, kw_only=True):
     timeout_ms: int | None = None
     accepts_input: bool = False
     needs_approval: bool = False
+    tty: Tty | None = None
+    script: str = ""  # the command, if it is too long for `argv`, which then reads it from the keeper
     stdin: str | None = None
     env: dict[str, str] = {}  # beyond the usual; never a secret
     child: Child | None = None  # an agent, named after the task, in place of a command
@@ -383,7 +390,7 @@ class TaskStarted(Base, kw_only=True):
     @property
     def command(self) -> str:
         """As it was given, without the shell, the sandbox or the relay that runs it."""
-        return self.argv[-1]
+        return self.script or self.argv[-1]
 
 
 class TaskBackgrounded(Base, kw_only=True):
@@ -403,6 +410,15 @@ class TaskFed(Base, kw_only=True):
     id: str
     text: str = ""
     close: bool = False
+
+
+class OutputShown(Base, kw_only=True):
+    """The call `key` has been given these bytes of a task's output. What follows them is new."""
+
+    id: str
+    start: int = 0
+    end: int
+    key: str = ""
 
 
 class TaskStopping(Base, kw_only=True):
@@ -456,6 +472,6 @@ _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | P
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
-_OfTasks = TaskBackgrounded | Approved | HookFailed | TaskEnded
+_OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
 _OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
 Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

@@ -10,7 +10,10 @@ from holon.core.records import Values
 COMPARED_CHARACTERS = 8000  # from each end of a text
 
 # Times, durations, ids of all sorts and the names of temporary files differ at each run.
-_NOISE = re.compile(r"/tmp/\S+|\b[0-9a-f-]{36}\b|\b(?=[a-zA-Z]*\d)[a-zA-Z\d]{8,}\b|\d+(?:[:.]\d+)+|\d{4,}|\d+ ?m?s\b")
+_NOISE = re.compile(
+    r"(?<=omitted …\]).*|"  # how to get the rest of a cut output names its task
+    r"/tmp/\S+|\b[0-9a-f-]{36}\b|\b(?=[a-zA-Z]*\d)[a-zA-Z\d]{8,}\b|\d+(?:[:.]\d+)+|\d{4,}|\d+ ?m?s\b"
+)
 
 
 def mark(*facts: object) -> int:
@@ -25,6 +28,8 @@ def of_call(call: ToolCall, result: Values) -> int | None:
         return mark(call.arguments.get("cmd"), result.get("status"), without_noise(str(result.get("output"))))
     if call.name in ("ReadFile", "TaskOutput"):
         return mark(result.get("path"), result.get("content"), without_noise(str(result.get("output"))))
+    if call.name == "TaskInput" and "output" in result:  # the same keys, such as a debugger's `next`, may get on
+        return mark(call.name, call.arguments.get("text"), without_noise(str(result["output"])))
     if call.name in ("WriteFile", "EditFile", "TaskInput", "SpawnAgent"):
         return mark(call.name, sorted(call.arguments.items()))
     if SEPARATOR in call.name:

@@ -18,7 +18,7 @@ Headers = Mapping[str, str]
 _DELIVERY_HEADERS = ("idempotency-key", "x-github-delivery", "webhook-id")
 _EVENT_HEADERS = ("x-github-event", "x-gitlab-event", "x-gitea-event", "x-event-key", "x-event-type", "x-event")
 _TOLERANCE_SECONDS = 300
-_DECODED_BYTES = 256 * 1024
+DECODED_BYTES = 1024 * 1024
 
 
 def delivery_of(headers: Headers) -> str:
@@ -54,20 +54,31 @@ def _same(given: str, expected: str) -> bool:
 
 
 def text_of(body: bytes, content_type: str) -> str | None:
-    """The body, or the start of a very long one, as text. None if it is not text."""
+    """The body, or the two ends of a very long one, as text. None if it is not text."""
+    if len(body) > DECODED_BYTES:  # cut at multiples of four, which splits no unit of UTF-16 or UTF-32
+        body = body[: DECODED_BYTES // 2] + body[(len(body) - DECODED_BYTES // 2) // 4 * 4 :]
     declared = re.search(r"charset=[\"']?([\w.:-]{1,40})", content_type, re.IGNORECASE)
     charset = declared[1] if declared else "utf-8"
     try:
-        text = body[:_DECODED_BYTES].decode(charset, "replace") if declared else decode(body[:_DECODED_BYTES])
+        text = body.decode(charset, "replace") if declared else decode(body)
     except (LookupError, ValueError):
-        charset, text = "utf-8", decode(body[:_DECODED_BYTES])
+        charset, text = "utf-8", decode(body)
     # `curl -d` calls anything a form, so it must also look like one.
-    if "x-www-form-urlencoded" in content_type.lower() and re.fullmatch(r"[\w.%\[\]+-]+=\S*\s*", text):
+    if is_form(content_type) and re.fullmatch(r"[\w.%\[\]+*~:-]+=\S*\s*", text):
         fields = parse_qsl(text.strip(), keep_blank_values=True, encoding=charset, errors="replace")
         text = "\n".join(f"{name}: {value}" for name, value in fields)
     elif "json" in content_type.lower():
         text = _compact(text)
     return None if "\0" in text else storable(text).removeprefix("\ufeff")
+
+
+def is_form(content_type: str) -> bool:
+    return "x-www-form-urlencoded" in content_type.lower()
+
+
+def ends_of(text: str, limit: int) -> str:
+    """A verdict is as often last as first."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n[… the middle is omitted …]\n{text[-limit // 2 :]}"
 
 
 def _compact(text: str) -> str:

@@ -41,8 +41,13 @@ class Sandbox:
         self.rules |= {path.resolve(): "read" for path in readable if path.exists()}
         self.rules |= dict.fromkeys(self.writable, "write")
 
-    def command(self, argv: list[str], workdir: Path) -> list[str]:
-        """It stays in the keeper's process group, which has no terminal, so that stopping it works as ever."""
+    def command(self, argv: list[str], workdir: Path, *, tty: bool = False, programs: Iterable[Path] = ()) -> list[str]:
+        """Bubblewrap stays in the task's process group, so that stopping it works as ever.
+
+        With `tty`, stdin is a terminal of the task's own, which the command takes. `programs` are shown in any case.
+        """
+        if tty:
+            argv = [self._setsid(), "-c", *argv]
         for folder in self.own_folders:
             folder.mkdir(exist_ok=True)
         words = [self._program(), "--unshare-all"]
@@ -52,6 +57,8 @@ class Sandbox:
         for path, rule in sorted(self.rules.items()):  # a folder comes before what it holds
             option = {"hide": ["--tmpfs"], "read": ["--ro-bind-try", str(path)], "write": ["--bind", str(path)]}[rule]
             words += [*option, str(path)]
+        for path in programs:
+            words += ["--ro-bind-try", str(path), str(path)]
         for alias, real in self.aliases.items():
             if alias != real and real in self.rules and self._rule_for(alias) == "hide":
                 words += ["--symlink", str(real), os.path.abspath(alias)]
@@ -96,6 +103,13 @@ class Sandbox:
 
     def _rule_for(self, path: Path) -> str:
         return next((self.rules[place] for place in (path, *path.parents) if place in self.rules), "hide")
+
+    def _setsid(self) -> str:
+        from shutil import which
+
+        if not (found := which("setsid", path="/usr/bin:/bin")):
+            raise HolonError("not run: tty in the sandbox needs setsid; install util-linux, or run it without tty")
+        return found
 
     def _program(self) -> str:
         from shutil import which

@@ -19,12 +19,42 @@ _ALWAYS_PASSED = (
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
 )
 _DESKTOP = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
-_UNATTENDED = {"TERM": "dumb", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+
+NO_EDITOR = "holon-has-no-editor"  # behind exec_prefix it is not found, and its name has to say why
+_NO_EDITOR_SCRIPT = """#!/bin/sh
+echo "holon: no editor can open without a terminal. Give the text in an option or a file (git commit -m, --no-edit)," \\
+  "put EDITOR=true before the command to accept the text as it is, or run it with tty." >&2
+exit 1
+"""
+_NO_PAGER = {"PAGER": "cat", "GIT_PAGER": "cat"}
+_AT_A_TERMINAL = _NO_PAGER | {"TERM": "xterm-256color"}
+UNATTENDED = _NO_PAGER | {
+    "TERM": "dumb",
+    "EDITOR": NO_EDITOR,
+    "VISUAL": NO_EDITOR,
+    "GIT_TERMINAL_PROMPT": "0",
+    "GCM_INTERACTIVE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+    # As `git -c` passes settings on: these beat git's files, and unlike GIT_EDITOR give way to a command's own choice.
+    "GIT_CONFIG_PARAMETERS": (
+        r"""'core.editor=sh -c "$EDITOR \"\$@\"" editor' """
+        r"""'sequence.editor=sh -c "$(git var GIT_EDITOR) \"\$@\"" editor'"""
+    ),
+}
 
 HOLON = [sys.executable, "-P", "-m", "holon"]
 
 
 def for_task(agent: Agent, settings: AgentConfig, **extra: str) -> dict[str, str]:
+    return _build(agent, settings, UNATTENDED, extra)
+
+
+def for_terminal(agent: Agent, settings: AgentConfig) -> dict[str, str]:
+    """Editors and prompts work here, since the agent can answer them."""
+    return _build(agent, settings, _AT_A_TERMINAL, {})
+
+
+def _build(agent: Agent, settings: AgentConfig, defaults: dict[str, str], extra: dict[str, str]) -> dict[str, str]:
     variables = config.read_variables(agent.home) if settings.pass_env else {}
     passed = {
         name: value
@@ -32,7 +62,10 @@ def for_task(agent: Agent, settings: AgentConfig, **extra: str) -> dict[str, str
         for name, value in source.items()
         if any(fnmatchcase(name, pattern) for pattern in patterns)
     }
-    environment = _UNATTENDED | passed | settings.env | extra
+    chosen = passed | settings.env | extra
+    if editor := chosen.get("EDITOR") or chosen.get("VISUAL"):  # programs differ in which of the two they prefer
+        defaults = defaults | {"EDITOR": editor, "VISUAL": editor}
+    environment = defaults | chosen
     return environment | {
         "PATH": f"{_bin_folder(agent.home)}{os.pathsep}{environment.get('PATH', os.defpath)}",
         "HOLON_HOME": str(agent.home.path),
@@ -52,10 +85,15 @@ def for_hook(agent: Agent, settings: AgentConfig) -> dict[str, str]:
 
 
 def _bin_folder(home: Home) -> Path:
-    """A folder that holds `holon` alone. Our venv's bin/ would also put our `python` before the user's."""
-    script = f'#!/bin/sh\nexec {shlex.join(HOLON)} "$@"\n'.encode()
-    path = home.run / "bin" / "holon"
-    if not path.exists() or path.read_bytes() != script:
-        with home.lock("setup"):
-            durable.write(path, script, 0o755)
-    return path.parent
+    """A folder for Holon's programs alone. Our venv's bin/ would also put our `python` before the user's."""
+    folder = no_editor(home).parent
+    scripts = {"holon": f'#!/bin/sh\nexec {shlex.join(HOLON)} "$@"\n', NO_EDITOR: _NO_EDITOR_SCRIPT}
+    for name, script in scripts.items():
+        if not (folder / name).exists() or (folder / name).read_bytes() != script.encode():
+            with home.lock("setup"):
+                durable.write(folder / name, script.encode(), 0o755)
+    return folder
+
+
+def no_editor(home: Home) -> Path:
+    return home.run / "bin" / NO_EDITOR

@@ -9,6 +9,7 @@ Its stdin lists keys to blot out of the output. It creates the file BELL when th
     alive        locked through a descriptor that the command inherits, to tell if it outlived its keeper
     output.N     the output from byte N on; the first piece and the latest ones are kept
     stdout       for an engine: its stdout, which is then not part of the output
+    terminal     a link to the command's terminal, if it has one
     input/       text for the command's stdin, fed in name order on SIGUSR1; a name ending in .last closes it
     stop         present if the SIGTERM that the keeper gets means "cancel", and not "the machine is going down"
     exit.json    how it ended
@@ -22,9 +23,18 @@ import signal
 import sys
 import time
 
+if not __package__:  # run as a script, for which `-I -S` leaves out the folder that Holon is in
+    sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+
+from holon.tasks import offspring
+from holon.tasks.censor import Censor
+
 GRACE_SECONDS = 2.0  # between SIGTERM and SIGKILL
 LINGER_SECONDS = 0.2  # for the tail of a pipeline or a process substitution to finish by itself
+SILENCE_SECONDS = 1.0  # after which we look whether a command waits for keys that cannot come
 TAIL_PIECES = 3
+SCRIPT_DESCRIPTOR = 9  # on which a command is given text that is too long for an argument
+END_OF_INPUT = b"\x04"  # Ctrl+D
 
 
 class Output:
@@ -60,26 +70,10 @@ class Output:
         self.descriptor = os.open(f"output.{self.size}", os.O_WRONLY | os.O_CREAT, 0o600)
 
 
-class Censor:
-    """A key may be split between two reads, so an end that could begin one is held back."""
-
-    def __init__(self, keys: list[bytes]) -> None:
-        self.keys = keys
-        self.held = b""
-
-    def filter(self, data: bytes) -> bytes:
-        data = self.held + data
-        for key in self.keys:
-            data = data.replace(key, b"*" * len(key))
-        begun = (size for key in self.keys for size in range(1, len(key)) if data.endswith(key[:size]))
-        cut = len(data) - max(begun, default=0)
-        self.held = data[cut:]
-        return data[:cut]
-
-
 class Input:
-    def __init__(self, whole: str | None) -> None:
+    def __init__(self, whole: str | None, is_typed: bool) -> None:
         self.descriptor = -1
+        self.is_typed = is_typed  # at a terminal
         self.waiting = (whole or "").encode()
         self.last_name = "" if whole is None else ".last"
 
@@ -87,7 +81,8 @@ class Input:
         for name in sorted(os.listdir("input")) if os.path.isdir("input") else ():
             if name > self.last_name and not name.startswith(".") and not self.last_name.endswith(".last"):
                 with open(f"input/{name}", "rb") as file:
-                    self.waiting += file.read()
+                    data = file.read()
+                self.waiting += as_typed(data, is_last=name.endswith(".last")) if self.is_typed else data
                 self.last_name = name
         self.feed()
 
@@ -99,11 +94,19 @@ class Input:
             self.waiting = self.waiting[os.write(self.descriptor, self.waiting) :]
         except BlockingIOError:
             return
-        except BrokenPipeError:
+        except OSError:  # nothing reads it any longer
             self.waiting = b""
         if self.last_name.endswith(".last") and not self.waiting:
             os.close(self.descriptor)
             self.descriptor = -1
+
+
+def as_typed(data: bytes, *, is_last: bool) -> bytes:
+    """The Enter key sends a carriage return. In the middle of a line, it takes two Ctrl+D to end the input."""
+    keys = data.replace(b"\r\n", b"\r").replace(b"\n", b"\r")
+    if is_last:
+        keys += END_OF_INPUT * (2 if keys and not keys.endswith(b"\r") else 1)
+    return keys
 
 
 class Keeper:
@@ -112,9 +115,12 @@ class Keeper:
         with open("spec.json", "rb") as file:
             self.spec = json.load(file)
         self.output = Output(self.spec["output_bytes"])
-        self.censor = Censor(sys.stdin.buffer.read().splitlines())
-        self.input = Input(self.spec.get("stdin"))
+        self.name = self.spec["id"]
+        self.censor = Censor(sys.stdin.buffer.read().splitlines(), harmless=3 if self.spec.get("accepts_input") else 0)
+        self.input = Input(self.spec.get("stdin"), is_typed="tty" in self.spec)
         self.reading = -1
+        self.terminal = -1  # the command's end of it, which we hold so that it stays open until the command has ended
+        self.last_output_at: float | None = None  # None once the silence since then has been looked into
         self.group = 0
         self.exit_status: int | None = None
         self.terminated = False
@@ -134,39 +140,61 @@ class Keeper:
         return True
 
     def spawn(self) -> None:
+        stdin, writing = self._open_terminal() if "tty" in self.spec else self._open_pipes()
+        stdout = os.open("stdout", os.O_WRONLY | os.O_CREAT, 0o600) if self.spec.get("role") == "engine" else writing
+        alive = os.open("alive", os.O_RDONLY | os.O_CREAT, 0o600)
+        fcntl.flock(alive, fcntl.LOCK_EX)
+        has_begun, beginning = os.pipe()
+        self.group = os.fork()
+        if self.group == 0:
+            self._become_command(stdin, stdout, writing, alive)
+        os.close(beginning)
+        os.read(has_begun, 1)  # until its exec, by when it has a group of its own that we can signal
+        os.close(has_begun)
+        for descriptor in {stdin, stdout, writing, alive} - {self.terminal}:
+            os.close(descriptor)
+
+    def _open_pipes(self) -> tuple[int, int]:
         self.reading, writing = os.pipe()
         if self.spec.get("accepts_input") or "stdin" in self.spec:
             stdin, self.input.descriptor = os.pipe()
             os.set_blocking(self.input.descriptor, False)
         else:
             stdin = os.open(os.devnull, os.O_RDONLY)
-        stdout = os.open("stdout", os.O_WRONLY | os.O_CREAT, 0o600) if self.spec.get("role") == "engine" else writing
-        alive = os.open("alive", os.O_RDONLY | os.O_CREAT, 0o600)
-        fcntl.flock(alive, fcntl.LOCK_EX)
-        self.group = os.fork()
-        if self.group == 0:
-            self._become_command(stdin, stdout, writing, alive)
-        try:
-            os.setpgid(self.group, self.group)  # on both sides of the fork, so that neither has to wait
-        except OSError:
-            pass
-        for descriptor in {stdin, stdout, writing, alive}:
-            os.close(descriptor)
+        return stdin, writing
+
+    def _open_terminal(self) -> tuple[int, int]:
+        import termios
+
+        self.reading, self.terminal = os.openpty()
+        termios.tcsetwinsize(self.terminal, self.spec["tty"]["size"])
+        os.set_blocking(self.reading, False)
+        self.input.descriptor = os.dup(self.reading)
+        os.symlink(os.ttyname(self.terminal), "terminal")
+        return self.terminal, self.terminal
 
     def _become_command(self, stdin: int, stdout: int, stderr: int, alive: int) -> None:
         argv, subject = self.spec["argv"], self.spec["workdir"]
         try:
             signal.set_wakeup_fd(-1)
-            for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-                signal.signal(number, signal.SIG_DFL)
-            os.setpgid(0, 0)
+            for name in ("SIGPIPE", "SIGXFSZ", "SIGTERM", "SIGINT", "SIGQUIT", "SIGHUP"):
+                signal.signal(getattr(signal, name), signal.SIG_DFL)
             for source, target in ((stdin, 0), (stdout, 1), (stderr, 2)):
                 os.dup2(source, target)
+            if "tty" in self.spec and not self.spec["tty"].get("is_taken_inside"):
+                import termios
+
+                os.setsid()
+                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+            else:
+                os.setpgid(0, 0)
             fcntl.fcntl(alive, fcntl.F_DUPFD, 100)  # above the numbers that shell scripts redirect
             self._sign_claim()
+            if "script" in self.spec:
+                offer_script(self.spec["script"])
             os.chdir(subject)
             subject = argv[0]
-            os.execvp(argv[0], argv)
+            os.execvpe(argv[0], argv, os.environ | {offspring.MARK: self.name})
         except OSError as error:
             os.write(2, f"holon: {subject}: {error.strerror}\n".encode())
         finally:
@@ -195,8 +223,15 @@ class Keeper:
                 self.exit_status = code if code >= 0 else 128 - code
 
     def _read(self) -> None:
-        if data := os.read(self.reading, 65536):
+        try:
+            data = os.read(self.reading, 65536)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""  # as a terminal ends
+        if data:
             self.output.write(self.censor.filter(data))
+            self.last_output_at = time.monotonic()
         else:
             os.close(self.reading)
             self.reading = -1
@@ -207,46 +242,81 @@ class Keeper:
         timeout = self.spec.get("timeout_ms")
         deadline = time.monotonic() + timeout / 1000 if timeout else float("inf")
         while self.exit_status is None and not self.terminated and (left := deadline - time.monotonic()) > 0:
-            self.attend(min(left, 86400))
+            self.attend(min(left, 86400 if self.last_output_at is None else SILENCE_SECONDS))
+            if stuck := self.waiting_for_keys():
+                self.end_processes()
+                return "failed", f"{stuck} waited for keys, and had no terminal; do without it, or run it with tty"
         if self.terminated and self.exit_status != 0:
-            self.end_group()
+            self.end_processes()
             return ("cancelled", "") if os.path.exists("stop") else ("interrupted", "its keeper was told to end")
         if self.exit_status is None:
-            self.end_group()
+            self.end_processes()
             return "failed", f"timed out after {timeout} ms"
         remark = ""
-        if not self.group_empties_within(LINGER_SECONDS):
-            self.end_group()
+        if not self.all_end_within(LINGER_SECONDS):
+            self.end_processes()
             remark = "processes that it left in the background were ended; run each as a task of its own"
         return "completed" if self.exit_status == 0 else "failed", remark
 
-    def end_group(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            self.signal_group(number)
-            self.signal_group(signal.SIGCONT)
-            if self.group_empties_within(GRACE_SECONDS):
+    def waiting_for_keys(self) -> str:
+        """The name of a program that, like vim with an empty stdin, has turned to its stderr for keys."""
+        if self.last_output_at is None or time.monotonic() - self.last_output_at < SILENCE_SECONDS:
+            return ""
+        self.last_output_at = None
+        if "tty" in self.spec or self.reading < 0:
+            return ""
+        return next((process.name for process in self.processes() if process.reads_from(self.reading)), "")
+
+    def processes(self) -> list[offspring.Process]:
+        """The command's. They may be in several groups, since `timeout` and a shell's job control make their own."""
+        sessions = {os.getsid(0), self.group}
+        is_sandboxed = self.spec.get("tty", {}).get("is_taken_inside")  # in a session whose id we were not told
+        return [
+            process
+            for process in offspring.younger_processes()
+            if process.session in sessions or (is_sandboxed and process.is_marked(self.name))
+        ]
+
+    def end_processes(self) -> None:
+        # An interactive shell ignores SIGTERM, and leaves when its terminal hangs up.
+        gently = (signal.SIGTERM, signal.SIGHUP) if "tty" in self.spec else (signal.SIGTERM,)
+        for numbers in (gently, (signal.SIGKILL,)):
+            for group in {self.group, *(process.group for process in self.processes())}:
+                for number in (*numbers, signal.SIGCONT):
+                    signal_group(group, number)
+            if self.all_end_within(GRACE_SECONDS):
                 return
 
-    def group_empties_within(self, seconds: float) -> bool:
+    def all_end_within(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
-        while self.exit_status is None or self.signal_group(0):
+        while self.exit_status is None or self.processes():
             if time.monotonic() > deadline:
                 return False
-            self.attend(0.01)
+            self.attend_for(0.01)
         return True
 
-    def signal_group(self, number: int) -> bool:
-        try:
-            os.killpg(self.group, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
+    def attend_for(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self.attend(left)
 
     def drain(self) -> str:
+        """Read the last of the output, and name what has detached itself. That was meant to stay, and so it does."""
+        if self.terminal >= 0:
+            os.close(self.terminal)
         deadline = time.monotonic() + LINGER_SECONDS
         while self.reading >= 0 and (left := deadline - time.monotonic()) > 0:
             self.attend(left)
-        return "" if self.reading < 0 else "a process that left its group is still running; its output is not kept"
+        while True:
+            detached = [process for process in offspring.younger_processes() if process.is_marked(self.name)]
+            if not (detached or self.reading >= 0 or is_locked("alive")):
+                return ""
+            if time.monotonic() > deadline:
+                break
+            self.attend_for(0.02)
+        named = ", ".join(f"{process.name} (pid {process.pid})" for process in detached[:5]) or "a process"
+        others = f" and {len(detached) - 5} more" if len(detached) > 5 else ""
+        return f"detached and still running: {named}{others}; no task keeps its output or ends it, so kill it when done"
 
     def report(self, status: str, remark: str) -> None:
         ending = {"status": status, "exit_status": self.exit_status, "remark": remark, "ended_at": time.time()}
@@ -271,6 +341,30 @@ class Keeper:
             os.close(os.open(self.bell, os.O_WRONLY | os.O_CREAT, 0o666))
         except OSError:
             pass  # the next look at the agent finds exit.json all the same
+
+
+def offer_script(text: str) -> None:
+    with open(os.memfd_create("script"), "wb", closefd=False) as file:
+        file.write(text.encode())
+        file.seek(0)
+        os.dup2(file.fileno(), SCRIPT_DESCRIPTOR)
+    os.set_inheritable(SCRIPT_DESCRIPTOR, True)
+
+
+def signal_group(group: int, number: int) -> None:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        pass
+
+
+def is_locked(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def sync(path: str) -> None:
@@ -299,8 +393,7 @@ def main(folder: str, bell: str) -> None:
     keeper.spawn()
     release_launcher()
     status, remark = keeper.watch()
-    escaped = keeper.drain()
-    keeper.report(status, remark or escaped)
+    keeper.report(status, "; ".join(filter(None, (remark, keeper.drain()))))
 
 
 if __name__ == "__main__":

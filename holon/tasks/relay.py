@@ -15,12 +15,14 @@ from threading import Thread
 
 READY = b"holon-relay-ready\n"
 LOCAL_VARIABLES = ("PATH", "SSH_AUTH_SOCK")  # these describe this machine
+SCRIPT_DESCRIPTOR = 9  # on which the keeper gives a command that is too long for an argument
 
 # One compound command, which sh must read whole before it runs any of it. Later lines are the command's input.
 SCRIPT = """{{
 cd {workdir} || exit 127
 {exports}
 folder=$(mktemp -d) && mkfifo "$folder/in" || exit 127
+{long_command}
 exec 3<&0
 echo {ready}
 $(command -v setsid) "$(command -v bash || echo sh)" -c {command} <"$folder/in" 3<&- &
@@ -48,13 +50,18 @@ exit "$status"
 """
 
 
-def script(workdir: str, patterns: list[str], command: str) -> bytes:
+def script(workdir: str, patterns: list[str], command: str, long_command: str) -> bytes:
     """Variables travel here too, so that no secret is in an argument or on disk."""
     names = [name for name in os.environ if name.isidentifier() and any(fnmatchcase(name, one) for one in patterns)]
     exports = [f"export {name}={shlex.quote(os.environ[name])}" for name in names if name not in LOCAL_VARIABLES]
     place = "~/" + shlex.quote(workdir[2:]) if workdir.startswith("~/") else shlex.quote(workdir)
+    offer = f'printf %s {shlex.quote(long_command)} >"$folder/script" && exec {SCRIPT_DESCRIPTOR}<"$folder/script"'
     text = SCRIPT.format(
-        workdir=place, exports="\n".join(exports), ready=READY.decode().strip(), command=shlex.quote(command)
+        workdir=place,
+        exports="\n".join(exports),
+        long_command=f"{offer} || exit 127" if long_command else "",
+        ready=READY.decode().strip(),
+        command=shlex.quote(command),
     )
     return os.fsencode(text)
 
@@ -73,15 +80,24 @@ def pass_input(descriptor: int) -> None:
     send(descriptor, b".\n")
 
 
+def read_long_command() -> str:
+    try:
+        with open(SCRIPT_DESCRIPTOR, "rb") as file:
+            return os.fsdecode(file.read())
+    except OSError:
+        return ""  # it fits an argument, and so the descriptor is not open
+
+
 def main(settings: str, command: str) -> int:
     prefix, workdir, patterns = json.loads(settings)
+    long_command = read_long_command()
     try:
         far = subprocess.Popen([*prefix, "sh"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
     except OSError as error:
         print(f"holon: exec_prefix: {prefix[0]}: {error.strerror}; mend it in agent.toml", file=sys.stderr)
         return 127
     assert far.stdin and far.stdout
-    send(far.stdin.fileno(), script(workdir, patterns, command))
+    send(far.stdin.fileno(), script(workdir, patterns, command, long_command))
     while not (line := far.stdout.readline()).endswith(READY):
         if not line:
             remedy = "it must pass stdin on (docker exec -i), and exec_workdir must exist there"

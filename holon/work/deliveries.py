@@ -74,13 +74,17 @@ def _check_signature(view: View, spec: CallbackCreated, headers: webhooks.Header
 def _contents(change: Change, headers: webhooks.Headers, body: bytes) -> str:
     lines = [f"Event: {event}"] if (event := webhooks.event_of(headers)) else []
     body = masked(change.provider_keys, body)
-    text = webhooks.text_of(body, headers.get("content-type", ""))
+    content_type = headers.get("content-type", "")
+    text = masked(change.provider_keys, webhooks.text_of(body, content_type))  # decoding may have revealed one
     if text is None or len(text) > SHOWN_CHARACTERS or len(body) > 4 * SHOWN_CHARACTERS:
         whole = change.agent.attachments / f"callback-{os.urandom(6).hex()}.body"
         durable.write(whole, body)
         lines.append(f"The whole body, {len(body)} bytes, is in {whole}")
+        if text and webhooks.is_form(content_type) and len(body) <= webhooks.DECODED_BYTES and text.encode() != body:
+            durable.write(decoded := whole.with_suffix(".txt"), text.encode())
+            lines.append(f"Decoded, it is in {decoded}")
     if text:
-        lines.append(f"Body:\n{text[:SHOWN_CHARACTERS]}" + ("\n[…]" if len(text) > SHOWN_CHARACTERS else ""))
+        lines.append(f"Body:\n{webhooks.ends_of(text, SHOWN_CHARACTERS)}")
     return "\n".join(lines) or "Its body was empty."
 
 

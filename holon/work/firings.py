@@ -11,7 +11,7 @@ from holon.core.text import one_line, with_detail
 from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change
-from holon.tasks import environment, output
+from holon.tasks import environment
 from holon.work import items, messages, tasks, timers, workspaces
 
 LATE = timedelta(seconds=90)  # more than cron's minute
@@ -84,13 +84,14 @@ def _start_check(change: Change, name: str, timer: Timer) -> None:
 
 def conclude_checks(change: Change) -> None:
     for spec, state in tasks.collect_ended(change, "check"):
-        name, printed = spec.summary, output.excerpt(change.agent.tasks / spec.id, tasks.EXCERPT_BYTES)
+        name, printed = spec.summary, tasks.printed_by(change, spec.id)
         timer = change.timers.records.get(name)
         if timer is None:
             continue
         if state.status == "interrupted":
             _begin(change, name, "")
         elif state.status == "completed":
+            printed = tasks.printed_by_check(change, spec.id)
             _wake(change, name, timer, f"\nIts check printed:\n{printed}" if printed else "")
         elif state.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))

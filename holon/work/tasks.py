@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from holon.core import entries as e
+from holon.core import terminal
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger.tasks import Task
 from holon.core.names import new_id, resolve_id
@@ -18,11 +19,14 @@ from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import Agent, scan
 from holon.home.store import Change, View
+from holon.system import durable
 from holon.tasks import environment, output
 from holon.tasks.control import KEEPER, Keeper, TaskState
 from holon.work import messages, workspaces
 
 EXCERPT_BYTES = 12_000
+LONGEST_ARGUMENT = 100_000  # bytes; Linux allows 128 KiB
+READ_SCRIPT = 'eval "$(cat <&9)" 9<&-'  # stands in for a longer command, which the keeper gives on that descriptor
 STOPPING_SECONDS = 10  # longer than a keeper can take to end its process group
 
 
@@ -32,6 +36,7 @@ class Command(NamedTuple):
     workdir: str = ""  # relative to the workspace
     timeout: timedelta | None = None
     accepts_input: bool = False
+    tty: bool = False
 
 
 def run(change: Change, command: Command, *, inline_for: timedelta | None = None, by_operator: bool = False) -> str:
@@ -46,14 +51,19 @@ def run(change: Change, command: Command, *, inline_for: timedelta | None = None
 def spec_for(view: View, command: Command, work_item: str, *, by_operator: bool = False) -> e.TaskStarted:
     """Under the agent's permissions, in its sandbox or behind its prefix. Raises if the command may not run."""
     argv, settings = in_a_shell(command.text), config.read_agent_config(view.agent.path)
+    if is_long := len(command.text.encode(errors="replace")) > LONGEST_ARGUMENT:
+        argv[-1] = READ_SCRIPT
     needs_approval = not by_operator and settings.permissions.needs_approval(command.text)
     directory = workspaces.directory(view, "" if settings.exec_prefix else command.workdir, work_item)
     if sandbox := workspaces.sandbox(view, workspaces.location(view, work_item)):
-        argv = sandbox.command(argv, directory)
+        argv = sandbox.command(argv, directory, tty=command.tty, programs=[environment.no_editor(view.agent.home)])
     elif settings.exec_prefix:
+        if command.tty:
+            remedy = "run it with accepts_input, and if it needs a terminal as `script -qec 'COMMAND' /dev/null`"
+            raise InvalidError(f"not run: tty does not work behind exec_prefix; {remedy}")
         there = os.path.join(settings.exec_workdir or directory, command.workdir)
-        route = json.dumps([settings.exec_prefix, there, [*settings.env, *settings.pass_env]])
-        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, command.text]
+        route = json.dumps([settings.exec_prefix, there, [*environment.UNATTENDED, *settings.env, *settings.pass_env]])
+        argv = [sys.executable, "-I", "-S", str(KEEPER.with_name("relay.py")), route, argv[-1]]
     return e.TaskStarted(
         id=new_id(command.summary or command.text),
         summary=command.summary or one_line(command.text),
@@ -63,7 +73,9 @@ def spec_for(view: View, command: Command, work_item: str, *, by_operator: bool 
         work_item=work_item,
         workspace="" if by_operator else workspaces.real(view, work_item),
         timeout_ms=command.timeout // timedelta(milliseconds=1) if command.timeout else None,
-        accepts_input=command.accepts_input,
+        accepts_input=command.accepts_input or command.tty,
+        tty=e.Tty((terminal.ROWS, terminal.COLUMNS), is_taken_inside=bool(sandbox)) if command.tty else None,
+        script=command.text if is_long else "",
         needs_approval=needs_approval,
     )
 
@@ -85,6 +97,8 @@ def start(change: Change, spec: e.TaskStarted) -> None:
 def launch(change: Change, spec: e.TaskStarted) -> None:
     if ROLES[spec.role].speaks_as_operator:
         variables = environment.for_hook(change.agent, change.settings.agent)
+    elif spec.tty:
+        variables = environment.for_terminal(change.agent, config.read_agent_config(change.agent.path))
     else:
         variables = environment.for_task(change.agent, config.read_agent_config(change.agent.path), **spec.env)
     change.afterwards.append(partial(Keeper(change.agent, spec.id).launch, variables, change.provider_keys))
@@ -135,7 +149,7 @@ def feed(change: Change, wanted: str, text: str, *, close: bool) -> str:
     if not (state := keeper.state()).is_running:
         raise HolonError(f"task {name} is {state.status}, and reads no more input; start it again")
     if not keeper.spec().accepts_input:
-        raise HolonError(f"task {name} has no stdin; start it with accepts_input (--accepts-input)")
+        raise HolonError(f"task {name} has no stdin; start it with accepts_input or tty (--accepts-input, --tty)")
     if any(entry.name.endswith(".last") for entry in scan(keeper.folder / "input")):
         raise HolonError(f"the stdin of task {name} has been closed; start it again")
     change.record(e.TaskFed(id=name, text=text, close=close))
@@ -173,6 +187,21 @@ def is_spoken_for(view: View, task: Task) -> bool:
     return task.inline_until is not None and task.inline_until > view.now
 
 
+def printed_by(view: View, name: str) -> str:
+    """A task's output, for a message."""
+    return output.excerpt(view.agent.tasks / name, EXCERPT_BYTES, view.provider_keys)
+
+
+def printed_by_check(change: Change, name: str) -> str:
+    """The same for a timer's check, whose folder is about to go. Long output is therefore kept as an attachment."""
+    folder, kept = change.agent.tasks / name, change.agent.attachments / f"{name}.txt"
+    whole = output.rendered(folder, 0, output.size(folder), change.provider_keys)
+    if len(whole.encode()) <= EXCERPT_BYTES:
+        return whole
+    durable.write(kept, whole.encode())
+    return output.excerpt(folder, EXCERPT_BYTES, change.provider_keys, rest=f"The whole output is in {kept}")
+
+
 def report_ended(change: Change) -> None:
     for name, task in list(change.ledger.tasks.items()):
         if not is_spoken_for(change, task) and (task.is_stopping or not task.role.has_own_ending):
@@ -182,7 +211,7 @@ def report_ended(change: Change) -> None:
 def report_if_ended(change: Change, name: str) -> None:
     task = change.ledger.tasks.get(name)
     if task and not (state := collect(change, name)).is_running and task.is_reported:
-        printed = output.excerpt(change.agent.tasks / name, EXCERPT_BYTES)
+        printed = printed_by(change, name)
         shown = f"Output:\n{printed}" if printed else "No output."
         text = f"Task {name} ({task.spec.summary}): {state}.\n{shown}"
         messages.post(change, "task", text, source=name, work_item=task.spec.work_item)

@@ -17,7 +17,7 @@ from holon.core.ledger.proofs import Claim
 from holon.core.text import clip, one_line
 from holon.home import config
 from holon.home.store import Change, Store, View
-from holon.tasks import environment, output
+from holon.tasks import environment
 from holon.tasks.control import Keeper, TaskState
 from holon.work import checkpoints, items, messages, questions, tasks, timers, workspaces
 
@@ -170,7 +170,7 @@ def _start(change: Change, name: str, check: Check) -> None:
 
 
 def _conclude(change: Change, name: str, claim: Claim, check: Check, state: TaskState) -> None:
-    printed = output.excerpt(change.agent.tasks / claim.task, tasks.EXCERPT_BYTES)
+    printed = tasks.printed_by(change, claim.task)
     last_lines = "\n".join(line[:LONGEST_LINE] for line in printed.strip().splitlines()[-LAST_LINES:])
     passed = state.status == "completed"
     result = f"passed, exit status 0{_remark_on_other_work(change, name, claim)}" if passed else str(state)

@@ -28,6 +28,7 @@ def task() -> None:
 @click.option("--workdir", default="", metavar="DIR", help="Relative to the agent's workspace, which is the default.")
 @click.option("--timeout", type=options.duration, metavar="DURATION", help="End the command after this long.")
 @click.option("--accepts-input", is_flag=True, help="Keep its stdin open for `holon task input`.")
+@click.option("--tty", is_flag=True, help="Give it a terminal, at which `holon task input` types.")
 @options.key_option
 def run(command: str, key: str | None, **details: Any) -> None:
     """Start a command, and print its id. The agent is told the result."""
@@ -106,6 +107,6 @@ def give_input(name: str, text: str | None, close: bool) -> None:
 @task.command()
 @id_argument
 def stop(name: str) -> None:
-    """End a task and every process in its group."""
+    """End a task and its processes."""
     stopped = tasks.stop(context.the_actor(), context.the_store(), name)
     output.confirm(stopped, f"{stopped.id} is {stopped.status}.")

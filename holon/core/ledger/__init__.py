@@ -55,6 +55,7 @@ class Ledger(Part):
     waits: list[e.AgentWaits] = []
     job_of: dict[str, Job] = {}
     tasks: dict[str, Task] = {}
+    shown_output: dict[str, e.OutputShown] = {}
     callbacks: dict[str, Callback] = {}
     known_files: dict[str, e.FileKnown] = {}
     control: Control = field(default_factory=Control)
@@ -92,6 +93,7 @@ class Ledger(Part):
         messages.fold(self.pending, entry)
         waits.fold(self.waits, entry)
         tasks.fold(self.tasks, entry)
+        tasks.fold_shown(self.shown_output, entry)
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
         commits.fold(self.commits, entry)

@@ -3,8 +3,10 @@
 from datetime import datetime
 
 from holon.core import entries as e
-from holon.core.ledger.parts import Part, rename_owner
+from holon.core.ledger.parts import Part, remember, rename_owner
 from holon.core.roles import ROLES, Role
+
+REMEMBERED_CURSORS = 100
 
 
 class Task(Part):
@@ -38,3 +40,10 @@ def fold(tasks: dict[str, Task], entry: e.Entry) -> None:
             tasks.pop(entry.id, None)
         case e.Renamed(kind="work_item"):
             rename_owner((task.spec for task in tasks.values()), entry)
+
+
+def fold_shown(shown: dict[str, e.OutputShown], entry: e.Entry) -> None:
+    """It outlasts a task, whose last words may be asked for after its end."""
+    if isinstance(entry, e.OutputShown):
+        shown.pop(entry.id, None)
+        remember(shown, entry.id, entry, REMEMBERED_CURSORS)

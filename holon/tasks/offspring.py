@@ -1,0 +1,40 @@
+"""Finding a command's processes in /proc. It is part of the keeper, and so imports only from the standard library."""
+
+import os
+
+MARK = "HOLON_TASK"  # a variable that a process keeps when it leaves the command's session
+
+
+class Process:
+    def __init__(self, pid: int) -> None:
+        name, _, rest = _read(pid, "stat").partition(b"(")[2].rpartition(b")")
+        fields = rest.split() or [b"X", *[b"0"] * 19]
+        self.pid = pid
+        self.name = name.decode(errors="replace")
+        self.group, self.session, self.started = int(fields[2]), int(fields[3]), int(fields[19])
+        # A zombie stays until it is reaped, which a container's first process may do late or never.
+        self.is_alive = fields[0] not in b"ZX" or int(fields[17]) > 1  # its other threads may run on
+
+    def is_marked(self, task: str) -> bool:
+        return os.fsencode(f"{MARK}={task}") in _read(self.pid, "environ").split(b"\0")
+
+    def reads_from(self, pipe: int) -> bool:
+        try:
+            return os.path.samestat(os.stat(f"/proc/{self.pid}/fd/0"), os.fstat(pipe))
+        except OSError:
+            return False
+
+
+def younger_processes() -> list[Process]:
+    """Those that are alive, and began after this one."""
+    own = Process(os.getpid())
+    others = (Process(int(name)) for name in os.listdir("/proc") if name.isdigit() and int(name) != own.pid)
+    return [process for process in others if process.is_alive and process.started >= own.started]
+
+
+def _read(pid: int, name: str) -> bytes:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return b""  # it has gone, or is another user's
