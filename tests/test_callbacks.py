@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from support.http import send
@@ -236,3 +236,20 @@ def test_a_loopback_url_is_pointed_out(holon):
     made = holon.run("callback", "create")
     assert made.stdout.startswith("https://example.org/holon/callbacks/enqueue/")
     assert "cannot reach" not in made.stderr + holon("doctor")
+
+
+@pytest.mark.parametrize("lines", [700, 100_000])
+@pytest.mark.parametrize("kind", ["text/plain", "text/plain; charset=utf-16", "application/x-www-form-urlencoded"])
+def test_a_long_body_shows_its_start_and_its_end_decoded(holon, url, kind, lines):
+    log = "a step, é\n" * lines * 2
+    text = f"job: build\nlog: {log}\nverdict: has failed"
+    if "form" in kind:
+        body = urlencode({"job": "build", "log": log, "verdict": "has failed"}).encode()
+    else:
+        body = text.encode("utf-16" if "16" in kind else "utf-8")
+    assert send(url, body, {"Content-Type": kind}).status == 202
+    [message] = holon.messages("callback")
+    assert f"Body:\n{text[:100]}" in message and message.endswith(text[-100:]) and len(message) < 9000
+    if "form" in kind and lines == 700:
+        with open(re.search(r"Decoded, it is in (\S+)", message)[1]) as decoded:
+            assert decoded.read() == text

@@ -16,6 +16,7 @@ _RIGHT_HALF = "\ud801"  # fills the second column of a wide letter
 
 _STYLE = re.compile(r"\x1b\[[0-9;:]*m|\x1b[\]P_^X][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x07\x0e\x0f]")
 _CONTROL = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]|[\x1b\r\b\v])")
+_SEQUENCE = re.compile(r"\x1b\[(\d{0,5})(?:;(\d{0,5}))?(.)")
 _OBEYED = re.compile(r"[\x07\x08\x0b\r\x0e\x0f\x1b]")
 _UNFINISHED = re.compile(
     rb"(?:\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b\n]*\x1b?|[ -/]*)"
@@ -44,23 +45,24 @@ class Terminal:
         self.covered: tuple[list[str], int, int] | None = None  # the lines and the cursor under a full-screen program
         self.draws_lines = False
 
-    @property
-    def is_full_screen(self) -> bool:
-        return self.covered is not None
-
     def copy(self) -> "Terminal":
         twin = copy(self)
         twin.lines = self.lines.copy()
         return twin
 
     def text(self) -> str:
-        if not self.covered:
-            return _joined(self.lines, self.row)
-        lines, row, column = self.covered
-        return _joined(lines, row) + ("\n" if column else "") + self.screen()
+        return _stacked(self.scrolling_text(), self.full_screen())
 
-    def screen(self) -> str:
-        rows = (line.removesuffix(_WRAPPED).rstrip() for line in self.lines[-ROWS:])
+    def scrolling_text(self) -> str:
+        """Down to the cursor or the last row that is used, with long lines in one piece again."""
+        lines, cursor_row, _ = self.covered or (self.lines, self.row, self.column)
+        last = max((row for row in range(cursor_row, ROWS) if lines[row - ROWS]), default=cursor_row)
+        text = "\n".join(lines[: len(lines) - ROWS + last + 1])
+        return text.replace(_WRAPPED + "\n", "").replace(_WRAPPED, "").replace(_RIGHT_HALF, "")
+
+    def full_screen(self) -> str:
+        """What a full-screen program shows, while one runs."""
+        rows = (line.replace(_WRAPPED, "").rstrip() for line in self.lines) if self.covered else ()
         return "\n".join(rows).rstrip().replace(_RIGHT_HALF, "")
 
     def feed(self, data: bytes) -> None:
@@ -75,6 +77,9 @@ class Terminal:
                 self._print(plain)
 
     def _print(self, text: str) -> None:
+        if "\n" not in text:
+            self._write(text)
+            return
         first, *rest = text.split("\n")
         self._write(first)
         if len(rest) > 3 * ROWS and not self.covered and (self.top, self.bottom) == (0, ROWS - 1):
@@ -82,8 +87,7 @@ class Terminal:
             self._write_lines(rest[: 2 * ROWS])
             self.lines += rest[2 * ROWS : -ROWS]
             rest = rest[-ROWS:]
-        if rest:
-            self._write_lines(rest)
+        self._write_lines(rest)
 
     def _write_lines(self, lines: list[str]) -> None:
         for line in lines:
@@ -105,6 +109,9 @@ class Terminal:
             self._put(text)
 
     def _put(self, text: str) -> None:
+        if self.column == 0 and len(self.lines[self.row - ROWS]) <= len(text) <= self.width:  # as most frames do
+            self.lines[self.row - ROWS], self.column = text, len(text)
+            return
         done = 0
         while done < len(text):
             if self.column >= self.width:
@@ -169,7 +176,7 @@ class Terminal:
             case _ if control.startswith("\x1b[?"):
                 if control[-1] in "hl" and _FULL_SCREEN_MODES.intersection(control[3:-1].split(";")):
                     self._switch_screen(to_full=control[-1] == "h")
-            case _ if sequence := re.fullmatch(r"\x1b\[(\d{0,5})(?:;(\d{0,5}))?(.)", control):
+            case _ if sequence := _SEQUENCE.fullmatch(control):
                 self._obey_sequence(sequence[3], int(sequence[1] or 0), int(sequence[2] or 0))
 
     def _obey_sequence(self, letter: str, first: int, second: int) -> None:
@@ -234,13 +241,6 @@ class Terminal:
         self.top, self.bottom = 0, ROWS - 1
 
 
-def _joined(lines: list[str], cursor_row: int) -> str:
-    """Down to the cursor or the last row that is used, with long lines in one piece again."""
-    last = max((row for row in range(cursor_row, ROWS) if lines[row - ROWS]), default=cursor_row)
-    text = "\n".join(lines[: len(lines) - ROWS + last + 1])
-    return text.replace(_WRAPPED + "\n", "").replace(_WRAPPED, "").replace(_RIGHT_HALF, "")
-
-
 def shown(data: bytes, *, tty: bool = False) -> str:
     if not _OBEYED.search(text := data.decode(errors="replace")):
         return text
@@ -253,15 +253,17 @@ def shown_after(earlier: bytes, data: bytes) -> str:
     """What `data` adds to a terminal, from the first line that it changes. A full-screen program shows its screen."""
     terminal = Terminal(tty=True)
     terminal.feed(earlier)
-    before, was_full_screen = terminal.text(), terminal.is_full_screen
+    before, screen_before = terminal.scrolling_text(), terminal.full_screen()
     terminal.feed(data)
-    after = terminal.text()
-    if after == before:
-        return ""
-    if terminal.is_full_screen:
-        return terminal.screen()
-    if after.startswith(before) and not was_full_screen:
-        return after[len(before) :]
-    old, new = before.split("\n"), after.split("\n")
-    same = next((index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), len(old))
-    return "\n".join(new[same:])
+    after, screen = terminal.scrolling_text(), terminal.full_screen()
+    if after.startswith(before):
+        added = after[len(before) :]
+    else:
+        old, new = before.split("\n"), after.split("\n")
+        same = next((index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), len(old))
+        added = "\n".join(new[same:])
+    return _stacked(added, "" if screen == screen_before else screen)
+
+
+def _stacked(text: str, screen: str) -> str:
+    return text.removesuffix("\n") + "\n" + screen if text and screen else text or screen

@@ -104,9 +104,7 @@ class Input:
 def as_typed(data: bytes, *, is_last: bool) -> bytes:
     """The Enter key sends a carriage return. In the middle of a line, it takes two Ctrl+D to end the input."""
     keys = data.replace(b"\r\n", b"\r").replace(b"\n", b"\r")
-    if is_last:
-        keys += END_OF_INPUT * (2 if keys and not keys.endswith(b"\r") else 1)
-    return keys
+    return keys + END_OF_INPUT * 2 if is_last else keys
 
 
 class Keeper:
@@ -120,7 +118,8 @@ class Keeper:
         self.input = Input(self.spec.get("stdin"), is_typed="tty" in self.spec)
         self.reading = -1
         self.terminal = -1  # the command's end of it, which we hold so that it stays open until the command has ended
-        self.last_output_at: float | None = None  # None once the silence since then has been looked into
+        self.last_output_at = time.monotonic()
+        self.next_look_at = float("inf")  # at whether it waits for keys
         self.group = 0
         self.exit_status: int | None = None
         self.terminated = False
@@ -232,6 +231,7 @@ class Keeper:
         if data:
             self.output.write(self.censor.filter(data))
             self.last_output_at = time.monotonic()
+            self.next_look_at = self.last_output_at + SILENCE_SECONDS
         else:
             os.close(self.reading)
             self.reading = -1
@@ -242,7 +242,7 @@ class Keeper:
         timeout = self.spec.get("timeout_ms")
         deadline = time.monotonic() + timeout / 1000 if timeout else float("inf")
         while self.exit_status is None and not self.terminated and (left := deadline - time.monotonic()) > 0:
-            self.attend(min(left, 86400 if self.last_output_at is None else SILENCE_SECONDS))
+            self.attend(min(left, 86400, max(self.next_look_at - time.monotonic(), 0)))
             if stuck := self.waiting_for_keys():
                 self.end_processes()
                 return "failed", f"{stuck} waited for keys, and had no terminal; do without it, or run it with tty"
@@ -260,9 +260,9 @@ class Keeper:
 
     def waiting_for_keys(self) -> str:
         """The name of a program that, like vim with an empty stdin, has turned to its stderr for keys."""
-        if self.last_output_at is None or time.monotonic() - self.last_output_at < SILENCE_SECONDS:
+        if (now := time.monotonic()) < self.next_look_at:
             return ""
-        self.last_output_at = None
+        self.next_look_at = now + (now - self.last_output_at)  # the longer it is silent, the less often
         if "tty" in self.spec or self.reading < 0:
             return ""
         return next((process.name for process in self.processes() if process.reads_from(self.reading)), "")

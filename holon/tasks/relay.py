@@ -25,7 +25,8 @@ folder=$(mktemp -d) && mkfifo "$folder/in" || exit 127
 {long_command}
 exec 3<&0
 echo {ready}
-$(command -v setsid) "$(command -v bash || echo sh)" -c {command} <"$folder/in" 3<&- &
+shell=$(command -v bash || echo sh)
+HOLON_RELAY=$folder $(command -v setsid) "$shell" -c {command} <"$folder/in" 3<&- &
 job=$!
 exec 4>"$folder/in"
 rm -r "$folder"
@@ -45,6 +46,8 @@ wait "$job"
 status=$?
 kill -s KILL "$feeder" 2>/dev/null
 end
+detached=$(grep -lsF "HOLON_RELAY=$folder" /proc/[0-9]*/environ 2>/dev/null | cut -d / -f 3)
+[ -z "$detached" ] || echo "holon: detached and still running behind exec_prefix: pid" $detached >&2
 exit "$status"
 }}
 """
