@@ -28,7 +28,8 @@ TOOLS_PREFACE = """\
 # Tools
 
 The model calls these, and so does `holon tool NAME JSON`. A result is a JSON object. A failure is `{"error": "…"}`,
-after which the turn goes on, and `holon tool` exits 1. Required arguments are in bold.
+after which the turn goes on, and `holon tool` exits 1. Required arguments are in bold. Loosely written ones are
+[understood where that is safe](context.md#arguments).
 """
 
 
@@ -83,7 +84,7 @@ def man_pages(commands: str) -> dict[str, str]:
         ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers", "skills")),
         ("holon", 7): (
             "concepts and guarantees of Holon",
-            chapters("work", "proof", "undo", "web", "running", "guarantees"),
+            chapters("work", "proof", "undo", "context", "memory", "web", "running", "guarantees"),
         ),
     }
     return {

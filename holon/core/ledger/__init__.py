@@ -56,6 +56,7 @@ class Ledger(Part):
     waits: list[e.AgentWaits] = []
     job_of: dict[str, Job] = {}
     tasks: dict[str, Task] = {}
+    shown_output: dict[str, e.OutputShown] = {}
     callbacks: dict[str, Callback] = {}
     known_files: dict[str, e.FileKnown] = {}
     failed_servers: dict[str, e.ServerFailed] = {}
@@ -94,6 +95,7 @@ class Ledger(Part):
         messages.fold(self.pending, entry)
         waits.fold(self.waits, entry)
         tasks.fold(self.tasks, entry)
+        tasks.fold_shown(self.shown_output, entry)
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
         servers.fold(self.failed_servers, entry)

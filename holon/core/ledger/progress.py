@@ -63,7 +63,7 @@ def fold(progress: Progress, entry: e.Entry, turn: Turn | None, pending: list[e.
 
 def _add_call(progress: Progress, call: e.ToolCall, result: Values) -> None:
     if call.name == "ExecCommand" and result.get("status") == "failed":
-        _add_failure(progress, call.arguments.get("cmd"), str(result.get("output")))
+        _add_failure(progress, novelty.command_of(call), str(result.get("output")))
     elif (mark := novelty.of_call(call, result)) is not None:
         if call.name == "ExecCommand":  # the numbers in which its output differs may be more than noise
             is_exactly_new = _remember(progress, novelty.mark(mark, result.get("output")))
