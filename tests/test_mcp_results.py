@@ -141,3 +141,11 @@ def test_instructions_are_the_servers_words_bounded_cached_and_stable(holon, mod
     use_echo(holon, '[permissions]\ntools = ["List*"]', instructions="Upgraded.", version="2")
     results(holon, model, call("ListTimers"))
     assert "server's words" not in model.requests[-1].system
+
+
+def test_arguments_are_read_by_the_servers_schema(holon, model):
+    properties = {"content": {"type": "array"}, "isError": {"type": "boolean"}}
+    listed = [{"name": "echo", "inputSchema": {"type": "object", "properties": properties}}]
+    use_echo(holon, answers={"tools/list": {"result": {"tools": listed}}})
+    (echoed,) = results(holon, model, call("e__echo", content=json.dumps([text("Fine")]), is_error="true"))
+    assert echoed["error"] == "Fine"

@@ -7,6 +7,7 @@ from base64 import b64decode
 
 import anyio
 from mcp import Client, StdioServerParameters
+from support.pictures import picture
 from support.shell import HOLON, PATIENCE, is_alive, until
 
 from holon.api.mcp import blocks_of
@@ -113,6 +114,16 @@ def test_the_client_cannot_answer_for_the_operator(holon):
         return item
 
     assert holon.item(converse(holon, talk))["plan_status"] == "needs_input"
+
+
+def test_read_file_shows_the_client_an_image(holon):
+    (holon.cwd / "shot.png").write_bytes(picture())
+
+    async def talk(client):
+        return (await client.call_tool("ReadFile", {"path": str(holon.cwd / "shot.png")})).content
+
+    _, image = converse(holon, talk)
+    assert (image.mime_type, b64decode(image.data)) == ("image/png", picture())
 
 
 def test_a_results_images_follow_its_json(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 from support import wire
 from support.model import Raw, Reply, call, say
+from support.pictures import picture
 from support.project import failing_repository
 
 DONE = call("CompleteWorkItem", summary="Committed.")
@@ -146,6 +147,7 @@ PROGRESS = {
     "the same tests after each edit": lambda number: [call("WriteFile", path="file", content=str(number)), TESTS],
     "edit and test in one command": lambda number: [call("ExecCommand", cmd=f"echo {number} > f; echo failed; false")],
     "a batch that prints a long number": lambda _: [call("ExecCommand", cmd="echo >> f; echo 100$(wc -l < f)")],
+    "commands under another name": lambda number: [call("ExecCommand", command=f"true {number}")],
     "many reminders": lambda number: [call("CreateTimer", summary=f"Call {number}", duration_ms=10**7)],
     "an edit in each turn": lambda number: [call("WriteFile", path="file", content=str(number)), say("So far.")],
     "ticking off steps": lambda n: [call("UpdateWorkItem", todo_list=[{"text": "S", "state": "completed"}] * (n + 1))],
@@ -157,6 +159,17 @@ def test_real_progress_is_never_called_a_circle(holon, model, shape):
     model.script(*(step for number in range(20) for step in PROGRESS[shape](number)), DONE)
     holon("work-item", "wait", holon("work-item", "create", "Job"))
     assert "circles" not in model.requests[-1].told and "did not advance" not in model.requests[-1].told
+
+
+@pytest.mark.parametrize("changes", [True, False])
+def test_a_screenshot_is_news_only_if_it_has_changed(holon, model, changes):
+    def look_again(request):
+        (holon.cwd / "shot.png").write_bytes(picture((8 + len(model.requests) * changes, 6)))
+        return call("ReadFile", path=str(holon.cwd / "shot.png"))
+
+    model.script(*[look_again] * 10, DONE)
+    holon("work-item", "wait", holon("work-item", "create", "Job"))
+    assert ("circles" in model.requests[-1].told) != changes
 
 
 def test_a_watch_that_sleeps_between_its_looks_is_no_circle(holon, model, clock):

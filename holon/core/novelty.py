@@ -27,7 +27,8 @@ def of_call(call: ToolCall, result: Values) -> int | None:
     if call.name == "ExecCommand":
         return mark(command_of(call), result.get("status"), without_noise(str(result.get("output"))))
     if call.name in ("ReadFile", "TaskOutput"):
-        return mark(result.get("path"), result.get("content"), without_noise(str(result.get("output"))))
+        output = without_noise(str(result.get("output")))
+        return mark(result.get("path"), result.get("content"), output, *result.get("images", []))
     if call.name == "TaskInput" and "output" in result:  # the same keys, such as a debugger's `next`, may get on
         return mark(call.name, call.arguments.get("text"), without_noise(str(result["output"])))
     if call.name in ("WriteFile", "EditFile", "TaskInput", "SpawnAgent"):
