@@ -91,7 +91,7 @@ def test_notes_come_as_evidence_bounded_and_again_only_when_they_change(holon, m
     index.write_text("The port is 9443.\n" + "More.\n" * 100_000)
     holon("run", "Three")
     first, second, third = model.requests
-    notes = first.told.partition('<message origin="notes" trust="evidence">')[2].partition("</message>")[0]
+    notes = first.told.partition('<briefing origin="notes" trust="evidence">')[2].partition("</briefing>")[0]
     assert "8443" in notes and "hosts/db.md" in notes and "unasked" not in json.dumps(first.body)
     assert "8443" not in second.news
     assert "9443" in third.news and "is cut off here" in third.news and len(third.news) < 10_000

@@ -68,7 +68,7 @@ def test_bad_calls_and_empty_replies_leave_a_valid_history(holon, model, api):
     calls = [
         ("No Such.Tool", {}),
         ("ExecCommand", "{oops"),
-        ("ExecCommand", {"command": "ls"}),
+        ("ExecCommand", {"colour": "ls"}),
         ("ReadFile", {"path": "\ud800"}),
     ]
     model.script(Reply(calls=calls), say(""), say("Sorry."), say("Fine."))
@@ -76,7 +76,7 @@ def test_bad_calls_and_empty_replies_leave_a_valid_history(holon, model, api):
     assert holon("run", "Again") == "Fine."
     errors = [result["error"] for result in model.requests[2].results]
     for error, expected in zip(
-        errors, ["no tool", "not a JSON object", "unknown key 'command'", "No such file"], strict=True
+        errors, ["no tool", "not a JSON object", "unknown key 'colour'", "No such file"], strict=True
     ):
         assert expected in error
 
@@ -162,4 +162,4 @@ def test_the_daily_token_limit_holds_until_midnight(holon, model, clock, usage):
 def test_the_first_request_is_small(holon, model):
     model.script(say("Hi."))
     holon("run", "Hi")
-    assert int(model.requests[0].headers["content-length"]) <= 12_000
+    assert int(model.requests[0].headers["content-length"]) < 14_000

@@ -8,8 +8,8 @@ PAGE_CHARACTERS = 24_000
 
 # A person does not see these, but a model reads them. The joiners that some scripts need are kept.
 _INVISIBLE = "[\u00ad\u200b\u2060-\u2064\ufeff\U000e0000-\U000e007f]"
-# The start of a <message> or <state> tag, in any spelling. `Vec<Message>` and the like are common in code, and pass.
-_FRAME = r"<(?!(?<=[A-Za-z0-9]<)(?:Message|State)[>,\[])(?=[^\w<]*(?i:message|state)\b)"
+# The start of one of Holon's own tags, in any spelling. `Vec<Message>` and the like are common in code, and pass.
+_FRAME = r"<(?!(?<=[A-Za-z0-9]<)(?:Message|State)[>,\[])(?=[^\w<]*(?i:message|state|briefing)\b)"
 
 
 def defused(text: str) -> str:

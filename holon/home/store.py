@@ -37,7 +37,8 @@ def make_state_folder(agent: Agent) -> None:
     if not (agent.state / ".gitignore").exists():
         durable.make_folder(agent.state, 0o700)
         keep_private(agent.home)
-        durable.write(agent.state / ".gitignore", b"*\n")
+        with locks.short_lock(agent.write_lock):  # the first wake and the first command may both be here
+            durable.write(agent.state / ".gitignore", b"*\n")
 
 
 def keep_private(home: Home) -> None:

@@ -50,7 +50,7 @@ def due(view: View, turn: Turn, room: int, fullness: float, surroundings: str) -
     if level := next((level for level in FULLNESS_WARNINGS if fullness >= level), None):
         advice = wording("save").format(memory=view.agent.memory).strip()
         since_compaction = getattr(view.ledger.history[0], "text", "")
-        text = framing.frame("message", advice, origin="runtime", trust="runtime")
+        text = framing.frame("briefing", advice, origin="runtime", trust="runtime")
         briefings.append(Briefing(f"window {level}", text, since_compaction))
     return [briefing for briefing in briefings if told.get(briefing.subject) != briefing.digest]
 
@@ -65,7 +65,7 @@ def _bearings_subject(view: View) -> str:
 
 
 def _evidence(origin: str, text: str) -> str:
-    return framing.frame("message", text, origin=origin, trust="evidence")
+    return framing.frame("briefing", text, origin=origin, trust="evidence")
 
 
 def _guidance(view: View, room: int) -> Iterator[Briefing]:
@@ -74,7 +74,7 @@ def _guidance(view: View, room: int) -> Iterator[Briefing]:
     for guide in guides:
         if guide.path not in places:  # or it has just been read
             text = framing.guide_text(guide, room // min(len(guides), 4))
-            framed = framing.frame("message", text, origin="project", trust="guidance", source=str(guide.path))
+            framed = framing.frame("briefing", text, origin="project", trust="guidance", source=str(guide.path))
             yield Briefing(f"guidance {guide.path}", framed)
 
 

@@ -18,7 +18,7 @@ SHORTEST_CLIP = 200
 def frame(tag: str, text: str, **attributes: str) -> str:
     """No text can close its frame or open another."""
     header = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
-    defused = re.sub(r"<(?=\W*(?:message|state))", "&lt;", text, flags=re.IGNORECASE)
+    defused = re.sub(r"<(?=\W*(?:message|state|briefing))", "&lt;", text, flags=re.IGNORECASE)
     return f"<{tag}{header}>\n{defused}\n</{tag}>"
 
 

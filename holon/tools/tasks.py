@@ -190,7 +190,7 @@ def _keys(call: Call) -> list[str]:
 
 
 def _excerpt(call: Call, keeper: Keeper, start: int, end: int) -> str:
-    return output.excerpt(keeper.folder, tasks.EXCERPT_BYTES, _keys(call), room=call.text_room, start=start, end=end)
+    return output.excerpt(keeper.folder, tasks.EXCERPT_BYTES, _keys(call), start=start, end=end)
 
 
 def _result(keeper: Keeper, state: TaskState, text: str) -> Values:

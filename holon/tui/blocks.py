@@ -14,7 +14,7 @@ from holon.core.records import Values
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of
 from holon.views.events import Event
 
-_TELLING_ARGUMENTS = ("cmd", "path", "objective", "reason", "summary", "query", "initial_message", "task_id")
+_TELLING_ARGUMENTS = ("cmd", "path", "objective", "reason", "summary", "query", "url", "initial_message", "task_id")
 _COLOURS = {"question": NOTICE, "fallback": NOTICE, "remembered": NOTICE, "parked": BAD, "problem": BAD, "hook": BAD}
 
 
@@ -32,6 +32,7 @@ class Fold(Static, can_focus=True):
 
     def show(self, is_open: bool) -> None:
         self.is_open = is_open
+        self.clear_cached_dimensions()  # `update` does so only once the widget is mounted
         result = self.result or {}
         failed = result.get("error") or result.get("exit_status")
         sign = "▾ " if is_open else "▸ "

@@ -17,6 +17,7 @@ from holon.work import guidance, projects, workspaces
 GIT_SECONDS = 2
 MOST_NAMES = 40
 MOST_CHANGES = 12
+PLAINLY = ("-c", "core.quotePath=false", "-c", "color.ui=never", "-c", "color.status=never", "-c", "core.fsmonitor=")
 
 
 def local_time(now: datetime) -> str:
@@ -66,11 +67,8 @@ def _repository(view: View, workspace: Path) -> Iterator[str]:
         inside = sandbox.command([], workspace) if (sandbox := workspaces.sandbox(view)) else []
 
         def ask(*arguments: str) -> list[str]:
-            plain = ("-c", "core.quotePath=false", "-c", "color.ui=never", "-c", "color.status=never")
-            printed = git.run(
-                workspace, *plain, *arguments, seconds=GIT_SECONDS, env={"GIT_LITERAL_PATHSPECS": "0"}, inside=inside
-            )
-            return printed.splitlines()
+            env = {"GIT_LITERAL_PATHSPECS": "0"}
+            return git.run(workspace, *PLAINLY, *arguments, seconds=GIT_SECONDS, env=env, inside=inside).splitlines()
 
         branch, *changes = ask("status", "--short", "--branch")
         at_top = "" if top.resolve() == workspace.resolve() else f", whose top is {top}"

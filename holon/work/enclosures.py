@@ -60,7 +60,7 @@ def as_messages(agent: Agent, message: Message) -> list[Message]:
 def _text_of(agent: Agent, file: Enclosure) -> str:
     path = attachments.present_place(agent, file.path)
     if file.image:
-        return f"An image ({file.image}), which ReadFile can show from {path}"
+        return f"An image ({file.image}) that was sent with the message above. It is kept as {path}"
     try:
         return path.read_text(encoding="utf-8") or "(This file is empty.)"
     except FileNotFoundError:
