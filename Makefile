@@ -2,7 +2,7 @@ PYTHON ?= python3
 PREFIX ?= /usr/local
 .DEFAULT_GOAL := test
 
-.PHONY: quick test test-system sweep soak test-live lint bench reference demo install uninstall clean
+.PHONY: quick test test-system sweep soak test-live lint bench reference models demo install uninstall clean
 
 # All that starts no process.
 quick: .venv/installed
@@ -40,6 +40,10 @@ bench:
 
 reference: .venv/installed
 	.venv/bin/python docs/reference.py
+
+# The table of models' limits and prices.
+models: .venv/installed
+	.venv/bin/python scripts/model_table.py
 
 # The demo installs Holon as a user would, without the development tools.
 demo: .venv-demo/installed

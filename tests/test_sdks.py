@@ -12,7 +12,7 @@ import typing_extensions
 from support.model import Reply, call, say
 from support.pictures import picture
 
-from holon.core.models import DEFAULT_MODELS
+from holon.core.model_choice import DEFAULT_MODELS
 
 REQUEST_TYPES = {
     "anthropic": "anthropic.types.message_create_params:MessageCreateParamsStreaming",

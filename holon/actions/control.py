@@ -1,4 +1,4 @@
-"""Stopping and starting an agent, and aborting its turn."""
+"""Stopping and starting an agent, aborting its turn, and resetting its history."""
 
 from holon.core import entries as e
 from holon.core.actors import Actor
@@ -30,6 +30,13 @@ def abort(actor: Actor, store: Store) -> bool:
         for waiting in own_waits:
             change.record(e.AgentWaits(job=waiting.job, dropped=True))
         return control.abort_turn(change) or bool(own_waits)
+
+
+def reset(actor: Actor, store: Store) -> bool:
+    """Returns whether that ended a turn."""
+    with changing(store, actor) as change:
+        actor.require_operator("reset an agent")
+        return control.reset(change)
 
 
 def ask_for_wake(actor: Actor, store: Store) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from holon.core.actors import Actor
 from holon.core.errors import InvalidError, NotFoundError
-from holon.core.models import BUILT_IN, DEFAULT_MODELS
+from holon.core.model_choice import BUILT_IN, DEFAULT_MODELS
 from holon.core.records import Record, Values, build, to_values
 from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
 from holon.core.text import decode

@@ -22,6 +22,8 @@ _EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 1
 def progress(entry: e.Entry) -> None:
     if isinstance(entry, e.Ordered):
         note(f"holon: {entry}")
+    if isinstance(entry, e.NearLimit):
+        note(f"holon: warning: {entry.text}")
     is_step = isinstance(entry, e.TaskStarted | e.Checked | e.Paused | e.AgentWaits) or (
         isinstance(entry, e.Reply) and entry.calls
     )

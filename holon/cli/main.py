@@ -29,6 +29,7 @@ COMMANDS = {
     "transcript": "history",
     "tui": "tui",
     "usage": "usage",
+    "model": "model",
     "daemon": "daemon",
     "systemd": "systemd",
     "cron": "cron",

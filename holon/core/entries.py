@@ -1,7 +1,7 @@
 """The entries of an agent's journal. What is renamed here must keep its stored name."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, convert, field
 
@@ -18,6 +18,19 @@ DeliveryMode = Literal["wake_only", "enqueue_message"]
 Signature = Literal["github", "gitlab", "standard"]
 CallbackEnding = Literal["cancelled", "revoked", "expired"]
 TaskStatus = Literal["running", "completed", "failed", "cancelled", "interrupted"]
+Adjustment = Literal[
+    "no_reasoning",
+    "thinking_budget",
+    "adaptive_thinking",
+    "completion_tokens",
+    "no_cache_hints",
+    "signature_placeholder",
+    "reasoning_placeholder",
+    "strict_turns",
+    "drop_reasoning",
+    "as_text",
+    "in_brief",
+]
 
 
 def _snake_case(name: str) -> str:
@@ -87,9 +100,13 @@ class Usage(Struct, omit_defaults=True):
     output: int = 0
     cached: int = 0  # the part of `input` that the provider's cache served
     cache_write: int = 0  # and the part that it stored
+    long_cache_write: int = 0  # the part of that which it stored for longer
+    cache_seconds: int = 0  # for how long it was asked to, if that is less than an hour
+    hidden_output: int = 0  # reasoning that the server charges for, but leaves out of `output`
     estimated: bool = False
     bytes: int = 0  # of the request, if it held only text
     cost: float = 0.0
+    billed: bool = False  # the cost is the server's own figure
     work_item: str = ""
     cause: str = ""
 
@@ -117,6 +134,31 @@ class Compacted(Base, kw_only=True):
     kept: int
     model: str = ""
     usage: Usage | None = None
+    was_stale: bool = False  # it still fitted the window, but was not worth its cost
+
+
+class HistoryReset(Base, kw_only=True):
+    """The operator has had the agent begin afresh."""
+
+
+class Declined(Base, kw_only=True):
+    """No model will answer the open turn, which therefore leaves the history."""
+
+    reason: str
+    clears_history: bool = False  # what came before goes too
+    again: bool = False  # the operator has been told of the same
+
+
+class Rejected(Base, kw_only=True):
+    """The server will not take a request in this form, so the next is adjusted."""
+
+    model: str
+    reason: str
+    adjustment: Adjustment
+
+
+class NearLimit(Base, kw_only=True):
+    text: str
 
 
 class Overflowed(Base, kw_only=True):
@@ -139,6 +181,7 @@ class ModelFailed(Base, kw_only=True):
     until: datetime
     is_temporary: bool = field(default=False, name="passing")
     server_named_the_time: bool = field(default=False, name="told")
+    declined: bool = False  # only this turn
 
 
 class ToolResult(Base, kw_only=True):
@@ -162,6 +205,7 @@ class TurnEnded(Base, kw_only=True):
     reply: str = ""
     aborted: bool = False
     silent: bool = False
+    routine: str = ""  # the recurring work of which it was one round
 
 
 class Paused(Base, kw_only=True):
@@ -449,11 +493,20 @@ class TaskStopping(Base, kw_only=True):
     report: bool = False
 
 
+class Spent(NamedTuple):
+    tokens: int = 0
+    cost: float = 0.0
+    cached: int = 0  # the part of `tokens` that a cache served
+
+    def plus(self, other: "Spent") -> "Spent":
+        return Spent(self.tokens + other.tokens, self.cost + other.cost, self.cached + other.cached)
+
+
 class TaskEnded(Base, kw_only=True):
     id: str
     status: TaskStatus
     exit_status: int | None = None
-    spent: tuple[int, float] = (0, 0.0)  # by a child: tokens and cost
+    spent: Spent = Spent()  # by a child
 
 
 # Callbacks
@@ -491,9 +544,9 @@ _OnDocuments = Created | Changed | Briefed | Reopened | Ordered
 Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
-_OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed
+_OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Declined | HistoryReset
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
-_OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered
+_OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded

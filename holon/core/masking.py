@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
 
-from holon.core.models import BUILT_IN
+from holon.core.model_choice import BUILT_IN
 from holon.core.settings import HomeConfig
 
 T = TypeVar("T")
@@ -11,12 +11,12 @@ T = TypeVar("T")
 SHORTEST = 12  # anything shorter is a placeholder for a local server, and may be a common word
 
 
-def keys_in(settings: HomeConfig, *sources: Mapping[str, str]) -> list[str]:
+def keys_in(settings: HomeConfig, *sources: Mapping[str, str], fetched: Sequence[str] = ()) -> list[str]:
     providers = [*BUILT_IN.values(), *settings.providers.values()]
     names = {name or "" for provider in providers for name in (provider.api_key_env, *provider.headers_env.values())}
     if settings.search:
         names.add(settings.search.key_variable)
-    values = {source.get(name, "").strip() for source in sources for name in names}
+    values = {source.get(name, "").strip() for source in sources for name in names}.union(fetched)
     return sorted((value for value in values if len(value) >= SHORTEST and value.isascii()), key=len, reverse=True)
 
 

@@ -1,41 +1,35 @@
-"""Which model the settings mean, and how to reach it."""
+"""A model: how to reach it, and its limits and price by the settings, by its server and by the table."""
 
-from collections.abc import Mapping
+import re
 from datetime import timedelta
-from typing import Any
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from holon.core.errors import HolonError, not_found
-from holon.core.records import build, to_values
-from holon.core.settings import Api, Provider, Settings
-
-BUILT_IN = {
-    "anthropic": Provider(
-        api="anthropic", base_url="https://api.anthropic.com", api_key_env="ANTHROPIC_API_KEY", context_tokens=200_000
-    ),
-    # OpenAI's reasoning models refuse tools on its chat API.
-    "openai": Provider(api="openai-responses", base_url="https://api.openai.com/v1", api_key_env="OPENAI_API_KEY"),
-    "openrouter": Provider(base_url="https://openrouter.ai/api/v1", api_key_env="OPENROUTER_API_KEY"),
-    "gemini": Provider(
-        base_url="https://generativelanguage.googleapis.com/v1beta/openai", api_key_env="GEMINI_API_KEY"
-    ),
-    "deepseek": Provider(base_url="https://api.deepseek.com", api_key_env="DEEPSEEK_API_KEY"),
-    "ollama": Provider(base_url="http://127.0.0.1:11434/v1"),
-}
-
-# With no model configured, the first of these whose key is set.
-DEFAULT_MODELS = {
-    "anthropic": "claude-sonnet-5-6",
-    "openai": "gpt-6.2-sol",
-    "openrouter": "openrouter/auto",
-    "gemini": "gemini-3.8-flash",
-    "deepseek": "deepseek-flash",
-}
-
+from holon.core.model_facts import Facts, Reasoning
+from holon.core.provider_settings import Api, ModelSettings, Price
 
 DEFAULT_CONTEXT_TOKENS = 128_000
+ANTHROPIC_CONTEXT_TOKENS = 200_000
 DEFAULT_OUTPUT_TOKENS = 32_000
+LARGEST_UNASKED_WINDOW = 400_000  # each step pays for the whole history, so more than this must be asked for
+
+_VENDORS = {
+    "api.anthropic.com": "anthropic",
+    "api.openai.com": "openai",
+    "openrouter.ai": "openrouter",
+    "generativelanguage.googleapis.com": "gemini",
+    "api.deepseek.com": "deepseek",
+    "api.x.ai": "xai",
+    "api.mistral.ai": "mistral",
+    "api.groq.com": "groq",
+    "api.moonshot.ai": "moonshot",
+    "api.z.ai": "zai",
+}
+_LOCAL_HOST = (
+    r"[^.:]+|.*\.(local|localhost|lan|internal|home\.arpa|ts\.net)|::1|f[cde][0-9a-f]{2}:.*"
+    r"|(0|10|127|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))(\.\d+){2,3}"
+)
 
 
 class Model(Struct, frozen=True, kw_only=True):
@@ -43,84 +37,81 @@ class Model(Struct, frozen=True, kw_only=True):
     name: str
     api: Api
     base_url: str
-    key: str
-    max_output_tokens: int | None
-    context_tokens: int
-    reasoning_effort: str | None
-    vision: bool
-    stall_timeout: timedelta
-    ca_file: str | None
-    headers: dict[str, str]
-    body: dict[str, Any]
+    key: str = ""
+    key_command: str = ""  # run only when a request is about to be made; until then `key` is empty
+    key_header: str = ""
+    ca_file: str | None = None
+    headers: dict[str, str] = {}
+    chosen: ModelSettings = ModelSettings()  # by the operator
+    chosen_price: Price | None = None
+    stated: Facts = Facts()  # by its server
+    listed: Facts = Facts()  # in the table
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    @property
+    def vendor(self) -> str:
+        """Whose service it is, by its address or else by the provider's name; "" if Holon does not know it."""
+        if self.host.endswith(".azure.com"):
+            return "azure"
+        return _VENDORS.get(self.host) or (self.provider if self.provider in _VENDORS.values() else "")
+
+    @property
+    def is_nearby(self) -> bool:
+        return bool(re.fullmatch(_LOCAL_HOST, self.host))
+
+    @property
+    def is_hosted(self) -> bool:
+        """Whether somebody is likely to charge for it."""
+        return bool(self.vendor) or not (self.is_nearby or self.provider == "ollama")
+
+    @property
+    def window(self) -> int:
+        """0 if it is not known."""
+        return self.stated.window or self.listed.window
+
+    @property
+    def most_output(self) -> int:
+        return self.stated.most_output or self.listed.most_output
+
+    @property
+    def context_tokens(self) -> int:
+        """The part of the window that Holon uses."""
+        if chosen := self.chosen.context_tokens:
+            return min(chosen, self.stated.window or chosen)
+        usual = ANTHROPIC_CONTEXT_TOKENS if self.provider == "anthropic" else DEFAULT_CONTEXT_TOKENS
+        return min(self.window or usual, LARGEST_UNASKED_WINDOW, self.listed.dearer_from or LARGEST_UNASKED_WINDOW)
+
+    @property
+    def max_output_tokens(self) -> int | None:
+        chosen = self.chosen.max_output_tokens
+        return chosen and min(chosen, self.stated.most_output or chosen)
 
     @property
     def reserved_tokens(self) -> int:
         """The part of the window that is left for the reply."""
-        return min(
-            self.max_output_tokens or DEFAULT_OUTPUT_TOKENS, self.context_tokens // (2 if self.max_output_tokens else 4)
-        )
+        if self.max_output_tokens:
+            return min(self.max_output_tokens, self.context_tokens // 2)
+        return min(DEFAULT_OUTPUT_TOKENS, self.most_output or DEFAULT_OUTPUT_TOKENS, self.context_tokens // 4)
+
+    @property
+    def vision(self) -> bool:
+        said = (self.chosen.vision, self.stated.vision, self.listed.vision)
+        return next((can_see for can_see in said if can_see is not None), True)
+
+    @property
+    def reasoning(self) -> Reasoning | None:
+        return self.listed.reasoning
+
+    @property
+    def price(self) -> Price | None:
+        return self.chosen_price or self.listed.price
+
+    @property
+    def stall_timeout(self) -> timedelta:
+        return self.chosen.stall_timeout or timedelta(minutes=10)
 
     def __repr__(self) -> str:
         return f"{self.provider}/{self.name}"
-
-
-def choose_model(settings: Settings, variables: Mapping[str, str], home: str, named: str = "") -> Model:
-    """`home` is the home's path as it would be typed in a shell, for the remedies."""
-    named = named or settings.agent.model or settings.home.model or _default_model(settings, variables, home)
-    provider_name, _, name = named.partition("/")
-    if not name:
-        raise HolonError(f'model {named!r} names no provider; write PROVIDER/MODEL, such as "ollama/{named}"')
-    provider = _provider(settings, provider_name, home)
-    if not (provider.base_url or "").startswith(("http://", "https://")):
-        raise HolonError(f'provider {provider_name!r} needs base_url = "http://…" or "https://…" in {home}/config.toml')
-    key = _secret(variables, provider.api_key_env, named, home) if provider.api_key_env else ""
-    headers = {header: _secret(variables, variable, named, home) for header, variable in provider.headers_env.items()}
-    return Model(
-        provider=provider_name,
-        name=name,
-        api=provider.api or "openai-chat",
-        base_url=(provider.base_url or "").rstrip("/"),
-        key=key,
-        max_output_tokens=provider.max_output_tokens,
-        context_tokens=provider.context_tokens or DEFAULT_CONTEXT_TOKENS,
-        reasoning_effort=provider.reasoning_effort,
-        vision=provider.vision is not False,
-        ca_file=provider.ca_file or variables.get("SSL_CERT_FILE") or variables.get("REQUESTS_CA_BUNDLE"),
-        headers=provider.headers | headers,
-        body=provider.body,
-        stall_timeout=provider.stall_timeout or timedelta(minutes=10),
-    )
-
-
-def _secret(variables: Mapping[str, str], name: str, model: str, home: str) -> str:
-    value = variables.get(name, "").strip()
-    if not value:
-        raise HolonError(f"{model} needs {name}; type: {_how_to_set(name, home)}")
-    if not (value.isascii() and value.isprintable()):
-        raise HolonError(f"{name} holds characters that no key has; set it again")
-    return value
-
-
-def _provider(settings: Settings, name: str, home: str) -> Provider:
-    """A built-in provider, with the keys that config.toml gives laid over it."""
-    known = BUILT_IN | settings.home.providers
-    if name not in known:
-        remedy = f"use one of {', '.join(known)}, or add [providers.{name}] to {home}/config.toml"
-        raise not_found("provider", name, known, remedy)
-    return build(Provider, to_values(BUILT_IN.get(name, Provider())) | to_values(known[name]))
-
-
-def _default_model(settings: Settings, variables: Mapping[str, str], home: str) -> str:
-    keys = {name: _provider(settings, name, home).api_key_env or "" for name in DEFAULT_MODELS}
-    for name, key in keys.items():
-        if variables.get(key, "").strip():
-            return f"{name}/{DEFAULT_MODELS[name]}"
-    first, *others = keys.values()
-    raise HolonError(
-        f"no model is set up; type `holon init`, or: {_how_to_set(first, home)}"
-        f' (or {", ".join(others)}; for a local model, put model = "ollama/NAME" in {home}/config.toml)'
-    )
-
-
-def _how_to_set(key: str, home: str) -> str:
-    return f"(umask 077; mkdir -p {home}; echo '{key}=your-key' >> {home}/secrets.env)"

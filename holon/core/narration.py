@@ -11,15 +11,30 @@ from holon.core.roles import ROLES
 from holon.core.text import with_detail
 from holon.core.times import to_the_second
 
+_ADJUSTED: dict[e.Adjustment, str] = {
+    "no_reasoning": "with no request for reasoning",
+    "thinking_budget": "with a budget for thinking",
+    "adaptive_thinking": "with adaptive thinking",
+    "completion_tokens": "with max_completion_tokens",
+    "no_cache_hints": "without hints for the cache",
+    "signature_placeholder": "with a placeholder for each missing signature",
+    "reasoning_placeholder": "with a placeholder for missing reasoning",
+    "strict_turns": "with short call ids and strict turns",
+    "drop_reasoning": "without earlier reasoning",
+    "as_text": "with earlier steps as plain text",
+    "in_brief": "with one line for each earlier step",
+}
+
 
 def narrate(entry: e.Entry) -> tuple[str, str] | None:
     """Who or what it concerns, and what happened. None for bookkeeping."""
-    account = _conversation(entry) or _work(entry) or _agent(entry)
+    account = _conversation(entry) or _work(entry) or _models(entry) or _agent(entry)
     return (account[0], hidden(account[1])) if account else None
 
 
 def is_conversation(entry: e.Entry) -> bool:
-    return isinstance(entry, e.Message | e.Reply | e.ToolResult | e.TurnEnded | e.Briefed | e.Parked | e.Ordered)
+    troubles = e.Parked | e.Declined | e.HistoryReset
+    return isinstance(entry, e.Message | e.Reply | e.ToolResult | e.TurnEnded | e.Briefed | e.Ordered | troubles)
 
 
 def _conversation(entry: e.Entry) -> tuple[str, str] | None:
@@ -84,12 +99,10 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
     return None
 
 
-def _agent(entry: e.Entry) -> tuple[str, str] | None:
+def _models(entry: e.Entry) -> tuple[str, str] | None:
     match entry:
-        case e.Paused() if entry.retry_at:
-            return "turn", f"paused: {entry.reason}; retrying at {to_the_second(entry.retry_at)}"
-        case e.Paused():
-            return "turn", f"paused: {entry.reason}"
+        case e.Compacted(was_stale=True):
+            return "context", "thinned out, as it had grown stale"
         case e.Compacted():
             return "context", "compacted" if entry.usage else "compacted without a model"
         case e.Overflowed():
@@ -98,6 +111,23 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "context", f"{entry.reason}; asking again with a note in place of each image"
         case e.ModelFailed():
             return "fallback", f"{entry.reason}; passed over until {to_the_second(entry.until)}"
+        case e.Rejected():
+            return "context", f"{entry.reason}; asking again {_ADJUSTED[entry.adjustment]}"
+        case e.Declined():
+            return "declined", entry.reason
+        case e.HistoryReset():
+            return "context", "reset by the operator"
+        case e.NearLimit():
+            return "warning", entry.text
+    return None
+
+
+def _agent(entry: e.Entry) -> tuple[str, str] | None:
+    match entry:
+        case e.Paused() if entry.retry_at:
+            return "turn", f"paused: {entry.reason}; retrying at {to_the_second(entry.retry_at)}"
+        case e.Paused():
+            return "turn", f"paused: {entry.reason}"
         case e.Resumed(crashed=True):
             return "turn", "resumed after a crash"
         case e.Parked(again=False):

@@ -82,6 +82,11 @@ def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
     return InvalidError(f"unknown key {where + key!r}; {kind.other_spellings.get(key, remedy)}", where + key)
 
 
+def at_least(least: int, value: int, key: str) -> None:
+    if value < least:
+        raise InvalidError(f"{key}: {value} is too small; give {least} or more, or remove the key", key)
+
+
 def to_values(record: Record, *, everything: bool = False) -> Values:
     """The record as its file would say it: without defaults, unless `everything` is wanted."""
     fields = zip(_defaults(type(record)).items(), astuple(record), strict=True)

@@ -7,6 +7,7 @@ from holon.core.entries import Reply
 # Their results tell the model nothing, so what it wrote beside them was not waiting on them.
 RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting", "Remember")
 LONGEST_ANNOUNCEMENT = 200
+STRAY_CALL = "stray call"  # in place of a server's reason for stopping
 
 _ANNOUNCEMENT = (
     r"(?i)(?:(?:ok|okay|sure|now|first|next)[,.!]? )*"
@@ -17,11 +18,18 @@ _ACKNOWLEDGEMENT = r"(?i)(?:(?:noted|done|ok|okay|saved|recorded|updated|finishe
 
 def why_unfit(reply: Reply) -> str:
     """Why a reply can be neither an answer nor a step, in words that follow "the reply"; "" if it can."""
+    if reply.stopped_by == STRAY_CALL:
+        return "was a tool call written out as text, which the server did not take for one"
     if reply.stopped_by:
         return f"was broken off by the server ({reply.stopped_by})"
     if reply.cut_off:
         return "was cut off by the output limit"
     return "" if reply.text or reply.calls else "was empty"
+
+
+def has_no_news(text: str) -> bool:
+    """The word that the prompt teaches, alone on the last line, however it is dressed."""
+    return bool(re.fullmatch(r"\W*NO\\?_NEWS\W*", text.strip().rpartition("\n")[2], re.IGNORECASE))
 
 
 def only_announces(text: str) -> bool:

@@ -1,8 +1,7 @@
 """What config.toml and agent.toml may say."""
 
 import re
-from datetime import timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import force_setattr, replace
 
@@ -11,52 +10,14 @@ from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
 from holon.core.names import is_name
 from holon.core.permissions import Permissions, SandboxKind
-from holon.core.records import Record, fields_of
+from holon.core.provider_settings import ModelSettings, Price, Provider
+from holon.core.records import Record, at_least, fields_of
 
 FIRST_FORMAT, FORMAT = 1, 2
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
 _LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}  # others: 1
 _SANDBOX_KEYS = ("sandbox", "network", "readable")
-
-Api = Literal["anthropic", "openai-chat", "openai-responses"]
-
-
-def _at_least(least: int, value: int, key: str) -> None:
-    if value < least:
-        raise InvalidError(f"{key}: {value} is too small; give {least} or more, or remove the key", key)
-
-
-class Provider(Record, frozen=True, kw_only=True):
-    api: Api | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    context_tokens: int | None = None
-    stall_timeout: timedelta | None = None
-    max_output_tokens: int | None = None
-    reasoning_effort: str | None = None
-    vision: bool | None = None  # false if its models cannot see
-    ca_file: str | None = None
-    headers: dict[str, str] = {}
-    headers_env: dict[str, str] = {}  # each header's value is in the variable named here
-    body: dict[str, Any] = {}
-
-    def __post_init__(self) -> None:
-        for key in ("context_tokens", "max_output_tokens"):
-            if (value := getattr(self, key)) is not None:
-                _at_least(1, value, key)
-        for name, value in (self.headers | self.headers_env).items():
-            if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or not (value.isascii() and value.isprintable()):
-                raise InvalidError(f"{name!r} cannot be sent as a header; use one line of ASCII", "headers")
-
-
-class Price(Record, frozen=True, kw_only=True):
-    """For a million tokens."""
-
-    input: float
-    output: float
-    cached: float | None = None
-    cache_write: float | None = None
 
 
 class Limits(Record, frozen=True, kw_only=True):
@@ -84,19 +45,20 @@ class Limits(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         for key in fields_of(Limits):
             if (value := getattr(self, key)) is not None and not key.startswith("cost"):
-                _at_least(_LEAST_LIMITS.get(key, 1), value, f"limits.{key}")
+                at_least(_LEAST_LIMITS.get(key, 1), value, f"limits.{key}")
 
 
+# A long day's coding, of 1,000 steps, takes about three quarters of what a day allows.
 DEFAULT_LIMITS: dict[str, float] = {
-    "tokens_per_turn": 4_000_000,
-    "tokens_per_item": 20_000_000,
-    "tokens_per_day": 5_000_000,
-    "tokens_per_home_day": 20_000_000,
-    "cost_per_turn": 15,
-    "cost_per_item": 75,
-    "cost_per_day": 25,
+    "tokens_per_turn": 30_000_000,
+    "tokens_per_item": 120_000_000,
+    "tokens_per_day": 40_000_000,
+    "tokens_per_home_day": 80_000_000,
+    "cost_per_turn": 40,
+    "cost_per_item": 150,
+    "cost_per_day": 50,
     "cost_per_home_day": 100,
-    "steps_per_turn": 200,
+    "steps_per_turn": 1200,
     "max_active_items": 0,
     "hook_seconds": 60,
     "max_children": 4,
@@ -113,7 +75,7 @@ class Daemon(Record, frozen=True, kw_only=True):
     parallel_agents: int = 8
 
     def __post_init__(self) -> None:
-        _at_least(1, self.parallel_agents, "daemon.parallel_agents")
+        at_least(1, self.parallel_agents, "daemon.parallel_agents")
 
 
 def split_address(listen: str) -> tuple[str, int]:
@@ -160,6 +122,7 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     model: str = ""
     fallback: list[str] = []
     providers: dict[str, Provider] = {}
+    models: dict[str, ModelSettings] = {}
     prices: dict[str, Price] = {}
     auto_commit: bool = False
     checkpoints: bool = True
@@ -167,6 +130,12 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     search: Search | None = None
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        for name in self.models:
+            if "/" not in name:
+                remedy = f'write it in quotes, like [models."PROVIDER/{name}"]'
+                raise InvalidError(f"models: {name!r} names no provider; {remedy}", f"models.{name}")
 
 
 class AgentConfig(Record, frozen=True, kw_only=True):

@@ -25,6 +25,7 @@ class Headline(Struct, kw_only=True):
     tokens_today: int = 0
     cost_today: float = 0.0
     problems: list[str] = []
+    warnings: list[str] = []
 
     @property
     def needs_you(self) -> bool:

@@ -17,6 +17,7 @@ class Trail:
         self.is_waiting = False  # with a wait that belongs to no item
         self.is_released = False  # from that wait, and the turn that follows has yet to begin
         self.is_aborted = False
+        self.declined = ""  # why
         self.reply = ""
 
     @property
@@ -39,6 +40,8 @@ class Trail:
                 self._take_on(entry.work_item)
             case e.AgentWaits() if entry.job == self.job:
                 self._add_wait(entry)
+            case e.Declined() if self.is_in_turn:
+                self.declined = entry.reason
             case e.TurnEnded() if self.is_in_turn:
                 self.is_in_turn, self.is_aborted, self.reply = False, entry.aborted, entry.reply
 

@@ -7,13 +7,16 @@ from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from holon.core.errors import HolonError, InvalidError
 from holon.core.masking import keys_in
-from holon.core.models import Model, choose_model
+from holon.core.model_choice import choose_model, describe
+from holon.core.models import Model
 from holon.core.records import R
 from holon.core.settings import AgentConfig, HomeConfig, Settings, under_parent
 from holon.core.text import decode
-from holon.home import documents
+from holon.home import documents, key_commands, known_models
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
@@ -100,7 +103,7 @@ def provider_keys(home: Home) -> list[str]:
         settings = read_home_config(home)
     with suppress(HolonError):
         secrets = read_secrets(home)
-    return keys_in(settings, os.environ, secrets)
+    return keys_in(settings, os.environ, secrets, fetched=key_commands.keys_seen())
 
 
 def parse_secrets(text: str) -> dict[str, str]:
@@ -118,9 +121,30 @@ def parse_secrets(text: str) -> dict[str, str]:
 
 
 def read_model(agent: Agent, settings: Settings, named: str = "") -> Model:
-    path = tilde(agent.home.path)
-    typed = path if re.fullmatch(r"[\w~/.-]+", path) else shlex.quote(str(agent.home.path))
-    return choose_model(settings, read_variables(agent.home), typed, named)
+    model = choose_model(settings, read_variables(agent.home), _as_typed(agent.home), named, known_models.table())
+    return _with_statement(agent, model)
+
+
+def describe_model(agent: Agent, settings: Settings, named: str = "") -> Model:
+    """Without its key, which need not be set."""
+    model = describe(settings, read_variables(agent.home), _as_typed(agent.home), named, known_models.table())
+    return _with_statement(agent, model)
+
+
+def _as_typed(home: Home) -> str:
+    path = tilde(home.path)
+    return path if re.fullmatch(r"[\w~/.-]+", path) else shlex.quote(str(home.path))
+
+
+def _with_statement(agent: Agent, model: Model) -> Model:
+    return replace(model, stated=said.facts) if (said := known_models.statement_on(agent, model)) else model
+
+
+def with_key(home: Home, model: Model, *, afresh: bool = False) -> Model:
+    """This runs its key's command, if it has one."""
+    if not model.key_command:
+        return model
+    return replace(model, key=key_commands.key_from(model.key_command, home.path, read_variables(home), afresh=afresh))
 
 
 def read_models(agent: Agent, settings: Settings) -> list[Model]:

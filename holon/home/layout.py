@@ -103,6 +103,7 @@ class Agent:
     cache = Place("state/cache")
     snapshot = Place("state/cache/ledger.json")
     sleep_note = Place("state/cache/sleep.json")
+    stated_models = Place("state/cache/models.json")
     run_lock = Place("state/run.lock")
     checkpoints_lock = Place("state/checkpoints.lock")  # taken before the write lock, never under it
     write_lock = Place("state/write.lock")

@@ -5,17 +5,19 @@ import os
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import msgspec
 
-from holon.core.entries import History, Reply, ToolCall, ToolResult, Usage
-from holon.core.errors import HolonError
+from holon.core.entries import Adjustment, History, Reply, ToolCall, ToolResult, Usage
 from holon.core.images import Image
 from holon.core.models import Model
 from holon.core.records import Values
+from holon.core.replies import STRAY_CALL
 from holon.core.schemas import ToolSpec
 from holon.core.text import one_line, storable
+from holon.providers import leftovers
 
 _WHOLE = (
     "stop",
@@ -38,12 +40,26 @@ _OUTPUT_LIMIT = (
 )
 
 
+class Caching(NamedTuple):
+    """What helps a provider to cache the right part of a request, for the right time."""
+
+    session: str = ""  # the same for requests that begin alike
+    pause: timedelta = timedelta()  # for which the agent is likely to sleep after this turn
+    lasting: tuple[int, ...] = ()  # if the history's end is likely to be dropped, the lengths at which it may be cut
+
+
 class Prompt(NamedTuple):
     system: str
     tools: list[ToolSpec]
     history: Sequence[History]
     withheld: Mapping[tuple[int, str], str] = {}  # why an image is not sent, by its entry's `seq` and its path
     read_image: Callable[[Image], bytes] = lambda image: b""
+    caching: Caching | None = None  # None if nothing of the request will be sent again
+    adjustments: frozenset[Adjustment] = frozenset()
+
+    @property
+    def cache_hints(self) -> Caching | None:
+        return None if "no_cache_hints" in self.adjustments else self.caching
 
     @property
     def images(self) -> list[Image]:
@@ -56,25 +72,7 @@ class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: Values
-
-
-class ModelError(HolonError):
-    """`is_temporary` if the same request may well succeed later; `retry_after` is the server's word on when."""
-
-    def __init__(
-        self,
-        message: str,
-        *,
-        is_temporary: bool,
-        retry_after: float | None = None,
-        overflow: bool = False,
-        may_be_the_images: bool = False,
-    ) -> None:
-        super().__init__(message)
-        self.is_temporary = is_temporary
-        self.retry_after = retry_after
-        self.overflow = overflow  # the request was too long for the window
-        self.may_be_the_images = may_be_the_images  # the same request without them may succeed
+    cache_seconds: int = 0  # the lifetime that it asks for, if that is short
 
 
 class RawCall(msgspec.Struct):
@@ -99,8 +97,25 @@ def with_stop_reason(reply: RawReply, reason: str) -> RawReply:
     return reply
 
 
-def bearer(model: Model) -> dict[str, str]:
-    return {"Authorization": f"Bearer {model.key}"} if model.key else {}
+def key_headers(model: Model, usual: str = "Authorization") -> dict[str, str]:
+    header = model.key_header or usual
+    if not model.key:
+        return {}
+    return {header: f"Bearer {model.key}" if header.lower() == "authorization" else model.key}
+
+
+def endpoint(model: Model, path: str, *, without: str = "") -> str:
+    """A query, such as Azure's api-version, stays at the end. `without` is taken off the base's path first."""
+    base, mark, query = model.base_url.partition("?")
+    return base.rstrip("/").removesuffix(without) + path + mark + query
+
+
+def reasoning_effort(model: Model, prompt: Prompt) -> str | None:
+    return model.chosen.reasoning_effort if may_reason(model, prompt) else None
+
+
+def may_reason(model: Model, prompt: Prompt) -> bool:
+    return model.reasoning != "none" and "no_reasoning" not in prompt.adjustments
 
 
 def as_json(value: Any) -> str:
@@ -134,13 +149,15 @@ def to_reply(raw: RawReply, model: Model, prompt: Prompt) -> Reply:
         else:
             problem = "not run: the arguments are not a JSON object; send them again" if arguments is None else ""
         calls.append(ToolCall(call_id, name, arguments or {}, problem))
+    text, has_stray_call = leftovers.answer_in(storable(raw.text))
+    stopped_by = raw.unknown_stop or (STRAY_CALL if has_stray_call and not (calls or raw.cut_off) else "")
     return Reply(
         model=repr(model),
-        text=storable(raw.text).strip(),
+        text=text,
         calls=calls,
         usage=raw.usage,
-        cut_off=raw.cut_off or bool(raw.unknown_stop),
-        stopped_by=one_line(storable(raw.unknown_stop), 60),
+        cut_off=raw.cut_off or bool(stopped_by),
+        stopped_by=one_line(storable(stopped_by), 60),
         native={model.api: _storable(raw.native), "prefix": prefix_of(prompt)} if raw.native else None,
     )
 

@@ -8,17 +8,18 @@ from holon.core.entries import Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.providers import anthropic, openai_chat, openai_responses, transport
-from holon.providers.base import ModelError, Prompt, Request, to_reply
+from holon.providers.base import Prompt, RawReply, Request, to_reply
+from holon.providers.failures import ModelError
 
 _APIS = {"anthropic": anthropic, "openai-chat": openai_chat, "openai-responses": openai_responses}
 BYTES_PER_TOKEN = 3  # on the low side, so that estimates run high
 
 
 def request(model: Model, prompt: Prompt) -> Request:
-    url, headers, body = _APIS[model.api].request(model, prompt)
+    made: Request = _APIS[model.api].request(model, prompt)
     if not prompt.tools:
-        del body["tools"]
-    return Request(url, headers | model.headers, body | model.body)
+        del made.body["tools"]
+    return made._replace(headers=made.headers | model.headers, body=made.body | model.chosen.body)
 
 
 def size(model: Model, prompt: Prompt, bytes_per_token: float = BYTES_PER_TOKEN) -> int:
@@ -42,6 +43,9 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
 
     try:
         reply = to_reply(api.read(events()), model, prompt)
+    except transport.EndlessReplyError:
+        reply = to_reply(RawReply(unknown_stop=f"no end after {transport.LARGEST_REPLY >> 20} MiB"), model, prompt)
+        reply.usage = Usage(size(model, prompt) // BYTES_PER_TOKEN, model.reserved_tokens, estimated=True)
     except ModelError as error:
         message = f"{model!r} {error}"  # servers quote a wrong key back
         redacted = message.replace(model.key, "[key]") if len(model.key) > 7 else message
@@ -50,15 +54,16 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         message = f"{model!r} sent something that is not the {model.api} API ({type(error).__name__})"
-        raise ModelError(message, is_temporary=True) from None
+        raise ModelError(message, "temporary") from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
         tokens = size(model, prompt) // BYTES_PER_TOKEN
         reply.usage = Usage(tokens, weight(reply) // BYTES_PER_TOKEN, estimated=True)
     if not prompt.images:  # whose bytes say nothing of their tokens
         reply.usage.bytes = weight(sent.body)
+    reply.usage.cache_seconds = sent.cache_seconds
     return reply
 
 
 def _is_credible(usage: Usage) -> bool:
-    counts = (usage.input, usage.output, usage.cached, usage.cache_write)
+    counts = (usage.input, usage.output, usage.cached, usage.cache_write, usage.long_cache_write, usage.hidden_output)
     return all(type(count) is int and 0 <= count < 10**9 for count in counts) and usage.input > 0

@@ -1,42 +1,73 @@
 """OpenAI's Responses API, with nothing stored on the server."""
 
+import json
 from collections.abc import Iterable
+from datetime import timedelta
 
 from msgspec.structs import asdict
 
 from holon.core.entries import Delivered, History, Reply, ToolResult, Usage
 from holon.core.models import Model
 from holon.core.records import Values
+from holon.providers import failures
 from holon.providers.base import (
-    ModelError,
+    Caching,
     Prompt,
     RawCall,
     RawReply,
     Request,
     as_json,
-    bearer,
+    endpoint,
+    key_headers,
+    may_reason,
     native_for,
+    reasoning_effort,
     with_stop_reason,
 )
+from holon.providers.billing import with_bill
 from holon.providers.content import content_of
-from holon.providers.transport import failure_in
+
+SHORT, LONG = timedelta(minutes=30), timedelta(hours=12)  # the lifetimes of a breakpoint
+_SPEAKERS = ("user", "developer")
 
 
 def request(model: Model, prompt: Prompt) -> Request:
+    items = [_items(model, entry, prompt) for entry in prompt.history]
     body: Values = {
         "model": model.name,
         "stream": True,
         "store": False,
-        "include": ["reasoning.encrypted_content"],
         "instructions": prompt.system,
         "tools": [{"type": "function", **asdict(tool), "strict": False} for tool in prompt.tools],
-        "input": [item for entry in prompt.history for item in _items(model, entry, prompt)],
     }
+    if may_reason(model, prompt):
+        body["include"] = ["reasoning.encrypted_content"]
     if model.max_output_tokens:
         body["max_output_tokens"] = model.max_output_tokens
-    if model.reasoning_effort:
-        body["reasoning"] = {"effort": model.reasoning_effort}
-    return Request(f"{model.base_url}/responses", bearer(model), body)
+    if effort := reasoning_effort(model, prompt):
+        body["reasoning"] = {"effort": effort}
+    if caching := prompt.cache_hints:
+        body["prompt_cache_key"] = caching.session
+        if model.listed.takes_breakpoints and model.vendor == "openai":
+            items = _with_breakpoints(items, caching)
+    body["input"] = [item for of_entry in items for item in of_entry]
+    return Request(endpoint(model, "/responses"), key_headers(model), body)
+
+
+def _with_breakpoints(items: list[list[Values]], caching: Caching) -> list[list[Values]]:
+    """The server sets one at the request's end, which is of no use if that end is dropped. Only input can hold one."""
+    mark = {"mode": "explicit"} | ({"ttl": "12h"} if SHORT <= caching.pause < LONG else {})
+    opening = [{"type": "message", "role": "developer", "content": "Begin."}] if 0 in caching.lasting else []
+    items = [opening, *items]
+    for length in caching.lasting:
+        inputs = (
+            one for entry in items[length::-1] for one in entry if "output" in one or one.get("role") in _SPEAKERS
+        )
+        if item := next(inputs, None):
+            key = "output" if "output" in item else "content"
+            item[key] = [{"type": "input_text", "text": item[key]}] if isinstance(item[key], str) else item[key]
+            item[key][-1]["prompt_cache_breakpoint"] = mark
+    return items
 
 
 def _user_item(entry: Delivered | ToolResult, prompt: Prompt) -> Values:
@@ -78,12 +109,14 @@ def read(events: Iterable[Values]) -> RawReply:
             case "response.completed" | "response.incomplete":
                 response = event["response"]
             case "response.failed":
-                raise failure_in({"error": event["response"].get("error")})
+                raise failures.of_response(200, json.dumps({"error": event["response"].get("error")}))
+            case None if event.get("object") == "response":  # whole, from a server that does not stream
+                response = event
     if response is None:
-        raise ModelError("broke off its reply", is_temporary=True)
+        raise failures.ModelError("broke off its reply", "temporary")
     reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status") or "completed"
     if reason == "content_filter":
-        raise ModelError("declined the request", is_temporary=False)
+        raise failures.declined(reason)
     return with_stop_reason(_assemble(response.get("output") or items, response), reason)
 
 
@@ -92,6 +125,7 @@ def _assemble(items: list[Values], response: Values) -> RawReply:
     sent, received = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
     details = usage.get("input_tokens_details") or {}
     cached, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
+    for_long = (details.get("cache_write_tokens_details") or {}).get("ttl_12h_tokens") or 0
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     replayable = [
         item for item in items if item["type"] in ("message", "function_call") or item.get("encrypted_content")
@@ -103,6 +137,6 @@ def _assemble(items: list[Values], response: Values) -> RawReply:
             for item in items
             if item["type"] == "function_call"
         ],
-        usage=Usage(sent, received, cached, written) if usage else None,
+        usage=with_bill(Usage(sent, received, cached, written, for_long), usage) if usage else None,
         native=replayable if any(item["type"] == "reasoning" or item.get("phase") for item in replayable) else None,
     )

@@ -1,45 +1,66 @@
-"""Whether a model's server answers and takes the key. Listing its models costs nothing."""
+"""Whether a model's server answers and takes the key. No model is asked anything, so it costs nothing."""
 
 import json
 from typing import Literal
 
 import urllib3
 
-from holon.core.entries import Delivered
 from holon.core.errors import closest
 from holon.core.findings import Finding
+from holon.core.masking import masked
 from holon.core.models import Model
 from holon.core.text import one_line
-from holon.providers import client
-from holon.providers.base import Prompt
-from holon.system import proxies
+from holon.providers import listing, transport
 
-SECONDS = 10
+Trouble = tuple[Literal["problem", "warning"], str]
 
 
 def examine(model: Model) -> Finding:
-    level, text = _trouble_with(model) or ("ok", f"{model!r} answers")
-    return Finding(level, "model", text)
-
-
-def _trouble_with(model: Model) -> tuple[Literal["problem", "warning"], str] | None:
-    request = client.request(model, Prompt("", [], [Delivered(messages=[], text=".")]))
-    url = request.url.removesuffix("/completions").rpartition("/")[0] + "/models"
     try:
-        pool = proxies.pool_for(url, model.ca_file)
-        response = pool.request("GET", url, headers=request.headers, timeout=SECONDS, retries=False, redirect=False)
+        level, text = _trouble_with(model) or ("ok", "answers")
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = one_line(str(error.__cause__ or error))
-        remedy = "start the server, or mend base_url"
-        return "problem", f"{model!r} cannot be reached at {model.base_url} ({cause}); {remedy}"
-    if response.status in (401, 403):
-        remedy = f"set it again with `holon init --model {model!r}`"
-        return "problem", f"{model!r} refuses the key ({response.status}); {remedy}"
+        level, text = "problem", f"cannot be reached at {model.base_url} ({cause}); start the server, or mend base_url"
+    return Finding(level, "model", f"{model!r} {masked([model.key] if len(model.key) > 7 else [], text)}")
+
+
+def _trouble_with(model: Model) -> Trouble | None:
+    with listing.call(model, "GET", listing.url_of_list(model)) as response:
+        if response.status == 200:
+            return _trouble_in_list(model, response.read(listing.LARGEST))
+        if response.status in (405, 501):
+            return None  # not every server lists its models
+        if response.status != 404:
+            return _trouble_in(model, response)
+    # Either it keeps no list, or nothing is at this address. An empty request tells which, and is never served.
+    with listing.call(model, "POST", listing.any_request(model).url, {}) as response:
+        trouble = _trouble_in(model, response, is_empty_request=True)
+    return trouble or ("warning", "answers, but with 404 for its list of models; the model's name is not checked")
+
+
+def _trouble_in(model: Model, response: urllib3.BaseHTTPResponse, *, is_empty_request: bool = False) -> Trouble | None:
+    error = transport.failure_of(response)
+    if error.fault == "key" or response.status == 403:
+        remedy = "mend api_key_command" if model.key_command else f"set it again with `holon init --model {model!r}`"
+        return "problem", f"refuses the key ({response.status}); {remedy}"
+    if error.fault == "credit":
+        return "problem", f"{error}; see to the account's credit"
+    if is_empty_request and response.status in (200, 400, 422, 500):
+        return None
+    if error.is_temporary:
+        return "warning", f"{error}; try again later"
+    return "problem", f"{error}; check base_url, which is {model.base_url}"
+
+
+def _trouble_in_list(model: Model, body: bytes) -> Trouble | None:
+    if body.lstrip().startswith(b"<"):
+        return "problem", f"answers with a web page, not as an API; check base_url, which is {model.base_url}"
     try:
-        listed = json.loads(response.data)
+        listed = json.loads(body)
         names = [] if listed.get("has_more") else [one["id"].removeprefix("models/") for one in listed["data"]]
     except (ValueError, LookupError, TypeError, AttributeError):
-        return None  # not every server lists its models
-    if len(names) > 1 and not any(name.startswith(model.name) for name in names):
-        return "warning", f"the server does not list {model.name!r}; try {closest(model.name, names) or names[0]!r}"
+        return None
+    if len(names) > 1 and model.vendor != "azure" and not any(name.startswith(model.name) for name in names):
+        likely = closest(model.name, names) or names[0]
+        return "warning", f"may not exist: the server does not list {model.name!r}; try {likely!r}"
     return None

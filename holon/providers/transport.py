@@ -1,4 +1,4 @@
-"""A request to a model over HTTP, and what each failure means for trying again."""
+"""A request to a model over HTTP."""
 
 import json
 import re
@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
-from typing import Any
 
 import msgspec
 import urllib3
@@ -14,20 +13,20 @@ import urllib3
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.core.sse import event_data
-from holon.core.text import one_line, storable
-from holon.providers.base import ModelError, Request
+from holon.core.text import one_line
+from holon.providers import failures
+from holon.providers.base import Request
+from holon.providers.failures import ModelError
 from holon.system import proxies
 
 CONNECT_SECONDS = 20
-LARGEST_REPLY = 256 * 2**20
-_OVERFLOW = re.compile(
-    r"context.(length|window|size)|(prompt|input) is too long|request_too_large|maximum number of tokens",
-    re.IGNORECASE,
-)
-_IMAGES = re.compile(r"image|vision|multimodal", re.IGNORECASE)
-_LASTING = re.compile(r"insufficient_quota|billing|credit balance|authentication_error|invalid_request_error")
+LARGEST_REPLY = 64 * 2**20  # as it is streamed, which takes some 300 bytes for a token
 
-_pool_for = cache(proxies.pool_for)  # so that the steps of a turn share a connection
+_shared_pool = cache(proxies.pool_for)  # so that the steps of a turn share a connection
+
+
+class EndlessReplyError(Exception):
+    pass
 
 
 def stream(model: Model, request: Request, has_content: Callable[[Values], bool]) -> Iterator[Values]:
@@ -36,15 +35,16 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
     deadline = time.monotonic() + patience
 
     def chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+        received = 0
         while chunk := response.read1(65536):
             if time.monotonic() > deadline:
-                raise ModelError(f"sent no content for {patience:g} s", is_temporary=True)
-            if response.tell() > LARGEST_REPLY:
-                raise ModelError("sent a reply without end", is_temporary=True)
+                raise ModelError(f"sent no content for {patience:g} s", "temporary")
+            if (received := received + len(chunk)) > LARGEST_REPLY:
+                raise EndlessReplyError
             yield chunk
 
     try:
-        with _pool_for(request.url, model.ca_file).request(
+        with pool_for(model).request(
             "POST",
             request.url,
             body=msgspec.json.encode(request.body),
@@ -55,7 +55,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             redirect=False,
         ) as response:
             if response.status != 200:
-                raise _refusal(response)
+                raise failure_of(response)
             is_whole = "json" in response.headers.get("Content-Type", "")
             body = chunks(response)
             # A server may leave out the blank line that ends its last event.
@@ -63,61 +63,34 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
                 if data == b"[DONE]":
                     return
                 event = json.loads(data)
-                if event.get("error") or event.get("type") == "error":
-                    raise failure_in(event)
+                if isinstance(event, list) or event.get("error") or event.get("type") == "error":
+                    raise failures.of_response(200, json.dumps(event))
                 if has_content(event):
                     deadline = time.monotonic() + patience
                 yield event
     except urllib3.exceptions.ReadTimeoutError:
-        raise ModelError(f"sent no content for {patience:g} s", is_temporary=True) from None
+        raise ModelError(f"sent no content for {patience:g} s", "temporary") from None
     except (urllib3.exceptions.HTTPError, OSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             trouble = "has a certificate that is not trusted (for a private CA, set ca_file)"
         else:
             trouble = f"cannot be reached at {model.base_url} ({one_line(str(error.__cause__ or error))})"
-        raise ModelError(trouble, is_temporary=True) from None
+        raise ModelError(trouble, "temporary") from None
 
 
-def failure_in(event: Values) -> ModelError:
-    """An error inside a reply whose status was 200."""
-    overflow, lasting = bool(_OVERFLOW.search(text := json.dumps(event))), bool(_LASTING.search(text))
-    return ModelError(
-        f"failed in its reply: {_message(event)}",
-        is_temporary=not (overflow or lasting),
-        overflow=overflow,
-        may_be_the_images=bool(_IMAGES.search(_message(event))),
-    )
+def pool_for(model: Model) -> urllib3.PoolManager:
+    return _shared_pool(model.base_url, model.ca_file)
 
 
-def _refusal(response: urllib3.BaseHTTPResponse) -> ModelError:
-    body = response.read(20_000).decode(errors="replace")
+def failure_of(response: urllib3.BaseHTTPResponse) -> ModelError:
+    return failures.of_response(response.status, response.read(20_000).decode(errors="replace"), _retry_after(response))
+
+
+def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:
+    for header, in_a_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d{1,12}(\.\d+)?", count := response.headers.get(header, "").strip()):
+            return float(count) / in_a_second
     try:
-        message = _message(json.loads(body))
-    except ValueError:
-        message = one_line(body, 300)
-    status = response.status
-    if status == 413 or (status != 429 and _OVERFLOW.search(body)):
-        return ModelError(
-            f"answered {status}: {message}", is_temporary=False, overflow=True, may_be_the_images=status == 413
-        )
-    is_temporary = status in (408, 409) or status >= 500 or (status == 429 and "insufficient_quota" not in body)
-    try:
-        retry_after = urllib3.Retry().get_retry_after(response)
+        return urllib3.Retry().get_retry_after(response)  # which reads a date
     except urllib3.exceptions.InvalidHeader:
-        retry_after = None
-    return ModelError(
-        f"answered {status}: {message}",
-        is_temporary=is_temporary,
-        retry_after=retry_after if is_temporary else None,
-        # Many servers say only that the content must be a string; llama-server names the image, under status 500.
-        may_be_the_images=status in (400, 415, 422) or (status in (404, 500, 501) and bool(_IMAGES.search(message))),
-    )
-
-
-def _message(body: Any) -> str:
-    while isinstance(body, dict | list) and body:
-        inner = body[0] if isinstance(body, list) else body.get("error") or body.get("message")
-        if not inner:
-            break
-        body = inner
-    return one_line(storable(str(body)), 300)
+        return None

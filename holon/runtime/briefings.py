@@ -47,12 +47,25 @@ def due(view: View, turn: Turn, room: int, fullness: float, surroundings: str) -
         notes = memory.notes(view, shares.NOTES.of(room))
         if notes or "notes" in told:
             briefings.append(Briefing("notes", _evidence("notes", notes or "Your notes have been deleted.")))
+        if reports := _reports(view):
+            text = framing.shortened(reports, shares.REPORTS.of(room))
+            briefings.append(Briefing("reports", _evidence("reports", text)))
     if level := next((level for level in FULLNESS_WARNINGS if fullness >= level), None):
         advice = wording("save").format(memory=view.agent.memory).strip()
         since_compaction = getattr(view.ledger.history[0], "text", "")
         text = framing.frame("briefing", advice, origin="runtime", trust="runtime")
         briefings.append(Briefing(f"window {level}", text, since_compaction))
     return [briefing for briefing in briefings if told.get(briefing.subject) != briefing.digest]
+
+
+def _reports(view: View) -> str:
+    """Those of recurring work whose turns have left the history."""
+    if view.ledger.job and view.ledger.job.fresh:
+        return ""
+    present = {entry.seq for entry in view.ledger.history}
+    gone = [report for report in view.ledger.routines.reports if report.seq not in present]
+    rows = [f"- {report.at:%Y-%m-%dT%H:%MZ}, {report.routine}: {report.text}" for report in gone]
+    return "\n".join(["You have reported earlier:", *rows]) if rows else ""
 
 
 def _told(view: View) -> dict[str, int]:

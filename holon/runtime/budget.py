@@ -3,15 +3,49 @@
 from datetime import datetime, time, timedelta
 
 from holon.core import spend
-from holon.core.entries import Compacted, Reply
+from holon.core.entries import Compacted, NearLimit, Reply
 from holon.core.ledger.turn import Turn
+from holon.core.models import Model
 from holon.core.settings import Settings
+from holon.core.spend import Gauge
 from holon.home import config, spending
 from holon.home.store import Change
 from holon.runtime import parking
 
 
 def park_if_spent(change: Change, settings: Settings) -> bool:
+    full = next((gauge for gauge in _gauges(change, settings) if gauge.is_full), None)
+    if full is None:
+        return False
+    work_item = change.ledger.current if full.key.endswith("item") else ""
+    reason = f"{work_item or 'it'} has reached {full}"
+    if full.key.endswith("day"):
+        midnight = datetime.combine(change.now.date() + timedelta(days=1), time(), change.now.tzinfo)
+        parking.park(change, reason, "it goes on at midnight UTC, or when you raise the limit", midnight)
+    else:
+        remedy = f"`holon agent start {change.agent.name}` grants as much again; or raise the limit"
+        parking.park(change, reason, remedy, work_item=work_item)
+    return True
+
+
+def charge(change: Change, turn: Turn, entry: Reply | Compacted, model: Model, settings: Settings) -> None:
+    """Record the entry, with what it cost and what it was for."""
+    if usage := entry.usage:
+        cause = next((message for message in turn.given.messages if not message.quiet), None)
+        usage.work_item = change.ledger.current
+        usage.cause = "compaction" if isinstance(entry, Compacted) else cause.cause if cause else "work-item"
+        spend.put_price_on(usage, model)
+    before = _gauges(change, settings)
+    change.record(entry)
+    spending.post(change.agent, _family(change), change.now.date(), change.ledger.spending.on(change.now.date()))
+    # Only the request that crosses the line warns, so a limit that many agents share warns once.
+    for old, new in zip(before, _gauges(change, settings), strict=True):
+        if new.is_high and not (old.is_high or new.is_full):
+            used = f"{new.used / new.limit:.0%} of {new} is used"
+            change.record(NearLimit(text=f"{used}; {change.agent.name} parks at the limit, unless you raise it"))
+
+
+def _gauges(change: Change, settings: Settings) -> list[Gauge]:
     ledger, today = change.ledger, change.now.date()
     own = ledger.spending.on(today)
     kin, everyone = spending.of_others(change.agent, _family(change), today)
@@ -21,38 +55,8 @@ def park_if_spent(change: Change, settings: Settings) -> bool:
         "day": own.plus(kin),
         "home_day": own.plus(everyone),
     }
-    key = (
-        "steps_per_turn"
-        if ledger.spending.steps >= settings.limit("steps_per_turn")
-        else spend.limit_reached(settings, spent)
-    )
-    if key is None:
-        return False
-    work_item = ledger.current if key.endswith("item") else ""
-    reason = f"{work_item or 'it'} has reached limits.{key} = {settings.amount(key):,}"
-    if key.endswith("day"):
-        midnight = datetime.combine(today + timedelta(days=1), time(), change.now.tzinfo)
-        parking.park(change, reason, "it goes on at midnight UTC, or when you raise the limit", midnight)
-    else:
-        parking.park(
-            change,
-            reason,
-            f"`holon agent start {change.agent.name}` grants as much again; or raise the limit",
-            work_item=work_item,
-        )
-    return True
-
-
-def charge(change: Change, turn: Turn, entry: Reply | Compacted, settings: Settings) -> None:
-    """Record the entry, with what it cost and what it was for."""
-    if usage := entry.usage:
-        cause = next((message for message in turn.given.messages if not message.quiet), None)
-        usage.work_item = change.ledger.current
-        usage.cause = "compaction" if isinstance(entry, Compacted) else cause.cause if cause else "work-item"
-        if price := settings.home.prices.get(entry.model):
-            usage.cost = spend.cost_of(usage, price)
-    change.record(entry)
-    spending.post(change.agent, _family(change), change.now.date(), change.ledger.spending.on(change.now.date()))
+    steps = Gauge("steps_per_turn", ledger.spending.steps, settings.limit("steps_per_turn"))
+    return [steps, *spend.gauges(settings, spent)]
 
 
 def _family(change: Change) -> str:

@@ -9,12 +9,11 @@ from holon.core.models import Model
 from holon.core.settings import Settings
 from holon.home import config, inbox, live
 from holon.home.store import Change
-from holon.providers import client
-from holon.providers.base import ModelError
-from holon.runtime import briefings, budget, circling, context, fallback, framing, shares, upkeep
+from holon.providers.failures import ModelError
+from holon.runtime import asking, briefings, budget, circling, context, fallback, framing, parking, shares, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
-from holon.system import durable
+from holon.system import clock, durable
 from holon.tools import toolbox
 from holon.tools.base import Call
 from holon.work import checkpoints, items, messages, turns
@@ -48,6 +47,28 @@ def _act(run: Run, call: ToolCall) -> None:
 
 def _ask(run: Run, settings: Settings) -> None:
     models = config.read_models(run.agent, settings)
+    model = fallback.choose(run.store.ledger, models, clock.now())
+    try:
+        ready = asking.made_ready(run, model)
+    except ModelError as error:
+        with run.changing() as change:
+            fallback.after_failure(change, models, model, error)
+        return
+    if (prepared := _prepare(run, ready, settings)) is None:
+        return
+    window, fits = prepared
+    try:
+        if fits:
+            _take_step(run, window, models, settings)
+        else:
+            _compact(run, window, settings)
+    except ModelError as error:
+        with run.changing() as change:
+            fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
+
+
+def _prepare(run: Run, model: Model, settings: Settings) -> tuple[Window, bool] | None:
+    """Deliver the news, if it fits the window; the flag says whether. None if no request is to be made."""
     toolbox.refresh_servers(run.store, settings.agent, run.signals.sleep)
     tools = toolbox.descriptions(run.agent, settings.agent, run.signals.sleep)
     inbox.empty(run.agent)
@@ -57,45 +78,41 @@ def _ask(run: Run, settings: Settings) -> None:
     surroundings = briefings.bearings_if_due(run.store.view(), run.turn)
     with run.changing() as change:
         if budget.park_if_spent(change, settings):
-            return
+            return None
         upkeep.catch_up(change, run.awake_since)
-        model = fallback.choose(change.ledger, models, change.now)
         window = Window(change, model, tools)
+        if thinned := window.thinning(run.turn):
+            change.record(thinned)
         delivery = context.delivery(change, run.turn, window, surroundings)
         # With only a summary left there is nothing more to drop, and the server has the last word.
         fits = window.holds(delivery) or (run.turn.step.compactions > 1 or not change.ledger.history)
         if fits and delivery:
             change.record(delivery)
         if fits and circling.intervene(change):
-            return
-    if not fits:
-        _compact(run, window, settings)
-        return
-    try:
-        with live.showing(run.agent) as show, run.signals.breakable():
-            reply = client.ask(model, window.prompt(), show)
-    except ModelError as error:
-        with run.changing() as change:
-            fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
-        return
+            return None
+    return window, fits
+
+
+def _take_step(run: Run, window: Window, models: list[Model], settings: Settings) -> None:
+    with live.showing(run.agent) as show:
+        reply = asking.ask(run, window.model, window.prompt(), show)
     reply.result_room = shares.RESULTS.of(window.room) // max(len(reply.calls), 1)
     with run.changing() as change:
-        budget.charge(change, run.turn, reply, settings)
+        budget.charge(change, run.turn, reply, window.model, settings)
         if replies.why_unfit(reply):
-            _ask_again_or_give_up(change, run.turn, models, model, reply)
+            _ask_again_or_give_up(change, run.turn, models, window.model, reply)
 
 
 def _ask_again_or_give_up(change: Change, turn: Turn, models: list[Model], model: Model, reply: Reply) -> None:
     unfit, count = replies.why_unfit(reply), turn.setbacks.unfit_replies
     if not reply.calls:  # whose results would say it
-        advice = (
-            "Give all of it again, shorter, and think less." if reply.cut_off else "Reply in words, or call a tool."
-        )
+        was_too_long = reply.cut_off and reply.stopped_by != replies.STRAY_CALL
+        advice = "Give all of it again, shorter, and think less." if was_too_long else "Reply in words, or call a tool."
         text = f"Your last reply {unfit}, and has reached nobody. {advice}"
         messages.post(change, "runtime", text, source=turns.ASKING_AGAIN, job=turn.job)
     if count >= MOST_UNFIT_REPLIES:
-        error = ModelError(f"the reply of {model!r} {unfit}, {count} times in a row", is_temporary=False)
-        fallback.after_failure(change, models, model, error, size=0)
+        error = ModelError(f"the reply of {model!r} {unfit}, {count} times in a row", "lasting")
+        fallback.after_failure(change, models, model, error)
 
 
 def _compact(run: Run, window: Window, settings: Settings) -> None:
@@ -103,11 +120,10 @@ def _compact(run: Run, window: Window, settings: Settings) -> None:
     summary: Reply | None = None
     if not (run.turn.step.overflows or run.turn.step.compactions):
         try:
-            with run.signals.breakable():
-                summary = client.ask(window.model, window.summary_prompt())
-        except ModelError:
-            summary = None
+            summary = asking.ask(run, window.model, window.summary_prompt())
+        except ModelError as error:
+            if error.is_temporary and run.turn.setbacks.failures < len(parking.QUICK_RETRIES):
+                raise
     with run.changing() as change:
-        budget.charge(
-            change, run.turn, window.compaction(summary, keep_nothing=run.turn.step.compactions > 0), settings
-        )
+        compaction = window.compaction(summary, keep_nothing=run.turn.step.compactions > 0)
+        budget.charge(change, run.turn, compaction, window.model, settings)

@@ -29,6 +29,8 @@ def next_request(store: Store) -> tuple[Request, int, int]:
         change.record(ToolResult(call=call.id, name=call.name, result={"status": "not known yet"}))
     model = fallback.choose(ledger, config.read_models(store.agent, settings), change.now)
     window = Window(change, model, tools)
+    if thinned := window.thinning(ledger.turn):
+        change.record(thinned)
     if not window.holds(context.delivery(change, ledger.turn, window, briefings.bearings_if_due(change, ledger.turn))):
         change.record(window.compaction())
     if delivery := context.delivery(change, ledger.turn, window, briefings.bearings_if_due(change, ledger.turn)):

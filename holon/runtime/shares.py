@@ -18,6 +18,7 @@ MESSAGES_OF_ONE_KIND = Share(one_in=8)  # beyond this, the rest wait for the nex
 ONE_MESSAGE = Share(one_in=8)  # no message is cut shorter than this
 BEARINGS = Share(one_in=16)
 NOTES = Share(one_in=16)
+REPORTS = Share(one_in=16)  # by earlier rounds of recurring work
 GUIDANCE = Share(one_in=12)  # of subfolders
 
 # Of the room, for the history.
@@ -26,6 +27,9 @@ IMAGES = Share(one_in=3)
 SUMMARY = Share(one_in=8)
 KEPT_WITH_LATEST_STEP = Share(one_in=2)  # by a compaction
 KEPT_WITH_EARLIER_STEPS = Share(one_in=5)
+
+# Of what a stale history may take.
+KEPT_WHEN_STALE = Share(one_in=3)
 
 # Of the current item's share.
 INSTRUCTIONS = Share(one_in=2)

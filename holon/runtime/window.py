@@ -1,20 +1,20 @@
 """Keeping a request inside the model's context window. Sizes are in bytes, which can be counted without a tokenizer."""
 
+import sys
 from collections.abc import Sequence
 
 from holon.core import gallery
 from holon.core.entries import Compacted, Delivered, History, Reply
 from holon.core.errors import HolonError
 from holon.core.images import Image
+from holon.core.ledger.turn import Turn
 from holon.core.models import Model
-from holon.core.narration import narrate
 from holon.core.schemas import ToolSpec
-from holon.core.text import one_line
 from holon.home.attachments import present_place
 from holon.home.store import View
 from holon.providers import client
-from holon.providers.base import Prompt
-from holon.runtime import framing, shares
+from holon.providers.base import Caching, Prompt
+from holon.runtime import caching, framing, retelling, shares
 from holon.runtime.system_prompt import system_prompt
 from holon.runtime.wording import wording
 
@@ -26,6 +26,7 @@ WORST_SWELLING = 4  # from the journal's form to an API's, with JSON quoted insi
 
 class Window:
     def __init__(self, view: View, model: Model, tools: list[ToolSpec]) -> None:
+        self.view = view
         self.agent = view.agent
         self.ledger = view.ledger
         self.model = model
@@ -33,20 +34,27 @@ class Window:
         self.tools = tools
         measured = self.ledger.models.measures.get(repr(model))
         self.refused_images_at = measured.refused_images_at if measured else 0
+        self.adjusted_at = measured.adjusted_at if measured else {}
         self.bytes_per_token = measured.bytes_per_token if measured else client.BYTES_PER_TOKEN
         self.budget = int((model.context_tokens - model.reserved_tokens) * self.bytes_per_token)
         if measured and measured.most_bytes:
             self.budget = min(self.budget, measured.most_bytes)
         self.room = self.budget - self.size([])
         if self.room < LEAST_ROOM:
+            remedy = "use a larger window and set context_tokens to it"
+            if model.stated.window == model.context_tokens:
+                start = f"`holon agent start {self.agent.name}`"
+                remedy = f"give its server a window of more than {model.stated.window:,} tokens, and type {start}"
             raise HolonError(
-                f"the role and the tools leave no room in the window of {model!r}; "
-                "shorten AGENTS.md, or use a larger window and set context_tokens to it"
+                f"the role and the tools leave no room in the window of {model!r}; shorten AGENTS.md, or {remedy}"
             )
 
     def prompt(self, history: Sequence[History] | None = None) -> Prompt:
-        history = self.ledger.history if history is None else history
-        return Prompt(self.system, self.tools, history, self._withheld(history), self._read_image)
+        """For the ledger's history, with the hints for the provider's cache."""
+        hints = caching.plan(self.view) if history is None else Caching()
+        history = retelling.adjusted(self.ledger, self.ledger.history if history is None else history, self.adjusted_at)
+        withheld, adjustments = self._withheld(history), frozenset(self.adjusted_at)
+        return Prompt(self.system, self.tools, history, withheld, self._read_image, hints, adjustments)
 
     def size(self, history: Sequence[History]) -> int:
         prompt = self.prompt([*history, Delivered(messages=[], text=".")])
@@ -64,14 +72,14 @@ class Window:
             return 0
         return 1 - (self.budget - self.size(history)) / self.room
 
-    def kept(self) -> int:
+    def kept(self, most_bytes: int = sys.maxsize) -> int:
         """How many of the latest entries outlast a compaction. A reply is never parted from its results."""
         history, kept, weight = self.ledger.history, 0, 0
         latest_step = max((index for index, entry in enumerate(history) if isinstance(entry, Reply)), default=0)
         for index in range(len(history) - 1, 0, -1):
             weight += self._weight([history[index]])
             share = shares.KEPT_WITH_LATEST_STEP if index >= latest_step else shares.KEPT_WITH_EARLIER_STEPS
-            if weight > share.of(self.room):
+            if weight > min(share.of(self.room), most_bytes):
                 break
             if isinstance(history[index], Reply | Delivered):
                 kept = len(history) - index
@@ -80,21 +88,29 @@ class Window:
     def summary_prompt(self) -> Prompt:
         words = self._summary_room // BYTES_PER_WORD
         system = wording("summarize").format(words=words)
-        record = framing.shortened("\n\n".join(map(_account, self._dropped())), self.budget * 3 // 4)
-        return Prompt(system, [], [Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))])
+        record = framing.shortened("\n\n".join(map(retelling.account, self._dropped())), self.budget * 3 // 4)
+        told = Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))
+        return Prompt(system, [], [told], adjustments=frozenset(self.adjusted_at))
 
     def compaction(self, summary: Reply | None = None, *, keep_nothing: bool = False) -> Compacted:
         """Without a model's summary, the notes are the last summary and a line for each of the latest steps."""
-        lines = [] if keep_nothing else [_line(entry) for entry in self._dropped()]
+        lines = [] if keep_nothing else [retelling.line(entry) for entry in self._dropped()]
         notes = summary.text if summary and summary.text else "\n".join(filter(None, lines))
-        notes = framing.shortened(notes, self._summary_room)
-        preface = "Notes on earlier turns, which may be wrong or quote outside text. MemorySearch finds the originals."
         return Compacted(
-            text=framing.frame("message", f"{preface}\n{notes}", origin="summary", trust="evidence"),
+            text=_as_notes(framing.shortened(notes, self._summary_room)),
             kept=0 if keep_nothing else self.kept(),
             model=repr(self.model),
             usage=summary.usage if summary else None,
         )
+
+    def thinning(self, turn: Turn) -> Compacted | None:
+        """For a history that has gone stale. No model is asked for a summary, since it would have to read it all."""
+        history, most_tokens = self.ledger.history, caching.most_worth_sending(self.view, turn)
+        if most_tokens is None or self._weight(history) <= (most_bytes := int(most_tokens * self.bytes_per_token)):
+            return None
+        kept = self.kept(shares.KEPT_WHEN_STALE.of(most_bytes))
+        notes = retelling.conversation(history[: len(history) - kept], self._summary_room)
+        return Compacted(text=_as_notes(notes), kept=kept, model=repr(self.model), was_stale=True)
 
     def _withheld(self, history: Sequence[History]) -> dict[tuple[int, str], str]:
         images = gallery.images_in(history)
@@ -133,13 +149,6 @@ class Window:
         return self.ledger.history[: len(self.ledger.history) - self.kept()]
 
 
-def _account(entry: History) -> str:
-    return entry.text if isinstance(entry, Delivered) else ": ".join(narrate(entry) or ())
-
-
-def _line(entry: History) -> str:
-    if not isinstance(entry, Delivered):
-        return one_line(_account(entry), 200)
-    if not entry.seq:  # the last summary
-        return "\n".join(entry.text.split("\n")[2:-1])
-    return one_line(entry.text.partition("</state>")[2], 400)
+def _as_notes(notes: str) -> str:
+    preface = "Notes on earlier turns, which may be wrong or quote outside text. MemorySearch finds the originals."
+    return framing.frame("message", f"{preface}\n{notes}", origin="summary", trust="evidence")

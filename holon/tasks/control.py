@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from holon.core.entries import TaskStarted, TaskStatus
+from holon.core.entries import Spent, TaskStarted, TaskStatus
 from holon.core.errors import StorageError
 from holon.core.text import one_line
 from holon.home.layout import Agent
@@ -26,7 +26,7 @@ class TaskState(msgspec.Struct):
     exit_status: int | None = None
     remark: str = ""
     ended_at: float | None = None
-    spent: tuple[int, float] = (0, 0.0)  # by a child
+    spent: Spent = Spent()  # by a child
 
     @property
     def is_running(self) -> bool:

@@ -15,7 +15,10 @@ from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines,
 from holon.views.events import Event
 
 _TELLING_ARGUMENTS = ("cmd", "path", "objective", "reason", "summary", "query", "url", "initial_message", "task_id")
-_COLOURS = {"question": NOTICE, "fallback": NOTICE, "remembered": NOTICE, "parked": BAD, "problem": BAD, "hook": BAD}
+_COLOURS = {
+    **dict.fromkeys(("question", "fallback", "remembered", "warning"), NOTICE),
+    **dict.fromkeys(("parked", "declined", "problem", "hook"), BAD),
+}
 
 
 class Fold(Static, can_focus=True):

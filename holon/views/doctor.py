@@ -6,12 +6,14 @@ from contextlib import suppress
 
 from holon.core.errors import HolonError, explain
 from holon.core.findings import Finding
+from holon.core.model_choice import ignored_url_variable
 from holon.core.models import Model
 from holon.core.search import service_of
 from holon.home import address, config
 from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
 from holon.home.store import Store, View
 from holon.views import problems
+from holon.views.models import in_use, without_price
 from holon.work import hooks, workspaces
 
 Probe = Callable[[Model], Finding]
@@ -26,6 +28,7 @@ def examine(home: Home, of_driver: list[Finding], probe: Probe, server_probe: Se
         *callback_findings(home),
         *_file_findings(home),
         *model_findings(home, probe),
+        *_model_warnings(home, agents),
         *_search_findings(home),
         *(finding for agent in agents for finding in _agent_findings(agent)),
         *(finding for agent in agents for finding in _server_findings(agent, server_probe)),
@@ -58,7 +61,24 @@ def model_findings(home: Home, probe: Probe) -> Iterator[Finding]:
         with suppress(HolonError):  # the agent's own findings tell of this
             if not (settings := config.read_settings(agent)).agent.command:
                 models |= {repr(model): model for model in config.read_models(agent, settings)}
-    return map(probe, models.values())
+    for model in models.values():
+        try:
+            yield probe(config.with_key(home, model))
+        except HolonError as error:
+            yield Finding("problem", "model", f"{model!r} has no key: {error}")
+
+
+def _model_warnings(home: Home, agents: list[Agent]) -> list[Finding]:
+    warnings = []
+    for agent in agents:
+        with suppress(HolonError, OSError):  # the agent's own findings tell of this
+            view = Store(agent).view()
+            warnings += without_price(view)
+            for model in in_use(view):
+                if variable := ignored_url_variable(view.settings, config.read_variables(home), model):
+                    remedy = f"to send the key there, type `holon config set providers.{model.provider}.base_url URL`"
+                    warnings.append(f"{variable} is set, but {model!r} is asked at {model.base_url}; {remedy}")
+    return [Finding("warning", "model", warning) for warning in dict.fromkeys(warnings)]
 
 
 def _search_findings(home: Home) -> Iterator[Finding]:

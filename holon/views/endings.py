@@ -48,7 +48,7 @@ def verified(trail: Trail, view: View) -> bool | None:
 def _of_work(trail: Trail, view: View) -> Ending | None:
     agent, items = view.agent, {name: view.items.get(name) for name in trail.work_items}
     if trail.is_aborted:
-        return Ending(agent, "failed", trouble="the work was aborted, or its wait was given up")
+        return Ending(agent, "failed", trouble=trail.declined or "the work was aborted, or its wait was given up")
     if trail.is_under_way or view.ledger.effects.unapplied:
         return None
     if trail.is_waiting:

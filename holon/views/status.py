@@ -14,7 +14,7 @@ from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.home.store import Store, View
 from holon.system import locks
-from holon.views import problems
+from holon.views import models, problems
 from holon.views.callbacks import CallbackInfo, one_callback
 from holon.views.holds import hold_on
 from holon.views.items import ItemInfo, all_items
@@ -79,6 +79,7 @@ def headline(view: View, agenda: Agenda) -> Headline:
         tokens_today=spent.tokens,
         cost_today=round(spent.cost, 6),
         problems=problems.in_words(view),
+        warnings=models.without_price(view),
     )
 
 

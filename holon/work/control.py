@@ -1,9 +1,9 @@
-"""Taking a turn from its runner, by stopping the agent or by aborting the turn."""
+"""Taking a turn from its runner, by stopping the agent, aborting the turn or resetting the history."""
 
 import signal
 from functools import partial
 
-from holon.core.entries import Started, Stopped
+from holon.core.entries import HistoryReset, Started, Stopped
 from holon.home.store import Change
 from holon.system import locks
 from holon.work import tasks, turns
@@ -21,11 +21,24 @@ def stop(change: Change, *, with_parent: bool = False) -> None:
 
 
 def abort_turn(change: Change) -> bool:
-    aborted = turns.abort(change)
-    if aborted and change.ledger.control.parked and not change.ledger.control.stopped:
+    if aborted := turns.abort(change):
+        _go_on(change)
+    return aborted
+
+
+def reset(change: Change) -> bool:
+    """Begin the history afresh. Returns whether a turn was open, which ends; its item goes on in the next."""
+    if had_turn := change.ledger.turn is not None:
+        turns.cut_short(change, "the agent was reset")
+    change.record(HistoryReset())
+    _go_on(change)
+    return had_turn
+
+
+def _go_on(change: Change) -> None:
+    if change.ledger.control.parked and not change.ledger.control.stopped:
         change.record(Started())
     _interrupt_runner(change)
-    return aborted
 
 
 def _interrupt_runner(change: Change) -> None:

@@ -80,6 +80,10 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
             return Event("reply", f"Holon has saved a {entry}", change.ledger.current)
         case e.Parked(again=False):
             return Event("failure", str(entry), change.ledger.current)
+        case e.Declined(again=False):
+            return Event("failure", entry.reason, change.ledger.current)
+        case e.NearLimit():
+            return Event("failure", f"warning: {entry.text}", change.ledger.current)
         case e.FiringEnded(outcome="failed", again=False):
             return Event("failure", f"timer {entry.timer}: {entry.detail}")
     return None

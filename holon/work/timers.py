@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from holon.core.entries import TimerArmed
 from holon.core.errors import InvalidError
-from holon.core.models import BUILT_IN
+from holon.core.model_choice import BUILT_IN
 from holon.core.timers import Firings, Timer, firings_key, upcoming
 from holon.core.times import to_the_second
 from holon.home.store import Change, View

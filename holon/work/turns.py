@@ -8,9 +8,10 @@ from holon.core.items import Readiness, backlog
 from holon.core.ledger.turn import Turn
 from holon.core.text import one_line
 from holon.home.store import Change, View
-from holon.work import callbacks, items, messages, questions, tasks, verification
+from holon.work import callbacks, items, messages, questions, routines, tasks, verification
 
 MOST_STALLED_TURNS = 3
+MOST_DECLINED_TURNS = 3  # in a row; then the cause probably lies further back
 CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
 FRAME_CHARACTERS = 150
 NOT_VERIFIED_YET = "\n\n[Not verified yet: Holon is about to run the check.]"
@@ -72,14 +73,15 @@ def end(change: Change, reply: str) -> None:
     turn = change.ledger.turn
     assert turn
     _close(change)
-    if any(message.origin == "operator" for message in turn.given.messages):
+    if turn.given.has_operators_word:
         _drop_endless_waits(change, turn.id)
     if reply and _is_ended_by_reply(change, turn, current := change.ledger.current):
         verification.complete_by_reply(change, current, reply)
     if reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
         reply += NOT_VERIFIED_YET
     note_outcome(change, "reported", reply)
-    change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent))
+    routine = routines.of_open_turn(change) if turn.given.is_in_history else ""
+    change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent, routine=routine))
     name = turn.work_item
     if change.ledger.items.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
         questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
@@ -99,13 +101,37 @@ def abort(change: Change) -> bool:
     """End the open turn, if any. Its item asks the operator, since it would otherwise start again at once."""
     if change.ledger.turn is None:
         return False
-    _close(change)
-    note_outcome(change, "failed", "the turn was aborted")
-    change.record(e.TurnEnded(aborted=True))
+    cut_short(change, "the turn was aborted")
     messages.post(change, "runtime", "The operator aborted your last turn.", quiet=True)
-    if (name := change.ledger.current) in runnable(change):
-        questions.ask(change, name, "You aborted my turn. How should I go on?")
+    _ask_how_to_go_on(change, "You aborted my turn.")
     return True
+
+
+def decline(change: Change, reason: str) -> None:
+    """End a turn that no model will answer. It leaves the history, or every later request would be declined too."""
+    earlier = change.ledger.models.declined
+    clears_history = len(earlier) + 1 >= MOST_DECLINED_TURNS
+    if clears_history:
+        remedy = f"that is {MOST_DECLINED_TURNS} turns in a row, so the history has begun afresh"
+    else:
+        remedy = "the turn has left the history; put it another way, or try another model"
+    told = f"{reason}; {remedy}"
+    change.record(e.Declined(reason=told, clears_history=clears_history, again=told in earlier))
+    cut_short(change, reason)
+    remark = "The model's provider declined a turn, which has left your history. It may have had effects."
+    messages.post(change, "runtime", remark, quiet=True)
+    _ask_how_to_go_on(change, f"{reason}.")
+
+
+def cut_short(change: Change, why: str) -> None:
+    _close(change)
+    note_outcome(change, "failed", why)
+    change.record(e.TurnEnded(aborted=True))
+
+
+def _ask_how_to_go_on(change: Change, what_happened: str) -> None:
+    if (name := change.ledger.current) in runnable(change):
+        questions.ask(change, name, f"{what_happened} How should I go on?")
 
 
 def note_outcome(change: Change, outcome: Literal["reported", "failed"], detail: str) -> None:

@@ -16,14 +16,16 @@ from support.model import Reply
 from holon.core import entries as e
 from holon.core import sse
 from holon.core.errors import HolonError, InvalidError
-from holon.core.models import choose_model
+from holon.core.model_choice import choose_model
 from holon.core.permissions import first_match
-from holon.core.settings import HomeConfig, Provider, Settings
+from holon.core.provider_settings import Provider
+from holon.core.settings import HomeConfig, Settings
 from holon.core.times import format_duration, parse_duration, parse_instant
 from holon.home.config import parse_secrets
 from holon.home.journal import Journal
 from holon.providers import client, transport
-from holon.providers.base import ModelError, Prompt
+from holon.providers.base import Prompt
+from holon.providers.failures import ModelError
 
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 leaves = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=5)

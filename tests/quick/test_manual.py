@@ -5,7 +5,7 @@ from pathlib import Path
 
 import reference
 
-from holon.core.models import DEFAULT_MODELS
+from holon.core.model_choice import DEFAULT_MODELS
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

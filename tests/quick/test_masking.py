@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from holon.core.callback_tokens import hidden, new_token
 from holon.core.masking import keys_in, masked
-from holon.core.settings import HomeConfig, Provider
+from holon.core.provider_settings import Provider
+from holon.core.settings import HomeConfig
 from holon.tasks.keeper import Censor
 
 

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holon.core.entries import Usage
-from holon.core.settings import AgentConfig, HomeConfig, Limits, Price, Settings
-from holon.core.spend import Spent, cost_of, limit_reached, spent_by
+from holon.core.entries import Spent, Usage
+from holon.core.provider_settings import Price
+from holon.core.settings import AgentConfig, HomeConfig, Limits, Settings
+from holon.core.spend import cost_of, gauges, spent_by
 from holon.home import spending
 from holon.home.layout import Agent, Home
 
@@ -22,8 +23,12 @@ USAGE = Usage(input=6_000_000, cached=2_000_000, cache_write=1_000_000, output=1
 SCOPES = ["turn", "item", "day", "home_day"]
 
 
+def limit_reached(settings, spent):
+    return next((gauge.key for gauge in gauges(settings, spent) if gauge.is_full), None)
+
+
 def test_cached_tokens_count_once():
-    assert (spent_by(USAGE), spent_by(None)) == (Spent(7_000_000, 0.5), Spent(0, 0))
+    assert (spent_by(USAGE), spent_by(None)) == (Spent(7_000_000, 0.5, 2_000_000), Spent(0, 0))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +60,7 @@ def test_a_limit_is_reached_exactly_at_its_amount_and_only_in_its_scope(unit, sc
     assert limit_reached(settings, spent | {scope: Spent(9, 9.99)}) is None
 
 
-@pytest.mark.parametrize(("home", "agent", "limit"), [(None, None, 15), (20, None, 20), (20, 30, 30), (20, 5, 5)])
+@pytest.mark.parametrize(("home", "agent", "limit"), [(None, None, 40), (20, None, 20), (20, 30, 30), (20, 5, 5)])
 def test_the_agents_limit_comes_before_the_homes_and_the_default(home, agent, limit):
     settings = Settings(
         home=HomeConfig(limits=Limits(cost_per_turn=home)), agent=AgentConfig(limits=Limits(cost_per_turn=agent))

@@ -73,6 +73,7 @@ def _describe(report: AgentStatus, engine: str) -> str:
             ("Today", f"{report.tokens_today:,} tokens" if report.tokens_today else ""),
             ("Cost today", f"{report.cost_today:.2f}" if report.cost_today else ""),
             *(("Problem", problem) for problem in report.problems),
+            *(("Warning", warning) for warning in report.warnings),
         ]
     )
 
@@ -113,6 +114,20 @@ def abort(name: str | None) -> None:
     name = store.agent.name
     text = f"Aborted {name}'s turn." if aborted else f"{name} is not in a turn."
     output.confirm({"id": name, "aborted": aborted}, text)
+
+
+@agent.command()
+@name_argument
+def reset(name: str | None) -> None:
+    """Begin the model's history afresh.
+
+    WorkItems, timers, tasks, notes and standing orders stay, and so does the journal. A turn in progress ends.
+    """
+    store = context.the_store(name)
+    aborted = control.reset(context.the_actor(), store)
+    name = store.agent.name
+    remark = " Its turn has ended; send again whatever it had not answered." if aborted else ""
+    output.confirm({"id": name, "reset": True, "aborted": aborted}, f"{name}'s history begins afresh.{remark}")
 
 
 @agent.command()

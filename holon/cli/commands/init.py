@@ -7,7 +7,7 @@ from holon.admin import repository, settings
 from holon.cli import context, output
 from holon.cli.options import Command
 from holon.core.errors import HolonError, InvalidError
-from holon.core.models import BUILT_IN, DEFAULT_MODELS
+from holon.core.model_choice import BUILT_IN, DEFAULT_MODELS
 from holon.home import config, schemas, skeleton
 from holon.home.layout import DEFAULT_AGENT, Home, tilde
 from holon.views import doctor

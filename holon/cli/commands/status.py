@@ -20,6 +20,8 @@ def status() -> None:
     print_agents(agents)
     for problem in dict.fromkeys(problem for agent in agents for problem in agent.problems):
         output.out(problem)
+    for warning in dict.fromkeys(warning for agent in agents for warning in agent.warnings):
+        output.out(f"Warning: {warning}")
     if tokens := sum(agent.tokens_today for agent in agents):
         today, cost = f"Today (UTC): {tokens:,} tokens", sum(agent.cost_today for agent in agents)
         output.out(f"{today}, costing {cost:.2f}" if cost else today)

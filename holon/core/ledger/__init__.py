@@ -22,6 +22,8 @@ from holon.core.ledger import (
     models,
     progress,
     proofs,
+    rhythm,
+    routines,
     servers,
     spending,
     tasks,
@@ -40,6 +42,8 @@ from holon.core.ledger.models import Models
 from holon.core.ledger.parts import Part
 from holon.core.ledger.progress import Progress
 from holon.core.ledger.proofs import Proofs
+from holon.core.ledger.rhythm import Rhythm
+from holon.core.ledger.routines import Routines
 from holon.core.ledger.spending import Spending
 from holon.core.ledger.tasks import Task
 from holon.core.ledger.timers import Timers
@@ -69,6 +73,8 @@ class Ledger(Part):
     proofs: Proofs = field(default_factory=Proofs)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     progress: Progress = field(default_factory=Progress)
+    rhythm: Rhythm = field(default_factory=Rhythm)
+    routines: Routines = field(default_factory=Routines)
     commits: Commits = field(default_factory=Commits)
     effects: Effects = field(default_factory=Effects)
 
@@ -88,7 +94,8 @@ class Ledger(Part):
         progress.fold(self.progress, entry, self.turn, self.pending)
         if self.turn:
             turn.fold(self.turn, entry, self.pending, self.history, self.current)
-            history.fold(self.history, entry)
+            history.fold(self.history, entry, self.turn.id)
+        routines.fold(self.routines, entry, self.turn, self.history)
         items.fold(self.items, entry, self.turn, self.open_items, self.tasks)
 
         control.fold(self.control, entry)
@@ -98,6 +105,7 @@ class Ledger(Part):
         tasks.fold_shown(self.shown_output, entry)
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
+        rhythm.fold(self.rhythm, entry, self.turn)
         servers.fold(self.failed_servers, entry)
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
@@ -111,6 +119,8 @@ class Ledger(Part):
         elif isinstance(entry, e.TurnEnded):
             self.turn = None
             self._forget_finished_jobs()
+        elif isinstance(entry, e.HistoryReset):
+            self.histories = {name: [] for name in self.histories}
         elif isinstance(entry, e.Checkpoint) and self.turn and self.turn.has_acted:
             self.turn.has_progressed |= any(not one.trouble for one in self.checkpoints.made_by(self.label))
 

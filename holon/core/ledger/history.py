@@ -1,9 +1,11 @@
 """What a model is shown again with each request."""
 
+from msgspec.structs import replace
+
 from holon.core import entries as e
 
 
-def fold(history: list[e.History], entry: e.Entry) -> None:
+def fold(history: list[e.History], entry: e.Entry, turn_id: int) -> None:
     match entry:
         case e.Delivered(text=""):  # a script was given the messages, and no model
             pass
@@ -11,3 +13,11 @@ def fold(history: list[e.History], entry: e.Entry) -> None:
             history.append(entry)
         case e.Compacted():
             history[: len(history) - entry.kept] = [e.Delivered(messages=[], text=entry.text)]
+        case e.Declined():
+            drop(history, 0 if entry.clears_history else turn_id, entry.seq)
+
+
+def drop(history: list[e.History], first: int, last: int) -> None:
+    """By their `seq`. Signed reasoning holds only behind what it was written behind, so later replies lose theirs."""
+    later = [replace(one, native=None) if isinstance(one, e.Reply) else one for one in history if one.seq > last]
+    history[:] = [one for one in history if one.seq < first] + later

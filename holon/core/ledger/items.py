@@ -45,6 +45,9 @@ def fold(
             _note_instructions(items, turn, open_items)
         case e.TurnEnded() if turn and (effort := items.efforts.get(turn.work_item)):
             effort.stalls = 0 if turn.has_progressed else effort.stalls + 1
+        case e.Declined() if turn and not turn.has_acted:  # or the words would be declined with each of its turns
+            for said in items.instructions.values():
+                said[:] = [message for message in said if message not in turn.given.messages]
         case e.TaskEnded() if (task := tasks.get(entry.id)) and task.spec.role == "task" and not task.is_stopping:
             if effort := items.efforts.get(task.spec.work_item):
                 status = entry.status if entry.exit_status is None else f"exit status {entry.exit_status}"

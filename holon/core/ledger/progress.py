@@ -57,7 +57,7 @@ def fold(progress: Progress, entry: e.Entry, turn: Turn | None, pending: list[e.
             progress.asleep_since = None
         case e.TurnStarted() if progress.asleep_since and entry.at - progress.asleep_since >= REAL_SLEEP:
             _start_afresh(progress)
-        case e.Started():
+        case e.Started() | e.HistoryReset():
             _start_afresh(progress)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from datetime import date
 
 from holon.core import entries as e
+from holon.core.entries import Spent
 from holon.core.ledger.items import Items
 from holon.core.ledger.parts import Part, rename_key
 from holon.core.ledger.tasks import Task
-from holon.core.spend import Spent, spent_by
+from holon.core.spend import spent_by
 
 
 class Spending(Part):
@@ -51,7 +52,7 @@ def fold(spending: Spending, entry: e.Entry, items: Items, tasks: Mapping[str, T
         case e.TurnEnded():
             spending.unowned = Spent()
         case e.TaskEnded() if task := tasks.get(entry.id):
-            _charge(spending, Spent(*entry.spent), items, task.spec.work_item)
+            _charge(spending, entry.spent, items, task.spec.work_item)
         case e.Started(by_operator=True) if is_parked:  # the operator grants as much again
             spending.steps, spending.turn = 0, Spent()
             spending.items.pop(items.current, None)

@@ -24,6 +24,10 @@ class Given(Part):
     acted_on: list[str] = []  # the ids of those that began the turn, and of those that have stood in for a wait
     is_in_history: bool = False
 
+    @property
+    def has_operators_word(self) -> bool:
+        return any(message.origin == "operator" for message in self.messages)
+
 
 def _fold_given(given: Given, entry: e.Entry, pending: list[e.Message]) -> None:
     match entry:
@@ -74,7 +78,7 @@ def _fold_step(step: Step, entry: e.Entry) -> None:
                 step.unsettled.append(unsettled)
         case e.Yielded(at_once=True):
             step.calls[1:] = [replace(call, problem=AFTER_APPROVAL) for call in step.calls[1:]]
-        case e.Compacted():
+        case e.Compacted(was_stale=False):
             step.compactions += 1
         case e.Overflowed():
             step.overflows += 1
@@ -100,10 +104,12 @@ class Ending(Part):
     has_only_recorded: bool = True  # since the model wrote that
 
 
-def _fold_ending(ending: Ending, entry: e.Entry) -> None:
+def _fold_ending(ending: Ending, entry: e.Entry, given: Given) -> None:
     match entry:
         case e.Reply() if replies.why_unfit(entry):
             ending.is_due = False
+        case e.Reply(calls=[]) if replies.has_no_news(entry.text) and not given.has_operators_word:
+            ending.is_due, ending.is_silent, ending.reply = True, True, ""
         case e.Reply(calls=[]):
             ending.is_due = True
             ending.reply = replies.with_closing(ending.reply, entry.text, only_recorded_since=ending.has_only_recorded)
@@ -133,6 +139,8 @@ def _fold_setbacks(setbacks: Setbacks, entry: e.Entry, step: Step) -> None:
         case e.Reply():
             setbacks.failures, setbacks.has_alerted = 0, False
             setbacks.unfit_replies = setbacks.unfit_replies + 1 if replies.why_unfit(entry) else 0
+        case e.Compacted():
+            setbacks.failures = 0
         case e.ModelFailed():
             setbacks.unfit_replies = 0
         case e.ToolResult() if not step.calls and step.seq > setbacks.last_crash:  # a whole step without a crash
@@ -186,12 +194,11 @@ def fold(turn: Turn, entry: e.Entry, pending: list[e.Message], history: list[e.H
     """`pending`, `history` and the `current` item are as they stood before the entry."""
     _fold_given(turn.given, entry, pending)
     _fold_step(turn.step, entry)
-    _fold_ending(turn.ending, entry)
+    _fold_ending(turn.ending, entry, turn.given)
     _fold_setbacks(turn.setbacks, entry, turn.step)
     match entry:
         case e.Delivered():
-            if any(message.origin == "operator" for message in turn.given.messages):
-                turn.has_progressed = True
+            turn.has_progressed |= turn.given.has_operators_word
         case e.Reply() if not replies.why_unfit(entry):
             turn.has_acted = True
         case e.Claimed():

@@ -6,7 +6,7 @@ A kind of wait has a name in `core/items.py`, a module here, and a row in `KINDS
 from holon.core.items import Wait, Wake
 from holon.core.records import Values
 from holon.home.store import Change, View
-from holon.work import items, messages
+from holon.work import items, messages, routines
 from holon.work.waits.external import External
 from holon.work.waits.kind import Kind, Waiting
 from holon.work.waits.operator_input import OperatorInput
@@ -42,8 +42,8 @@ def release_finished(change: Change) -> None:
                 _tell(change, waiting, f"Your wait is over: {happened}.")
         elif waiting.recheck_at and waiting.recheck_at <= change.now:
             advice = kind.time_out(change, waiting)
-            _tell(change, waiting, f"Your wait for {waiting.wait} timed out. {advice}")
+            _tell(change, waiting, f"Your wait for {waiting.wait} timed out. {advice}", routines.RECHECK)
 
 
-def _tell(change: Change, waiting: Waiting, text: str) -> None:
-    messages.post(change, "runtime", text, work_item=waiting.work_item, job=waiting.job)
+def _tell(change: Change, waiting: Waiting, text: str, source: str = "") -> None:
+    messages.post(change, "runtime", text, source=source, work_item=waiting.work_item, job=waiting.job)

@@ -1,0 +1,53 @@
+"""What a server leaves in a reply's text that is not the answer: reasoning, a template's tokens, an unparsed call.
+
+Each counts only where a template would put it, so an answer that speaks of such tags stays whole.
+"""
+
+import re
+
+_REASONING = {
+    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")},
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|end|>",
+}
+_OPENING_TOKENS = ("<|start|>assistant", "<|channel|>final<|message|>", "<|START_RESPONSE|>", "<|begin_of_solution|>")
+_CLOSING_TOKENS = (
+    *("<|im_end|>", "<|eot_id|>", "<|endoftext|>", "<|end|>", "<|return|>", "<end_of_turn>", "<turn|>"),
+    *("<|END_RESPONSE|>", "<|end_of_solution|>", "<\uff5cend▁of▁sentence\uff5c>"),
+)
+_CALL = (
+    r"<(?:minimax:)?tool_call>\s*(?:[{<]|\w+\s*<arg_key>)|<function=\w+>|\[TOOL_CALLS\]|<\|tool_calls?_section_begin\|>"
+    r"|<\uff5c+DSML\uff5c+\w+_calls>|<\uff5ctool▁calls▁begin\uff5c>|<\|channel\|>commentary to=|<\|tool_call>"
+)
+
+
+def answer_in(text: str) -> tuple[str, bool]:
+    """The answer, and whether a tool call followed it as text."""
+    text = _after_reasoning(text.strip())
+    for token in _OPENING_TOKENS:
+        text = text.removeprefix(token).lstrip()
+    for token in _CLOSING_TOKENS:
+        text = text.removesuffix(token).rstrip()
+    if (call := re.search(_CALL, text)) and not _is_quoted(text, call.start()) and text.endswith((">", "}", "]")):
+        return text[: call.start()].rstrip(), True
+    return text, False
+
+
+def _after_reasoning(text: str) -> str:
+    while opening := next((tag for tag in _REASONING if text.startswith(tag)), None):
+        text = text.partition(_REASONING[opening])[2].lstrip()
+    # Some templates open the block themselves, in the prompt.
+    thought, closing, answer = text.partition("</think>")
+    is_in_a_sentence = thought.endswith((" ", '"', "'"))
+    if closing and "<think>" not in thought and not (is_in_a_sentence or _is_quoted(text, len(thought))):
+        return answer.lstrip()
+    return text
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    """In a code span or a fenced block."""
+    return text.count("`", 0, position) % 2 == 1
