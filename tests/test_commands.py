@@ -65,11 +65,11 @@ def test_following_the_note_in_a_cut_gives_all_that_is_kept(holon, cap):
         assert text.count("bytes omitted") == 1
 
 
-@pytest.mark.parametrize("room", [500, 3000])
-def test_an_excerpt_sizes_itself_to_its_room(tmp_path, room):
+@pytest.mark.parametrize("limit", [500, 3000])
+def test_an_excerpt_keeps_to_its_limit_in_whole_letters(tmp_path, limit):
     (tmp_path / "output.0").write_text('"漢"\n' * 900 + "last")
-    text = output.excerpt(tmp_path, 12_000, room=room)
-    assert len(json.dumps(text, ensure_ascii=False).encode()) <= room
+    text = output.excerpt(tmp_path, limit)
+    assert len(text.encode()) <= limit
     assert text.startswith('"漢"\n') and text.endswith("last") and "\ufffd" not in text
 
 

@@ -1,6 +1,6 @@
 """Cutting a command's output to size. It is rendered first, so that what was redrawn takes no room."""
 
-from bisect import bisect_left
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,13 +13,13 @@ SMALLEST_STEP = 32  # bytes
 
 class Room(NamedTuple):
     text: int  # bytes of the text itself
-    request: int  # and of a request, in which it is escaped
+    request: int = sys.maxsize  # and of a request, in which it is escaped
 
     def holds(self, text: str) -> bool:
         return len(text) <= self.text and len(text.encode()) <= self.text and weight(text) <= self.request
 
-    def share(self, part: float, less: int = 0) -> "Room":
-        return Room(*(max(int((size - less) * part), 0) for size in self))
+    def less(self, size: int) -> "Room":
+        return Room(max(self.text - size, 0), max(self.request - size, 0))
 
 
 class Page(NamedTuple):
@@ -57,9 +57,9 @@ def _piece(data: bytes, start: int, most: int) -> bytes:
     return _piece(data, start, most * 2)  # one long escape sequence, such as a link
 
 
-def end_that_fits(text: str, room: Room) -> str:
-    """From the start of a line, unless that would waste half of the room."""
-    text = text[max(len(text) - room.text - 1, 0) :]
-    start = bisect_left(range(len(text)), True, key=lambda start: room.holds(text[start:]))
+def end_that_fits(text: str, limit: int) -> str:
+    """At most `limit` bytes, from the start of a line unless that would waste half of them."""
+    data = text.encode()
+    start = len(text) - len(data[max(len(data) - limit, 0) :].decode(errors="ignore"))
     line_start = text.find("\n", start - 1, (start + len(text)) // 2) + 1 if start else 0
     return text[line_start or start :]

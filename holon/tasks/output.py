@@ -1,6 +1,5 @@
 """Reading the output that a keeper has kept: as bytes, or as a terminal would show it."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -48,21 +47,21 @@ def excerpt(
     limit: int,
     keys: Sequence[str] = (),
     *,
-    room: int = sys.maxsize,
     start: int = 0,
     end: int | None = None,
     rest: str = "",
 ) -> str:
-    """What a terminal would show, or its start and its end: `limit` bytes at most, which take `room` in a request.
+    """What a terminal would show, or its start and its end: `limit` bytes at most.
 
     Between them it says how to get the rest: by `TaskOutput`, unless `rest` names another way.
     """
     end = size(folder) if end is None else end
-    whole, space = rendered(folder, start, end, keys), Room(limit, room)
-    if space.holds(whole):
+    whole = rendered(folder, start, end, keys)
+    if len(whole.encode()) <= limit:
         return whole
-    head, offset = page(folder, start, end, space.share(1 / 4, less=NOTE_BYTES), keys)
-    tail = end_that_fits(whole, space.share(3 / 4, less=NOTE_BYTES))
+    space = limit - NOTE_BYTES
+    head, offset = page(folder, start, end, Room(space // 4), keys)
+    tail = end_that_fits(whole, space * 3 // 4)
     dropped = end - start - sum(stop - begin for begin, stop in _stretches(folder, start, end))
     count = len(whole.encode()) + dropped - len(head.encode()) - len(tail.encode())
     rest = rest or f'TaskOutput(task_id="{folder.name}", offset={offset}) reads on'
@@ -87,7 +86,7 @@ def page(folder: Path, start: int, end: int, room: Room, keys: Sequence[str] = (
     """What fits from byte `start` on, and the byte at which the next page starts."""
     begin, stop = next(iter(_stretches(folder, start, end)), (end, end))
     note = _omitted(begin - start).decode()
-    space = room.share(1, less=NOTE_BYTES if note else 0)
+    space = room.less(NOTE_BYTES) if note else room
     shown = first_page(read(folder, begin, stop), space, keys, tty=has_terminal(folder))
     return note + shown.text, begin + shown.length
 

@@ -93,8 +93,9 @@ def test_pages_fit_and_leave_nothing_out(parts, size):
         pages.append(page.text)
         data = data[page.length :]
     assert "".join(pages) == whole
-    assert all(map(room.holds, [*pages, end_that_fits(whole, room)]))
-    assert whole.endswith(end_that_fits(whole, room))
+    assert all(map(room.holds, pages))
+    assert len(end_that_fits(whole, size).encode()) <= size
+    assert whole.endswith(end_that_fits(whole, size))
 
 
 def test_frames_take_no_room_on_a_page_and_a_page_ends_with_a_line():
