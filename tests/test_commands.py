@@ -189,3 +189,9 @@ def test_a_repeated_call_feeds_nothing_and_loses_nothing(holon):
     holon("task", "output", "-f", task)
     assert holon.tool("TaskOutput", task_id=task)["output"] == "one\ntwo\nthree\n"
     assert [holon.tool("TaskOutput", task_id=task, yield_time_ms=LONG)["output"] for _ in range(2)] == ["three\n", ""]
+
+
+def test_clearing_the_screen_loses_nothing(holon):
+    assert run(holon, r"echo FAILED; printf '\033[H\033[2J'; echo Done")["output"] == "FAILED\nDone\n"
+    started, line = run(holon, "PS1='> ' bash --norc", tty=True), "printf '\\033c'; echo same\n"
+    assert [answer(holon, started, line)["output"] for _ in range(2)] == [line + "same\n> "] * 2

@@ -1,6 +1,7 @@
 """What a terminal would show of a command's output: text without colours, and only the last of what was redrawn.
 
 It follows xterm as far as that decides which letters stand where. Bytes that mean nothing to it, such as NUL, stay.
+Unlike xterm it keeps a cleared screen as scrollback, since its reader had no chance to see it.
 """
 
 import re
@@ -9,6 +10,7 @@ from unicodedata import east_asian_width
 
 ROWS, COLUMNS = 40, 120  # of a task's terminal
 _PIPE_COLUMNS = 10_000  # a pipe has no width; this only bounds the cost of rewriting a line
+_TALLEST_REDRAW = 3 * ROWS  # more lines than this between two clears are a log, and are always kept
 
 # Decoded text holds no lone surrogates, so these are free to serve as marks.
 _WRAPPED = "\ud800"  # ends a row whose line goes on in the next
@@ -44,6 +46,10 @@ class Terminal:
         self.saved_cursor = (0, 0)
         self.covered: tuple[list[str], int, int] | None = None  # the lines and the cursor under a full-screen program
         self.draws_lines = False
+        self.was_sent_home = False  # whether the cursor's last jump was to the top left corner, by its address
+        self.cleared_up_to = 0  # how many of `lines` came before the last clear
+        self.redraws: tuple[int, ...] | None = None  # the heights of the cleared screens that are kept after the first
+        self.omitted_redraws = 0
 
     def copy(self) -> "Terminal":
         twin = copy(self)
@@ -134,6 +140,7 @@ class Terminal:
     def _move(self, row: int, column: int) -> None:
         furthest = max(COLUMNS - 1, min(self.column, self.width - 1))
         self.row, self.column = min(max(row, 0), ROWS - 1), min(max(column, 0), furthest)
+        self.was_sent_home = False
 
     def _line_feed(self) -> None:
         if self.row != self.bottom:
@@ -195,6 +202,7 @@ class Terminal:
                 self._move(count - 1, column)
             case "H" | "f":
                 self._move(count - 1, second - 1)
+                self.was_sent_home = (self.row, self.column) == (0, 0)
             case "J":
                 self._erase_screen(first)
             case "K":
@@ -226,10 +234,44 @@ class Terminal:
 
     def _erase_screen(self, part: int) -> None:
         rows = {0: range(self.row + 1, ROWS), 1: range(self.row), 2: range(ROWS)}
-        if part in rows:
+        if self._is_a_clear(part) and not self.covered:
+            self._scroll_screen_away()
+        elif part in rows:
             self._erase_line(part)
             for row in rows[part]:
                 self.lines[row - ROWS] = ""
+
+    def _is_a_clear(self, part: int) -> bool:
+        """Progress bars also erase downwards, but from a row that they reach by moving up."""
+        if part == 0:
+            return self.was_sent_home and (self.row, self.column) == (0, 0)
+        if part == 1:
+            return not self._line[self.column + 1 :] and not any(self.lines[-ROWS:][self.row + 1 :])
+        return part == 2
+
+    def _scroll_screen_away(self) -> None:
+        while len(self.lines) > self.cleared_up_to and not self.lines[-1]:
+            self.lines.pop()
+        if height := len(self.lines) - self.cleared_up_to:
+            self.lines[-1] = self.lines[-1].removesuffix(_WRAPPED)
+            self._limit_redraws(height)
+        self.cleared_up_to = len(self.lines)
+        self.lines += [""] * ROWS
+
+    def _limit_redraws(self, height: int) -> None:
+        """Of many cleared screens, keep the first and as many of the latest as fill one screen."""
+        if self.redraws is None or height > _TALLEST_REDRAW:
+            self.redraws, self.omitted_redraws = (), 0
+            return
+        self.redraws += (height,)
+        while len(self.redraws) > 1 and sum(self.redraws) > ROWS:
+            start = len(self.lines) - sum(self.redraws)
+            end = start + self.redraws[0]
+            if self.omitted_redraws:
+                start -= 1  # the earlier note is replaced too
+            self.redraws, self.omitted_redraws = self.redraws[1:], self.omitted_redraws + 1
+            screens = "screen" if self.omitted_redraws == 1 else "screens"
+            self.lines[start:end] = [f"[… {self.omitted_redraws} cleared {screens} omitted …]"]
 
     def _switch_screen(self, *, to_full: bool) -> None:
         if to_full:
@@ -254,6 +296,7 @@ def shown_after(earlier: bytes, data: bytes) -> str:
     terminal = Terminal(tty=True)
     terminal.feed(earlier)
     before, screen_before = terminal.scrolling_text(), terminal.full_screen()
+    terminal.redraws = None  # so that no line of `before` is omitted later, which would look like a change
     terminal.feed(data)
     after, screen = terminal.scrolling_text(), terminal.full_screen()
     if after.startswith(before):

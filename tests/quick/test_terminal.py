@@ -68,10 +68,37 @@ def test_what_is_new_on_a_terminal(earlier, data, expected):
     assert shown_after(earlier, data) == expected
 
 
+CLEARS = [b"\x1b[H\x1b[2J", b"\x1b[2J\x1b[3J\x1b[H", b"\x1bc", b"\x1b[1;1H\x1b[0J", b"\x1b[1J\x1b[H"]
+
+
+@pytest.mark.parametrize("tty", [False, True])
+@pytest.mark.parametrize("clear", CLEARS)
+def test_a_cleared_screen_is_kept_but_redraws_do_not_flood(clear, tty):
+    assert shown(clear + b"FAILED\r\n" + clear + clear + b"Done", tty=tty) == "FAILED\nDone"
+    frames = b"".join(clear + (b"frame %d\r\n" % number) * 15 for number in range(100))
+    latest = "".join(f"frame {number}\n" * 15 for number in (97, 98, 99))
+    assert shown(b"FAILED\r\n" + frames, tty=tty) == "FAILED\n[… 97 cleared screens omitted …]\n" + latest
+
+
+def test_a_log_between_clears_is_not_taken_for_a_redraw():
+    assert shown(b"a\n\x1bc" + b"log\n" * 500 + b"\x1bcframe\n" * 100).count("log\n") == 500
+
+
+def test_frames_that_erase_from_the_top_row_or_on_a_full_screen_are_not_kept():
+    assert shown(b"old\n\x1b[A\x1b[Jnew\n\r\x1b[A\x1b[Jnewer\n") == "newer\n"
+    assert shown(FULL_SCREEN + b"old\x1b[H\x1b[2Jnew", tty=True) == "new"
+
+
+@pytest.mark.parametrize("times", [1, 100])
+def test_the_same_screen_after_a_clear_is_new(times):
+    exchange = b"again\r\n\x1b[H\x1b[2Jsame\r\n$ "
+    assert shown_after(b"$ " + exchange * times, exchange) == "again\nsame\n$ "
+
+
 SEQUENCES = st.builds(
     "\x1b[{}{}".format, st.sampled_from(["", "2", "99999", "3;9", "?1049"]), st.sampled_from("ABCDGHJKLMPSTX@bhlr")
 )
-DRAWING = st.lists(SEQUENCES | st.sampled_from([*"\r\n\b\t\x1b漢", "\x1bM", "x" * 130, "y\n" * 4 * ROWS]))
+DRAWING = st.lists(SEQUENCES | st.sampled_from([*"\r\n\b\t\x1b漢", "\x1bM", "\x1bc", "x" * 130, "y\n" * 4 * ROWS]))
 
 
 @given(DRAWING, st.binary(), st.booleans())
