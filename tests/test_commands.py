@@ -4,12 +4,15 @@ import json
 import re
 import shlex
 import sys
+import time
 
 import pytest
 from support.model import call, say
 from support.shell import is_alive, kill, until
 
-from holon.tasks import output
+from holon.home.layout import Home
+from holon.tasks import listening, output
+from holon.tasks.control import Keeper
 
 LONG = 60_000
 BARS = (
@@ -162,7 +165,7 @@ def test_a_prompt_comes_back_and_ctrl_c_reaches_only_the_program(holon):
 def test_a_busy_terminal_is_not_called_a_prompt_and_its_jobs_end_with_it(holon):
     task = holon("task", "run", "Busy", "--tty", "--cmd", "set -m; sleep 600 & printf 'Building %s: ' $!; wait")
     job = until(lambda: re.search(r"(\d+):", holon("task", "output", task)))[1]
-    assert "it is busy" in holon.tool("TaskOutput", task_id=task, yield_time_ms=0)["remark"]
+    assert "no prompt was detected" in holon.tool("TaskOutput", task_id=task, yield_time_ms=0)["remark"]
     assert holon.json("task", "stop", task)["status"] == "cancelled"
     assert not is_alive(job)
 
@@ -195,3 +198,36 @@ def test_clearing_the_screen_loses_nothing(holon):
     assert run(holon, r"echo FAILED; printf '\033[H\033[2J'; echo Done")["output"] == "FAILED\nDone\n"
     started, line = run(holon, "PS1='> ' bash --norc", tty=True), "printf '\\033c'; echo same\n"
     assert [answer(holon, started, line)["output"] for _ in range(2)] == [line + "same\n> "] * 2
+
+
+# Like node or ssh, it takes single keys all the time and does its own echo.
+RAW_REPL = """stty -icanon -echo; printf '> '; read -r line; echo "$line"; {}; printf 'hi\\n> '; read"""
+
+
+def test_the_echo_of_a_program_that_takes_single_keys_is_no_reply(holon, latch):
+    task = run(holon, RAW_REPL.format(latch.command), tty=True)["task_id"]
+    holon.tool("TaskInput", task_id=task, text="work\n")
+    latch.wait_for_start()
+    echoed = until(lambda: (result := holon.tool("TaskOutput", task_id=task, yield_time_ms=0))["output"] and result)
+    assert (echoed["output"], "no prompt was detected" in echoed["remark"]) == ("work\n", True)
+
+    pauses = []
+
+    def sleep(seconds):
+        """Let the program reply only when the wait has outlasted every quiet time."""
+        pauses.append(seconds)
+        if sum(pauses) > listening.QUIET_OTHERWISE + 0.5:
+            latch.release()
+        time.sleep(seconds)
+
+    keeper = Keeper(Home(holon.home).agent("main"), task)
+    listening.wait_for_output(keeper, len("> "), LONG / 1000, sleep, typed="work\n")
+    replied = holon.tool("TaskOutput", task_id=task, yield_time_ms=0)
+    assert (replied["output"], "waiting for input" in replied["remark"]) == ("hi\n> ", True)
+
+
+def test_a_question_that_waits_in_select_is_not_called_busy_and_can_be_answered(holon):
+    task = holon("task", "run", "Ask", "--tty", "--cmd", "read -t 600 -p 'ok? ' x; echo got $x")
+    asked = holon.tool("TaskOutput", task_id=task, yield_time_ms=LONG)
+    assert (asked["output"], "busy" in asked["remark"], "TaskInput" in asked["remark"]) == ("ok? ", False, True)
+    assert answer(holon, asked, "y\n")["output"] == "y\ngot y\n"

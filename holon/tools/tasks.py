@@ -20,7 +20,10 @@ LONGEST_YIELD_MS = 300_000
 COLLECTION_MARGIN = timedelta(seconds=2)
 LISTED_TASKS = 30
 AT_A_PROMPT = "it is waiting for input; answer with TaskInput and yield_time_ms"
-BUSY = "it is busy; if it may ask for input, follow it with TaskOutput and yield_time_ms, since no prompt wakes you"
+NO_PROMPT_SEEN = (
+    "no prompt was detected; if the output asks something, answer with TaskInput, "
+    "or else follow it with TaskOutput and yield_time_ms, since no prompt wakes you"
+)
 
 
 class ExecCommand(Tool, frozen=True, kw_only=True):
@@ -201,4 +204,4 @@ def _result(keeper: Keeper, state: TaskState, text: str) -> Values:
 def _with_advice(keeper: Keeper, state: TaskState, result: Values) -> Values:
     if not (state.is_running and output.has_terminal(keeper.folder)):
         return result
-    return result | {"remark": AT_A_PROMPT if listening.is_at_prompt(keeper) else BUSY}
+    return result | {"remark": AT_A_PROMPT if listening.is_at_prompt(keeper) else NO_PROMPT_SEEN}
