@@ -11,6 +11,7 @@ from support.model import call, say
 from support.shell import is_alive, kill, until
 
 from holon.home.layout import Home
+from holon.system.locks import holder
 from holon.tasks import listening, output
 from holon.tasks.control import Keeper
 
@@ -231,3 +232,60 @@ def test_a_question_that_waits_in_select_is_not_called_busy_and_can_be_answered(
     asked = holon.tool("TaskOutput", task_id=task, yield_time_ms=LONG)
     assert (asked["output"], "busy" in asked["remark"], "TaskInput" in asked["remark"]) == ("ok? ", False, True)
     assert answer(holon, asked, "y\n")["output"] == "y\ngot y\n"
+
+
+def in_own_session(command):
+    waiter = "import subprocess, sys; subprocess.run(sys.argv[1], shell=True, start_new_session=True, env={})"
+    return shlex.join([sys.executable, "-c", waiter, command])
+
+
+@pytest.mark.parametrize("options", [[], ["--tty"]])
+def test_a_stop_ends_children_in_sessions_of_their_own(holon, latch, options):
+    command = in_own_session(in_own_session(f"trap '' TERM HUP; {latch.command}"))
+    task = holon("task", "run", "Nested", *options, "--cmd", command)
+    child = latch.wait_for_start()
+    assert holon.json("task", "stop", task)["status"] == "cancelled"
+    assert not is_alive(child)
+
+
+def test_a_deadline_ends_a_child_in_a_session_of_its_own(holon, latch):
+    result = run(holon, f"setsid sh -c {shlex.quote(latch.command)} & wait", timeout_ms=2000)
+    assert (result["remark"], is_alive(latch.wait_for_start())) == ("timed out after 2000 ms", False)
+
+
+def test_a_stop_spares_the_tasks_and_the_daemon_that_the_command_started(holon, latch):
+    """The command adopts them, so that they are its children, as they are for a moment while they start."""
+    holon.configure()
+    holon.use_script("")
+    starts = shlex.join(["holon", "task", "run", "Other", "--cmd", latch.command]) + "; holon daemon start"
+    adopter = "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.system(sys.argv[1])"
+    command = shlex.join([sys.executable, "-c", adopter, f"{starts}; echo all started; sleep 600"])
+    task = holon("task", "run", "Starter", "--cmd", command)
+    until(lambda: "all started" in holon("task", "output", task))
+    daemon, other = holder(holon.home / "run/daemon.lock"), latch.wait_for_start()
+    holon("task", "stop", task)
+    stopped = holon.tool("TaskOutput", task_id=task)
+    assert (stopped["status"], stopped.get("remark")) == ("cancelled", None)
+    assert is_alive(daemon) and is_alive(other)
+
+
+def test_a_daemon_with_an_empty_environment_is_named(holon, latch):
+    daemon = f"setsid env -i sh -c {shlex.quote(latch.command)} >/dev/null 2>&1 &"
+    result = run(holon, f"{daemon} until [ -s {holon.home.parent}/starts ]; do sleep 0.02; done")
+    assert f"sh (pid {latch.wait_for_start()})" in result["remark"]
+
+
+def test_the_refusal_of_a_configured_editor_says_how_to_use_it(holon):
+    refused = run(holon, REPOSITORY + "git config sequence.editor 'echo mine;:'; git rebase -qi HEAD~")["output"]
+    remedy = re.search(r"sequence\.editor.* put '(.*)' before git", refused)[1]
+    assert run(holon, f"cd r; {remedy} git rebase -qi HEAD~")["output"] == "mine\n"
+
+
+def test_a_keeper_does_not_hold_on_to_a_long_command(holon):
+    def kilobytes(padding):
+        # The keeper has finished the spawn by the time it feeds input.
+        command = f": '{padding}'; read; grep RssAnon /proc/$PPID/status"
+        started = run(holon, command, accepts_input=True, yield_time_ms=0)
+        return int(answer(holon, started, "\n")["output"].split()[1])
+
+    assert kilobytes("😀" + "a $x line\n" * 16_000) < kilobytes("") + 200

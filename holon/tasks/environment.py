@@ -23,7 +23,9 @@ _DESKTOP = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
 NO_EDITOR = "holon-has-no-editor"  # behind exec_prefix it is not found, and its name has to say why
 _NO_EDITOR_SCRIPT = """#!/bin/sh
 echo "holon: no editor can open without a terminal. Give the text in an option or a file (git commit -m, --no-edit)," \\
-  "put EDITOR=true before the command to accept the text as it is, or run it with tty." >&2
+  "put EDITOR=true before the command to accept the text as it is, or run it with tty." \\
+  "Holon overrides git's core.editor and sequence.editor here; if yours need no terminal," \\
+  "put 'env -u GIT_CONFIG_PARAMETERS' before git." >&2
 exit 1
 """
 _NO_PAGER = {"PAGER": "cat", "GIT_PAGER": "cat"}

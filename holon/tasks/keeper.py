@@ -121,6 +121,7 @@ class Keeper:
         self.last_output_at = time.monotonic()
         self.next_look_at = float("inf")  # at whether it waits for keys
         self.group = 0
+        self.sessions = {os.getsid(0)}  # whose processes are the command's
         self.exit_status: int | None = None
         self.terminated = False
         self.signals, wakeup = os.pipe()
@@ -143,10 +144,14 @@ class Keeper:
         stdout = os.open("stdout", os.O_WRONLY | os.O_CREAT, 0o600) if self.spec.get("role") == "engine" else writing
         alive = os.open("alive", os.O_RDONLY | os.O_CREAT, 0o600)
         fcntl.flock(alive, fcntl.LOCK_EX)
+        self.alive = os.fstat(alive)
         has_begun, beginning = os.pipe()
         self.group = os.fork()
         if self.group == 0:
             self._become_command(stdin, stdout, writing, alive)
+        self.sessions.add(self.group)
+        for name in ("argv", "script", "stdin"):  # they may be long, and we may live for days
+            self.spec.pop(name, None)
         os.close(beginning)
         os.read(has_begun, 1)  # until its exec, by when it has a group of its own that we can signal
         os.close(has_begun)
@@ -269,18 +274,18 @@ class Keeper:
 
     def processes(self) -> list[offspring.Process]:
         """The command's. They may be in several groups, since `timeout` and a shell's job control make their own."""
-        sessions = {os.getsid(0), self.group}
         is_sandboxed = self.spec.get("tty", {}).get("is_taken_inside")  # in a session whose id we were not told
         return [
             process
             for process in offspring.younger_processes()
-            if process.session in sessions or (is_sandboxed and process.is_marked(self.name))
+            if process.session in self.sessions or (is_sandboxed and process.is_marked(self.name))
         ]
 
     def end_processes(self) -> None:
         # An interactive shell ignores SIGTERM, and leaves when its terminal hangs up.
         gently = (signal.SIGTERM, signal.SIGHUP) if "tty" in self.spec else (signal.SIGTERM,)
         for numbers in (gently, (signal.SIGKILL,)):
+            self.sessions = offspring.with_sessions_below(self.sessions)  # now, while their parents are alive
             for group in {self.group, *(process.group for process in self.processes())}:
                 for number in (*numbers, signal.SIGCONT):
                     signal_group(group, number)
@@ -308,7 +313,7 @@ class Keeper:
         while self.reading >= 0 and (left := deadline - time.monotonic()) > 0:
             self.attend(left)
         while True:
-            detached = [process for process in offspring.younger_processes() if process.is_marked(self.name)]
+            detached = self.detached()
             if not (detached or self.reading >= 0 or is_locked("alive")):
                 return ""
             if time.monotonic() > deadline:
@@ -317,6 +322,17 @@ class Keeper:
         named = ", ".join(f"{process.name} (pid {process.pid})" for process in detached[:5]) or "a process"
         others = f" and {len(detached) - 5} more" if len(detached) > 5 else ""
         return f"detached and still running: {named}{others}; no task keeps its output or ends it, so kill it when done"
+
+    def detached(self) -> list[offspring.Process]:
+        """Known by the mark or, if they have emptied their environment, by a descriptor that they have inherited."""
+        inherited = [self.alive] if is_locked("alive") else []
+        if self.reading >= 0 and "tty" not in self.spec:  # all terminals' masters look like one file
+            inherited.append(os.fstat(self.reading))
+        return [
+            process
+            for process in offspring.younger_processes()
+            if (process.is_marked(self.name) or (inherited and process.holds(inherited))) and not process.is_holon()
+        ]
 
     def report(self, status: str, remark: str) -> None:
         ending = {"status": status, "exit_status": self.exit_status, "remark": remark, "ended_at": time.time()}
