@@ -18,7 +18,7 @@ from holon.core.text import one_line
 from holon.home.layout import Agent
 from holon.system import durable, locks
 
-KEEPER = Path(__file__).with_name("keeper.py")
+KEEPER = Path(__file__).with_name("start_keeper.py")
 
 
 class TaskState(msgspec.Struct):

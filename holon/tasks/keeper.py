@@ -1,6 +1,6 @@
 """The keeper: a detached process that owns one command, its output and its exit status.
 
-It is run as `python -I -S keeper.py FOLDER BELL`, and imports little, because one lives as long as each task.
+It is run as `python -I -S start_keeper.py FOLDER BELL`, and imports little, because one lives as long as each task.
 Its stdin lists keys to blot out of the output. It creates the file BELL when the command has ended. In FOLDER:
 
     spec.json    what to run: the journal's `task_started` entry
@@ -23,7 +23,7 @@ import signal
 import sys
 import time
 
-if not __package__:  # run as a script, for which `-I -S` leaves out the folder that Holon is in
+if not __package__:  # imported by itself, as the fault tests do under `-I -S`
     sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
 
 from holon.tasks import offspring
@@ -410,7 +410,3 @@ def main(folder: str, bell: str) -> None:
     release_launcher()
     status, remark = keeper.watch()
     keeper.report(status, "; ".join(filter(None, (remark, keeper.drain()))))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -25,7 +25,7 @@ class Process:
         if not os.path.basename(words[0]).startswith((b"python", b"holon")):
             return False
         program = next((word for word in words[1:] if not word.startswith(b"-")), b"")
-        return os.path.basename(program) == b"holon" or program.endswith(b"/holon/tasks/keeper.py")
+        return os.path.basename(program) == b"holon" or program.endswith(b"/holon/tasks/start_keeper.py")
 
     def reads_from(self, pipe: int) -> bool:
         return self._has_open("0", os.fstat(pipe))
