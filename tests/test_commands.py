@@ -272,7 +272,8 @@ def test_a_stop_spares_the_tasks_and_the_daemon_that_the_command_started(holon, 
 def test_a_daemon_with_an_empty_environment_is_named(holon, latch):
     daemon = f"setsid env -i sh -c {shlex.quote(latch.command)} >/dev/null 2>&1 &"
     result = run(holon, f"{daemon} until [ -s {holon.home.parent}/starts ]; do sleep 0.02; done")
-    assert f"sh (pid {latch.wait_for_start()})" in result["remark"]
+    kill(pid := latch.wait_for_start())
+    assert f"sh (pid {pid})" in result["remark"]
 
 
 def test_the_refusal_of_a_configured_editor_says_how_to_use_it(holon):
