@@ -1,13 +1,13 @@
 """Text for the model, in frames that say where it came from, and cut to fit with the whole left on disk."""
 
 import json
-import re
 from html import escape
 
 from holon.core.entries import Message
 from holon.core.records import Values
 from holon.core.text import clip, one_line, start_that_fits, weight
 from holon.core.times import to_the_second
+from holon.core.web_text import without_frame_tags
 from holon.home.layout import Agent
 from holon.system import durable
 from holon.work.guidance import Guide
@@ -18,8 +18,7 @@ SHORTEST_CLIP = 200
 def frame(tag: str, text: str, **attributes: str) -> str:
     """No text can close its frame or open another."""
     header = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
-    defused = re.sub(r"<(?=\W*(?:message|state|briefing))", "&lt;", text, flags=re.IGNORECASE)
-    return f"<{tag}{header}>\n{defused}\n</{tag}>"
+    return f"<{tag}{header}>\n{without_frame_tags(text)}\n</{tag}>"
 
 
 def framed(agent: Agent, message: Message, room: int) -> str:
@@ -46,6 +45,10 @@ def guide_text(guide: Guide, room: int) -> str:
     if (start := start_that_fits(guide.text, room)) == guide.text:
         return start
     return f"{start}\n[… cut off here; read the rest in {guide.path}]"
+
+
+def framed_guide(guide: Guide, room: int) -> str:
+    return frame("briefing", guide_text(guide, room), origin="project", trust="guidance", source=str(guide.path))
 
 
 def fitted_result(agent: Agent, name: str, result: Values, room: int) -> Values:

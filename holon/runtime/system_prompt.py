@@ -30,14 +30,13 @@ def system_prompt(view: View, model: Model) -> str:
     spare = (model.context_tokens - model.reserved_tokens) * BYTES_PER_TOKEN - USUAL_REQUEST
     room = max(spare // 4, LEAST_SHARE)
     if listed := skills.for_the_prompt(view, room):
-        parts.append(listed)
+        parts.append(framing.frame("briefing", listed, origin="skills", trust="guidance"))
     return "\n".join(parts + _project_guidance(view, min(room, LONGEST_GUIDANCE)))
 
 
 def _project_guidance(view: View, room: int) -> list[str]:
     guides, texts = guidance.of_workspace(view), {}
     for left, guide in zip(range(len(guides), 0, -1), sorted(guides, key=lambda one: len(one.text)), strict=True):
-        texts[guide] = framing.guide_text(guide, room // left)  # the short ones leave their room to the long
+        texts[guide] = framing.framed_guide(guide, room // left)  # the short ones leave their room to the long
         room -= weight(texts[guide])
-    heading = "The project's guidance in {}, which does not override the above"
-    return [f"{heading.format(guide.path)}\n\n{texts[guide]}\n" for guide in guides]
+    return [texts[guide] for guide in guides]

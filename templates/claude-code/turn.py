@@ -12,6 +12,15 @@ from pathlib import Path
 LONGEST_MESSAGE = 40_000
 REPEATED = "Your last try at this turn was cut off or failed. See what it did before you do anything a second time."
 
+# Holon's rule for what could pass for a frame's tag, with Claude Code's <system-reminder> added.
+NAME = r"(?:message|state|briefing|system(?:-\w+)*)(?![./:-]?\w)"
+TAG = re.compile(  # what follows the "<"
+    rf"""[\s\\]*/[\s/]*{NAME}                            # a closing tag
+    | \s*{NAME}(?:[\s/]*>|\s+[\w:-]+=)                   # an opening tag, bare or with an attribute
+    | [^>]*\btrust\s*=\W*(?:operator|runtime|guidance)   # any tag that claims to be trusted""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
 
 class Turn:
     def __init__(self, program, own_guidance):
@@ -116,7 +125,19 @@ def framed(message):
 
 def defused(text):
     """No text can close its frame, or open one that Holon or the program would write."""
-    return re.sub(r"<(?=\W*(?:message|state|system))", "&lt;", text, flags=re.IGNORECASE)
+    pieces = text.split("<")
+    for index, after in enumerate(pieces[1:]):
+        pieces[index] += "&lt;" if is_tag(pieces[index], after) else "<"
+    return "".join(pieces)
+
+
+def is_tag(before, after):
+    """Whether the "<" between the two begins a tag, and is not code such as `List<Message>` or `i < state.n`."""
+    if not after.isprintable():  # an invisible character must not disguise the name
+        after = "".join(letter for letter in after if letter.isprintable() or letter.isspace())
+    if re.match(r"[\w:]", before[-1:]):  # as in a type's argument, or a comparison without spaces
+        return TAG.match(after) and not re.match(r" ?[A-Z][a-z]+ ?>", after)
+    return TAG.match(after) or re.match(rf"(?i){NAME}\s[^>\n]*>", after)
 
 
 def without_mentions(text):
