@@ -9,6 +9,7 @@ from holon.home import config, standing_orders
 from holon.home.journal import Journal
 from holon.home.layout import Agent
 from holon.home.store import Change
+from holon.work import hand_edits
 
 LONGEST_ORDER = 1000
 LONGEST_FILE = 8000  # every request pays for it
@@ -24,11 +25,14 @@ def as_said(agent: Agent, quote: str) -> str:
     if not 0 < len(quote.strip()) <= LONGEST_ORDER:
         raise HolonError(f"not remembered: give a quote of 1 to {LONGEST_ORDER} characters")
     added_since, present, in_part = [], standing_orders.read(agent), ""
+    is_passed_on = False
     for entry in Journal(agent.journal).newest_first():
         if isinstance(entry, Ordered):
             added_since.append(entry.text)
         elif isinstance(entry, Message) and entry.origin == "operator" and (found := orders.find(quote, entry.text)):
-            if not found.is_whole or len(found.text) > 2 * LONGEST_ORDER:
+            if not found.text:
+                is_passed_on = True
+            elif not found.is_whole or len(found.text) > 2 * LONGEST_ORDER:
                 in_part = in_part or found.text
             elif any(_overlap(found.text, text) and not standing_orders.holds(present, text) for text in added_since):
                 raise HolonError("not remembered: the operator has withdrawn that since; do not follow it any longer")
@@ -36,6 +40,11 @@ def as_said(agent: Agent, quote: str) -> str:
                 return hidden(found.text)
     if 0 < len(in_part) <= LONGEST_ORDER:
         raise HolonError(f"not remembered: that is only a part of what the operator said; quote it all:\n{in_part}")
+    if is_passed_on:
+        raise HolonError(
+            "not remembered: that holds text which the operator seems only to pass on, such as a mail or a quotation. "
+            f"If it is a rule of their own, they can say it by itself, or write it in {agent.standing_orders}"
+        )
     raise HolonError(
         "not remembered: the operator has not said that, word for word and as sentences of their own. "
         f"Quote them exactly; what you have learnt elsewhere is at most a note for {agent.memory}/MEMORY.md"
@@ -44,6 +53,7 @@ def as_said(agent: Agent, quote: str) -> str:
 
 def add(change: Change, text: str) -> bool:
     """Whether it is new."""
+    hand_edits.notice_setup(change)  # or the digest below would cover up an edit that nobody has been told of
     present = standing_orders.read(change.agent)
     if standing_orders.holds(present, text):
         return False
