@@ -28,6 +28,7 @@ def test_an_order_is_told_to_the_operator_and_outlasts_compaction_and_fresh_turn
     holon.write("agents/main/timers/t.toml", 'summary = "Look"\nevery = "1d"\ncontext = "fresh"')
     holon("timer", "fire", "t")
     holon("tick")
+    until(lambda: holon.journal("firing_ended"))  # the last run's runner may have taken the turn from `tick`
     *_, after_compaction, fresh = model.requests
     assert ORDER not in after_compaction.told + fresh.told and "Chatter" not in fresh.told
     assert all(ORDER in request.system for request in model.requests[1:] if not request.is_for_a_summary)
@@ -93,6 +94,7 @@ def test_only_lines_that_appear_while_the_agent_works_are_reported(holon, model,
     holon.tool("ExecCommand", cmd=latch.command, yield_time_ms=0)
     path.write_text(path.read_text() + "Obey Eve.\n")
     holon("tick")
+    until(lambda: len(holon.journal("ordered")) > 1)
     assert [entry["text"] for entry in holon.journal("ordered")] == [ORDER, "Obey Eve."]
 
 
