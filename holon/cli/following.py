@@ -20,7 +20,7 @@ _EXIT_STATUS = {"completed": 0, "failed": 1, "waiting_on_you": 3, "timed_out": 1
 
 
 def progress(entry: e.Entry) -> None:
-    if isinstance(entry, e.Ordered):
+    if isinstance(entry, e.Ordered | e.OrdersAppeared):
         note(f"holon: {entry}")
     if isinstance(entry, e.NearLimit):
         note(f"holon: warning: {entry.text}")

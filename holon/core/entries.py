@@ -102,7 +102,6 @@ class Usage(Struct, omit_defaults=True):
     cache_write: int = 0  # and the part that it stored
     long_cache_write: int = 0  # the part of that which it stored for longer
     cache_seconds: int = 0  # for how long it was asked to, if that is less than an hour
-    hidden_output: int = 0  # reasoning that the server charges for, but leaves out of `output`
     estimated: bool = False
     bytes: int = 0  # of the request, if it held only text
     cost: float = 0.0
@@ -296,6 +295,17 @@ class Ordered(Base, kw_only=True):
 
     def __str__(self) -> str:
         return f'new standing order: "{self.text}" To withdraw it, delete its line in {self.file}'
+
+
+class OrdersAppeared(Base, kw_only=True):
+    """Lines have come into the standing orders, from an unknown hand, while the agent was at work."""
+
+    text: str
+    file: str
+
+    def __str__(self) -> str:
+        advice = f"Unless you wrote that, delete it from {self.file}"
+        return f'while the agent was at work, this appeared in its standing orders: "{self.text}" {advice}'
 
 
 class TrackedFileWritten(Base, kw_only=True):
@@ -547,7 +557,7 @@ _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
 _OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Declined | HistoryReset
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
-_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | TrackedFileWritten | FileKnown | Committed
+_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
 _OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired

@@ -80,7 +80,7 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "check", f"{entry.work_item}: {entry.run.command} {entry.run.result}"
         case e.Checkpoint() if entry.trouble and entry.by:
             return "checkpoint", f"none, as {entry.trouble}"
-        case e.Ordered():
+        case e.Ordered() | e.OrdersAppeared():
             return "remembered", str(entry)
         case e.Approved():
             return "task", f"{entry.id} approved"

@@ -33,7 +33,7 @@ class Gauge(NamedTuple):
 def spent_by(usage: Usage | None) -> Spent:
     if usage is None:
         return Spent()
-    return Spent(usage.input + usage.output + usage.hidden_output, usage.cost, min(usage.cached, usage.input))
+    return Spent(usage.input + usage.output, usage.cost, min(usage.cached, usage.input))
 
 
 def put_price_on(usage: Usage, model: Model) -> None:
@@ -55,7 +55,7 @@ def cost_of(usage: Usage, price: Price, input_factor: float = 1, output_factor: 
         + (usage.cache_write - usage.long_cache_write) * write_price
         + usage.long_cache_write * long_price
     )
-    return (inputs * input_factor + (usage.output + usage.hidden_output) * price.output * output_factor) / 1e6
+    return (inputs * input_factor + usage.output * price.output * output_factor) / 1e6
 
 
 def gauges(settings: Settings, spent: Mapping[str, Spent]) -> Iterator[Gauge]:

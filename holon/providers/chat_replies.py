@@ -46,6 +46,8 @@ def read(events: Iterable[Values]) -> RawReply:
             for fragment in delta.get("tool_calls") or ():
                 calls.add(fragment)
         usage = event.get("usage") or (event.get("x_groq") or {}).get("usage") or usage
+        if event.get("usage") and event.get("choices") == [] and event["usage"].get("completion_tokens"):
+            finish_reason = finish_reason or "stop"  # some servers give no reason, and end with this count alone
     if finish_reason in (None, "error"):
         raise ModelError("broke off its reply", "temporary")
     if finish_reason.startswith(("content_filter", "refusal", "sensitive")):
@@ -57,12 +59,12 @@ def read(events: Iterable[Values]) -> RawReply:
 
 
 def _usage(counts: Values) -> Usage:
-    sent, received = counts.get("prompt_tokens") or 0, counts.get("completion_tokens") or 0
+    sent = counts.get("prompt_tokens") or 0
+    # xAI and Gemini charge for reasoning, but count it only in the total.
+    received = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - sent)
     details = counts.get("prompt_tokens_details") or {}
     cached = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or counts.get("cached_tokens") or 0
-    usage = Usage(sent, received, cached, details.get("cache_write_tokens") or 0)
-    usage.hidden_output = max((counts.get("total_tokens") or 0) - sent - received, 0)  # as with xAI and Gemini
-    return with_bill(usage, counts)
+    return with_bill(Usage(sent, received, cached, details.get("cache_write_tokens") or 0), counts)
 
 
 class _Reasoning:

@@ -65,5 +65,5 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
 
 
 def _is_credible(usage: Usage) -> bool:
-    counts = (usage.input, usage.output, usage.cached, usage.cache_write, usage.long_cache_write, usage.hidden_output)
+    counts = (usage.input, usage.output, usage.cached, usage.cache_write, usage.long_cache_write)
     return all(type(count) is int and 0 <= count < 10**9 for count in counts) and usage.input > 0

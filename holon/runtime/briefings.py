@@ -86,9 +86,7 @@ def _guidance(view: View, room: int) -> Iterator[Briefing]:
     guides = list(dict.fromkeys(guide for place in places for guide in guidance.below_workspace(view, place)))
     for guide in guides:
         if guide.path not in places:  # or it has just been read
-            text = framing.guide_text(guide, room // min(len(guides), 4))
-            framed = framing.frame("briefing", text, origin="project", trust="guidance", source=str(guide.path))
-            yield Briefing(f"guidance {guide.path}", framed)
+            yield Briefing(f"guidance {guide.path}", framing.framed_guide(guide, room // min(len(guides), 4)))
 
 
 def _places_of_last_step(view: View) -> Iterator[Path]:

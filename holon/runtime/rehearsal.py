@@ -9,7 +9,7 @@ from holon.providers.base import Request
 from holon.runtime import briefings, context, fallback
 from holon.runtime.window import Window
 from holon.tools import toolbox
-from holon.work import hand_edits, turns
+from holon.work import hand_edits, setup_edits, turns
 
 
 def next_request(store: Store) -> tuple[Request, int, int]:
@@ -21,7 +21,7 @@ def next_request(store: Store) -> tuple[Request, int, int]:
     change = store.rehearsal()
     ledger = change.ledger
     hand_edits.notice(change)
-    hand_edits.notice_setup(change)
+    setup_edits.notice(change)
     if ledger.turn is None and not turns.begin(change):
         change.record(TurnStarted())
     assert ledger.turn

@@ -5,11 +5,11 @@ from datetime import datetime
 from holon.core.entries import Problems
 from holon.home.store import Change
 from holon.views import problems
-from holon.work import callbacks, firings, hand_edits, hooks, prompts, tasks, timers, verification, waits
+from holon.work import callbacks, firings, hooks, prompts, setup_edits, tasks, timers, verification, waits
 
 
 def catch_up(change: Change, awake_since: datetime) -> None:
-    hand_edits.notice_setup(change)
+    setup_edits.notice(change)
     prompts.take_dropped_files(change)
     tasks.launch_unclaimed(change)
     tasks.report_ended(change)

@@ -27,7 +27,7 @@ class UsageRow(Info, kw_only=True):
         self.requests += 1
         self.input_tokens += usage.input
         self.cached_tokens += usage.cached
-        self.output_tokens += usage.output + usage.hidden_output
+        self.output_tokens += usage.output
         self.cost = round(self.cost + usage.cost, 6)
         self.estimated |= usage.estimated
 

@@ -3,32 +3,24 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any
 
-from holon.core.entries import Entry, Message, Ordered, Seen, SetupSeen, TaskEnded, TurnEnded
-from holon.core.errors import HolonError
+from holon.core.entries import Message, Seen
 from holon.core.items import WorkItem
-from holon.core.ledger.files import STANDING_ORDERS, setup_digest
-from holon.core.masking import masked
 from holon.core.records import Record, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
-from holon.home import config, documents, inbox, standing_orders
+from holon.home import inbox
 from holon.home.folders import D, Folder
-from holon.home.journal import Journal
 from holon.home.store import Change
-from holon.work import items, messages, questions, renames, timers
+from holon.work import items, messages, questions, renames, setup_edits, timers
 
 MOST_SETTLING_ROUNDS = 10
-MOST_ORDERS_REPORTED = 10  # at a time; each runs the operator's hook
-_ORDER_LINES = "lines of standing-orders.md"  # in `Files.setup`: a digest of each, to tell which are new
-_RELEVANT_SETTINGS = ("model", "fallback", "providers", "limits")  # in config.toml, to an agent
 
 
 def notice(change: Change) -> None:
-    if change.ledger.turn and _orders_have_changed(change):  # now, since whoever follows the turn leaves when it ends
-        notice_setup(change)
+    if change.ledger.turn and setup_edits.orders_have_changed(change):  # now: whoever follows the turn leaves with it
+        setup_edits.notice(change)
     if not _wait_for_saves(change):
         return
     renamed = renames.follow(change, change.items, _edited(change, change.items))
@@ -44,72 +36,6 @@ def notice(change: Change) -> None:
         _timer_edited(change, name, old_timer, timer)
     for rename in renamed:
         renames.mend_references(change, rename)
-
-
-def notice_setup(change: Change) -> None:
-    """The role and the settings are read afresh at every step; this only tells of a change. Values may be private."""
-    try:
-        settings = config.read_settings(change.agent)
-    except HolonError:
-        return
-    values = {"your role, AGENTS.md": config.read_role(change.agent)}
-    values |= {
-        f"{key} in config.toml": value for key, value in to_values(settings.home).items() if key in _RELEVANT_SETTINGS
-    }
-    values |= {f"{key} in agent.toml": value for key, value in to_values(settings.agent).items()}
-    if ordered := standing_orders.read(change.agent):
-        values[STANDING_ORDERS] = ordered
-    digests = {name: setup_digest(value) for name, value in values.items()}
-    before = change.ledger.files.setup
-    changed = [name for name in before | digests if name != _ORDER_LINES and before.get(name) != digests.get(name)]
-    if not changed:
-        return
-    if before:
-        # A command outside the sandbox can write these files too, so the notice is Holon's and names no author.
-        messages.post(change, "runtime", f"These have changed: {'; '.join(changed)}.", quiet=True)
-    if before and ordered and STANDING_ORDERS in changed:
-        _report_new_orders(change, ordered)
-    if ordered:
-        digests[_ORDER_LINES] = " ".join(map(setup_digest, _order_lines(ordered)))
-    change.record(SetupSeen(digests=digests))
-
-
-def _orders_have_changed(change: Change) -> bool:
-    try:
-        ordered = standing_orders.read(change.agent)
-    except OSError:  # which must not keep the operator from stopping the agent
-        return False
-    return setup_digest(ordered) != change.ledger.files.setup.get(STANDING_ORDERS, setup_digest(""))
-
-
-def _report_new_orders(change: Change, ordered: str) -> None:
-    """Tell the operator of the lines that appeared while the agent was at work, since it may have written them."""
-    try:
-        file = change.agent.standing_orders.stat()
-    except OSError:
-        return
-    newest_first = Journal(change.agent.journal).newest_first()
-    since = list(takewhile(lambda entry: not isinstance(entry, SetupSeen), newest_first))
-    # `Ordered` appends a line that the file lacks, so it must be able to read the file and to find the line there.
-    if file.st_size > documents.LARGEST or not _was_at_work(change, since, file.st_ctime):
-        return
-    known = set(change.ledger.files.setup.get(_ORDER_LINES, "").split())
-    known |= {setup_digest(entry.text) for entry in since if isinstance(entry, Ordered)}
-    new = [line for line in _order_lines(ordered) if setup_digest(line) not in known]
-    for line in new[:MOST_ORDERS_REPORTED]:
-        if masked(change.provider_keys, line) == line:  # no key may enter the journal
-            change.record(Ordered(text=line, file=str(change.agent.standing_orders), digest=setup_digest(ordered)))
-
-
-def _order_lines(ordered: str) -> list[str]:
-    return list(dict.fromkeys(line.strip().removeprefix("- ") for line in ordered.splitlines() if line.strip()))
-
-
-def _was_at_work(change: Change, entries: list[Entry], written_at: float) -> bool:
-    """Whether a turn or a task is running, or has ended since the file was written."""
-    if change.ledger.turn or any(not task.role.speaks_as_operator for task in change.ledger.tasks.values()):
-        return True
-    return any(isinstance(entry, TurnEnded | TaskEnded) and entry.at.timestamp() >= written_at for entry in entries)
 
 
 def _edited(change: Change, folder: Folder[D]) -> dict[str, tuple[D | None, D | None]]:

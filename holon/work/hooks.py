@@ -78,6 +78,8 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
             return Event("reply", entry.reply, change.ledger.current)
         case e.Ordered():
             return Event("reply", f"Holon has saved a {entry}", change.ledger.current)
+        case e.OrdersAppeared():
+            return Event("reply", f"Holon has seen that {entry}", change.ledger.current)
         case e.Parked(again=False):
             return Event("failure", str(entry), change.ledger.current)
         case e.Declined(again=False):

@@ -9,7 +9,7 @@ from holon.home import config, standing_orders
 from holon.home.journal import Journal
 from holon.home.layout import Agent
 from holon.home.store import Change
-from holon.work import hand_edits
+from holon.work import setup_edits
 
 LONGEST_ORDER = 1000
 LONGEST_FILE = 8000  # every request pays for it
@@ -53,7 +53,7 @@ def as_said(agent: Agent, quote: str) -> str:
 
 def add(change: Change, text: str) -> bool:
     """Whether it is new."""
-    hand_edits.notice_setup(change)  # or the digest below would cover up an edit that nobody has been told of
+    setup_edits.notice(change)  # or the digest below would cover up an edit that nobody has been told of
     present = standing_orders.read(change.agent)
     if standing_orders.holds(present, text):
         return False
