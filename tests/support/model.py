@@ -37,6 +37,7 @@ class Refusal:
     status: int
     message: str = "refused"
     headers: dict = field(default_factory=dict)
+    details: dict = field(default_factory=dict)  # further fields of the error
 
 
 @dataclass
@@ -67,6 +68,7 @@ class Model:
         self.steps = []
         self.otherwise = None
         self.accepted_key = None  # when listing models
+        self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}}  # by path; each is JSON, bytes or a Refusal
         self.requests = []
         self.faults = []
         self._ids = itertools.count(1)
@@ -88,8 +90,11 @@ class Model:
         self._server.server_close()
 
     def answer(self, path, body, headers):
+        if not body:  # as `holon doctor` sends it
+            return Refusal(400 if urlsplit(path).path in wire.READERS else 404)
         try:
-            request = wire.read_request(path, body, headers)
+            request = wire.read_request(urlsplit(path).path, body, headers)
+            request.path = path
             with self._lock:
                 self.requests.append(request)
                 step = self.steps.pop(0) if self.steps else self.otherwise
@@ -116,11 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
         if len(sent := self.rfile.read(length)) < length:
             return  # its sender was killed
         headers = {name.lower(): value for name, value in self.headers.items()}
-        answer = self.server.model.answer(urlsplit(self.path).path, json.loads(sent), headers)
+        answer = self.server.model.answer(self.path, json.loads(sent), headers)
         with suppress(ConnectionError):
             if isinstance(answer, Refusal):
-                self._begin(answer.status, {"Content-Type": "application/json", **answer.headers})
-                self.wfile.write(json.dumps({"error": {"message": answer.message}}).encode())
+                self._refuse(answer)
                 return
             self._begin(200, {"Content-Type": "text/event-stream"})
             for event in answer.events:
@@ -128,8 +132,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         key = self.server.model.accepted_key
-        self._begin(401 if key and self.headers["Authorization"] != f"Bearer {key}" else 200, {})
-        self.wfile.write(b'{"data": [{"id": "scripted"}]}')
+        page = self.server.model.pages.get(urlsplit(self.path).path, Refusal(404))
+        if key and self.headers["Authorization"] != f"Bearer {key}":
+            page = Refusal(401)
+        with suppress(ConnectionError):
+            if isinstance(page, Refusal):
+                self._refuse(page)
+            else:
+                self._begin(200, {})
+                self.wfile.write(page if isinstance(page, bytes) else json.dumps(page).encode())
+
+    def _refuse(self, refusal):
+        self._begin(refusal.status, {"Content-Type": "application/json", **refusal.headers})
+        self.wfile.write(json.dumps({"error": {"message": refusal.message, **refusal.details}}).encode())
 
     def _begin(self, status, headers):
         self.send_response(status)

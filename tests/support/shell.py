@@ -105,6 +105,13 @@ class Shell:
         local = f'[providers.local]\napi = "{api}"\nbase_url = "{model.url}"\n{provider}\n'
         self.configure(f'model = "local/{name}"\n{top}\n{local}')
 
+    def use_hosted(self, model, name, top="", provider=""):
+        """A built-in provider, such as the one in "anthropic/claude-sonnet-5-6", played by the scripted server."""
+        vendors = ("anthropic", "openai", "openrouter", "gemini", "deepseek")
+        self.write("secrets.env", "".join(f"{one.upper()}_API_KEY=made-up-key\n" for one in vendors)).chmod(0o600)
+        elsewhere = "".join(f'[providers.{one}]\nbase_url = "{model.url}"\n{provider}\n' for one in vendors)
+        self.configure(f'model = "{name}"\n{top}\n{elsewhere}')
+
     def configure(self, text=""):
         """With a port of the test's own, which stays the same across restarts."""
         self.write("config.toml", f'http.listen = "127.0.0.1:{self.port}"\n{text}')

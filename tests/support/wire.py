@@ -24,6 +24,7 @@ class Request:
     body: dict
     headers: dict
     system: str = ""
+    path: str = ""
     history: list = field(default_factory=list)
     images: list = field(default_factory=list)  # the bytes of each
     tool_messages: list = field(default_factory=list)  # as the model reads them
@@ -87,10 +88,13 @@ class Request:
 
 
 def read_request(path, body, headers):
-    readers = {"/v1/messages": _read_anthropic, "/v1/chat/completions": _read_chat, "/v1/responses": _read_responses}
-    require(path in readers, f"no route {path}")
+    if vertex := re.fullmatch(r"/v1/projects/p/publishers/anthropic/models/(.+):streamRawPredict", path):
+        require("model" not in body, "the model is named in the URL")
+        headers = headers | {"anthropic-version": body.get("anthropic_version")}
+        path, body = "/v1/messages", body | {"model": vertex[1]}
+    require(path in READERS, f"no route {path}")
     require(body.get("model") and body.get("stream") is True, "model and stream are required")
-    request = readers[path](body, headers)
+    request = READERS[path](body, headers)
     _check_pairing(request.history)
     return request
 
@@ -118,16 +122,18 @@ def _check_pairing(history):
 def _read_chat(body, headers):
     system, *messages = body["messages"]
     require(system["role"] == "system", "the system message comes first")
-    request = Request("openai-chat", body, headers, system["content"])
+    request = Request("openai-chat", body, headers)
+    request.system = request.text_of(system["content"])
     for message in messages:
         if message["role"] == "tool":
-            require(isinstance(message["content"], str), "a tool message holds only text")
+            is_text = isinstance(message["content"], str) or all("text" in part for part in message["content"])
+            require(is_text, "a tool message holds only text")
             request.add_result(message["tool_call_id"], message["content"])
         elif message["role"] == "assistant":
             require(message.get("tool_calls") != [], "tool_calls must not be empty")
             functions = [(call["id"], call["function"]) for call in message.get("tool_calls", [])]
             calls = [(call_id, call["name"], json.loads(call["arguments"])) for call_id, call in functions]
-            request.history.append(("assistant", message["content"] or "", calls))
+            request.history.append(("assistant", request.text_of(message["content"] or ""), calls))
         else:
             request.history.append(("user", request.text_of(message["content"])))
     return request
@@ -138,6 +144,8 @@ def _read_anthropic(body, headers):
         headers.get("anthropic-version") and body.get("max_tokens"), "anthropic-version and max_tokens are required"
     )
     require(json.dumps(body).count('"cache_control": {') <= 4, "at most 4 cache marks")
+    lifetimes = re.findall(r'"cache_control": {"type": "ephemeral"(, "ttl": "1h")?', json.dumps(body))
+    require(lifetimes == sorted(lifetimes, reverse=True), "a long lifetime must not follow a short one")
     request = Request("anthropic", body, headers, body["system"][0]["text"])
     for index, message in enumerate(body["messages"]):
         require(message["role"] == ("user", "assistant")[index % 2], "roles must alternate")
@@ -177,6 +185,9 @@ def _read_responses(body, headers):
         else:
             history.append(("user", request.text_of(item["content"])))
     return request
+
+
+READERS = {"/v1/messages": _read_anthropic, "/v1/chat/completions": _read_chat, "/v1/responses": _read_responses}
 
 
 def halves(text):
