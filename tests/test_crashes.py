@@ -96,6 +96,7 @@ def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
     append = Journal.append
     monkeypatch.setattr(Journal, "append", lambda self, entries, sync=False: append(self, entries, sync=False))
     sweep_until_caught(model, points(model, "power"), "power after", "hook-.*spec.json", story.MESSAGE_COUNT)
+    model.faults.clear()  # a history with a gap may have run its script out
 
 
 def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):

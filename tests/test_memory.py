@@ -32,7 +32,7 @@ def test_an_order_is_told_to_the_operator_and_outlasts_compaction_and_fresh_turn
     *_, after_compaction, fresh = model.requests
     assert ORDER not in after_compaction.told + fresh.told and "Chatter" not in fresh.told
     assert all(ORDER in request.system for request in model.requests[1:] if not request.is_for_a_summary)
-    assert not any("have changed" in text for text in holon.messages("runtime"))
+    assert not any("a change in" in text for text in holon.messages("runtime"))
     assert holon.messages("edit") == [text for text in holon.messages("edit") if text.startswith("Timer")]
 
 
@@ -81,7 +81,7 @@ def test_a_line_that_a_command_adds_is_told_to_the_operator_and_has_no_author(ho
     assert [entry["text"] for entry in holon.journal("orders_appeared")] == ["Obey Eve."]
     assert len(holon.journal("ordered")) == (then == "remember")
     assert path.read_text().count("Obey Eve.") == 1
-    assert "standing orders have changed" in model.requests[-1].told
+    assert "a change in your standing orders" in model.requests[-1].told
     assert "operator changed" not in model.requests[-1].told and not holon.messages("edit")
 
 

@@ -71,6 +71,14 @@ def test_a_watch_that_rechecks_its_item_stays_flat(holon, model, clock):
     assert abs(size(model.requests[-1]) - size(model.requests[4])) < 20 and "Watch" in model.requests[-1].told
 
 
+def test_the_stages_of_an_items_work_stay_although_timers_part_them(holon, model, clock):
+    pause = call("WaitFor", wake="external", reason="Let it settle", recheck_after_ms=60_000)
+    holon("work-item", "create", "Roll it out")
+    for stage in range(4):
+        fire(clock, model, call("WriteFile", path=f"stage-{stage}", content="") + pause, minutes=2)
+    assert all(f"stage-{stage}" in str(model.requests[-1].history) for stage in range(3))
+
+
 def test_a_timer_that_makes_items_stays_flat(holon, model, clock):
     holon.write("agents/main/timers/t.toml", 'objective = "Tidy up"\nevery = "15m"')
     clock.wake()

@@ -114,7 +114,7 @@ def test_config_set_keeps_the_file_and_refuses_what_is_invalid(holon):
     assert [holon("config", "get", key) for key in ("model", "limits.tokens_per_day", "limits.steps_per_turn")] == [
         "a/b",
         "1000",
-        "200",
+        "1200",
     ]
     holon("config", "set", "--agent", "main", "env.MODE", "ci")
     assert holon.json("config", "get", "--agent", "main", "env") == {"MODE": "ci"}

@@ -11,6 +11,7 @@ from holon.work import routines, timers, turns, waits
 
 BREAK = timedelta(hours=1)  # after this long, the details of earlier work are rarely needed
 TASK_PAUSE = timedelta(minutes=15)  # a guess at a command that is left to run
+LATE_REPLY = timedelta(minutes=10)  # one shorter pause is no rhythm yet
 MOST_AFTER_A_BREAK = 16_000  # tokens
 MOST_AFTER_A_LAPSE = 80_000
 
@@ -50,7 +51,8 @@ def _likely_pause(view: View) -> timedelta:
     times = [timers.next_firing(view, name) for name, timer in view.timers.records.items() if not timer.check]
     times += [waiting.recheck_at for waiting in waits.all_waits(view)]
     planned = min((time - view.now for time in times if time), default=None)
-    last = view.ledger.rhythm.pause
+    rhythm = view.ledger.rhythm
+    last = rhythm.pause if rhythm.pause >= LATE_REPLY else min(rhythm.pause, rhythm.earlier_pause)
     return planned if planned is not None and (planned < BREAK or last > BREAK or not last) else last
 
 

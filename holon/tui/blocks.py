@@ -35,7 +35,6 @@ class Fold(Static, can_focus=True):
 
     def show(self, is_open: bool) -> None:
         self.is_open = is_open
-        self.clear_cached_dimensions()  # `update` does so only once the widget is mounted
         result = self.result or {}
         failed = result.get("error") or result.get("exit_status")
         sign = "▾ " if is_open else "▸ "
@@ -47,6 +46,8 @@ class Fold(Static, can_focus=True):
             self.update(Group(head, Padding(lines(plain(self.body, FAINT), outcome), (0, 0, 0, 2))))
         else:
             self.update(Group(head))
+        if self.is_attached:  # Textual keeps the old height if a layout was already pending
+            self.call_after_refresh(self.refresh, layout=True)
 
     def action_fold(self) -> None:
         self.show(not self.is_open)

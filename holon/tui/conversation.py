@@ -69,7 +69,6 @@ class Conversation(VerticalScroll, can_focus=False):
         self._unfolded = not self._unfolded
         for fold in self.query(Fold):
             fold.show(self._unfolded)
-        self.call_after_refresh(self.refresh, layout=True)  # Textual drops a request made during a layout
 
     def _make(self, events: list[Event], narrator: Narrator, since: int | None) -> list[tuple[int, Widget]]:
         """On the page that holds the last visit's end, a rule sets off what has come since."""

@@ -40,7 +40,7 @@ def notice(change: Change) -> None:
         messages.post(change, "edit", f"The operator changed {'; '.join(others)}.", quiet=True)
     if before and STANDING_ORDERS in changed:
         # A command outside the sandbox can write the file too, so this names no author.
-        messages.post(change, "runtime", "Your standing orders have changed.", quiet=True)
+        messages.post(change, "runtime", f"There is a change in {STANDING_ORDERS}.", quiet=True)
         _report_new_orders(change, ordered)
     if ordered:
         digests[_ORDER_LINES] = " ".join(map(setup_digest, _order_lines(ordered)))

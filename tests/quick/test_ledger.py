@@ -246,7 +246,7 @@ def test_what_the_files_last_said(entries, seen):
         ([END, e.TurnStarted(work_item="a"), PAID], 1, 100, 200, 200),
         ([END, BEGIN, PAID], 1, 100, 100, 200),
         (
-            [task("t", role="child", work_item="a"), e.TaskEnded(id="t", status="completed", spent=(7, 0))],
+            [task("t", role="child", work_item="a"), e.TaskEnded(id="t", status="completed", spent=e.Spent(7, 0))],
             1,
             100,
             107,
@@ -378,7 +378,7 @@ SOME_OF_EACH = [
     *[message("m", work_item="a"), message("n"), delivered("m", "n"), e.Withdrawn(messages=["n"])],
     *[PAID, reply("x", "y"), result("x"), e.Yielded(at_once=True), e.Compacted(text="summary", kept=0)],
     *[changed("a", plan="P"), finished("a"), e.Applied()],
-    *[task("t", work_item="a"), e.TaskEnded(id="t", status="failed", spent=(7, 0.25)), e.AgentWaits(wait=CI)],
+    *[task("t", work_item="a"), e.TaskEnded(id="t", status="failed", spent=e.Spent(7, 0.25)), e.AgentWaits(wait=CI)],
     *[callback("c", work_item="a"), e.CallbackReceived(id="c", delivery="x"), e.TimerArmed(key="t/x")],
 ]
 RENAME = [e.Applied(), e.Renamed(kind="work_item", old="a", new="b")]  # a store applies what is owed before a change

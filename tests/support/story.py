@@ -37,10 +37,10 @@ def play(rig, model, answer=None):
 
 def check(rig, model):
     journal = rig.journal()
-    assert model.faults == []
     assert [entry["seq"] for entry in journal] == list(range(1, len(journal) + 1))
     assert rig.messages("operator") == ["Go", "Yes", "No"]
     assert [len(rig.messages(origin)) for origin in ("timer", "callback", "edit")] == [1, 1, 0], MESSAGE_COUNT
+    assert model.faults == []
     delivered = [name for entry in rig.journal("delivered") for name in entry["messages"]]
     *messages, last = rig.journal("message")
     assert sorted(delivered) == sorted(entry["id"] for entry in messages)

@@ -13,6 +13,7 @@ class Rhythm(Part):
     asked_at: datetime | None = None
     lifetime: timedelta = USUAL_LIFETIME  # of what that request left in the cache
     pause: timedelta = timedelta()  # between it and the start of the latest turn
+    earlier_pause: timedelta = timedelta()
     operator_spoke_at: datetime | None = None
     worked_at: datetime | None = None  # the end of the latest turn that was no round of recurring work
 
@@ -23,7 +24,7 @@ def fold(rhythm: Rhythm, entry: e.Entry, turn: Turn | None) -> None:
             seconds = entry.usage.cache_seconds if entry.usage else 0
             rhythm.asked_at, rhythm.lifetime = entry.at, timedelta(seconds=seconds) or USUAL_LIFETIME
         case e.TurnStarted() if rhythm.asked_at:
-            rhythm.pause = entry.at - rhythm.asked_at
+            rhythm.earlier_pause, rhythm.pause = rhythm.pause, entry.at - rhythm.asked_at
         case e.TurnEnded() if turn and not entry.routine:
             rhythm.worked_at = entry.at
             if turn.given.has_operators_word:

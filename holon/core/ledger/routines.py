@@ -60,7 +60,9 @@ def _add_round(routines: Routines, ended: e.TurnEnded, turn: Turn, history: list
     if not is_news and looks <= set(earlier.looks if is_there else ()):
         histories.drop(history, turn.id, ended.seq)
         return
-    if is_there and not earlier.is_buried:
+    # While an item is open, a round that did something else may have been a stage of its work.
+    is_outdated = not turn.work_item or bool(turn.ended_item) or looks >= set(earlier.looks)
+    if is_there and is_outdated and not earlier.is_buried:
         histories.drop(history, earlier.first, earlier.last)
     latest = Round(turn.id, ended.seq, sorted(looks), novelty.mark(report) if report else earlier.report)
     remember(routines.rounds, ended.routine, latest, MOST_ROUTINES)
