@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import BenchError, checkpoints, growth, machine, processes, report, speed, venvs, weight
+from benchmarks import BenchError, checkpoints, cost, growth, machine, processes, report, speed, venvs, weight
 from benchmarks.bench import Bench
 from benchmarks.model import Model
 from benchmarks.report import Row
@@ -21,7 +21,7 @@ PARTS: dict[str, Part] = {
     part.__name__: part
     for part in (
         *(speed.commands, speed.start, speed.latency, speed.timers, speed.tools, checkpoints.checkpoints),
-        *(weight.memory, weight.idle, weight.request, weight.size),
+        *(weight.memory, weight.idle, weight.request, weight.size, cost.cost),
         *(growth.growth, growth.history, growth.burst),
     )
 }

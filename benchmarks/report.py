@@ -8,8 +8,8 @@ from statistics import median
 Samples = list[float]
 Outcome = Samples | str  # the text says why there are none
 
-# What a sample, which is in seconds, bytes or plain numbers, is multiplied by.
-UNITS = {"ms": 1e3, "s": 1, "ms/min": 1e3, "kB": 1e-3, "MB": 1e-6, "": 1}
+# What a sample, which is in seconds, bytes, dollars or plain numbers, is multiplied by.
+UNITS = {"ms": 1e3, "s": 1, "ms/min": 1e3, "kB": 1e-3, "MB": 1e-6, "$": 1, "%": 100, "": 1}
 COLUMNS = ("Measure", "Of", "Median", "p99", "n", "Ratio", "Target", "Result")
 
 
@@ -56,12 +56,19 @@ def at_most(measure: str, subject: str, unit: str, outcome: Outcome, most: float
     return Row(measure, subject, outcome, unit, target=f"≤ {amount(most, unit)}", met=met)
 
 
+def at_least(measure: str, subject: str, unit: str, outcome: Outcome, least: float) -> Row:
+    met = not isinstance(outcome, str) and median(outcome) >= least
+    return Row(measure, subject, outcome, unit, target=f"≥ {amount(least, unit)}", met=met)
+
+
 def p99(samples: Samples) -> float:
     """By nearest rank, so with fewer than 100 samples it is the worst one."""
     return sorted(samples)[math.ceil(0.99 * len(samples)) - 1]
 
 
 def amount(value: float, unit: str) -> str:
+    if unit == "$":
+        return f"${value:,.3f}" if value < 1 else f"${value:,.2f}"
     scaled = value * UNITS[unit]
     digits = 0 if scaled >= 100 or scaled == int(scaled) else 1 if scaled >= 10 else 2
     return f"{scaled:,.{digits}f} {unit}".strip()
