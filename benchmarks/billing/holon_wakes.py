@@ -1,4 +1,4 @@
-"""Run in Holon's venv. Wakes the agent now and whenever it is next due, as a driver does, for some simulated seconds."""
+"""Run in Holon's venv. For some simulated seconds, wakes the agent whenever it is due, as a driver does."""
 
 import sys
 from datetime import UTC, datetime

@@ -10,10 +10,14 @@ import os
 import sys
 import time
 from datetime import datetime, tzinfo
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from anthropic._utils import is_given
+from anthropic.resources.messages import messages
 from nanobot.agent.loop import AgentLoop
+from nanobot.agent.skills import SkillsLoader
 from nanobot.cli.entry import main as nanobot
 from nanobot.cron.service import CronService
 from nanobot.utils import helpers
@@ -45,6 +49,14 @@ def use_clock(clock: Clock) -> None:
             vars(module)["datetime"] = SimulatedDatetime
 
 
+def skip_repeated_work() -> None:
+    """These take most of a heartbeat's time, and change no byte of a request."""
+    for name in ("list_skills", "get_skill_metadata"):  # it parses every skill many times a turn
+        setattr(SkillsLoader, name, cache(getattr(SkillsLoader, name)))
+    # The SDK walks the whole request by its type hints, which leaves plain JSON as it is.
+    vars(messages)["maybe_transform"] = lambda body, kind: {key: body[key] for key in body if is_given(body[key])}
+
+
 async def run_heartbeats(agent: Any, clock: Clock, count: int) -> None:
     # The heartbeat runs only for a user who has chatted on some channel.
     agent.sessions.save(agent.sessions.get_or_create("websocket:bench"))
@@ -74,6 +86,7 @@ def main(heartbeats: int) -> None:
         os._exit(0)  # the gateway has no end of its own
 
     use_clock(clock)
+    skip_repeated_work()
     helpers._get_token_encoding = Tokenizer
     if heartbeats:
         CronService._arm_timer = lambda service: None

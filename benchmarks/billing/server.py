@@ -97,6 +97,7 @@ def _events(model: str, block: Json, usage: Usage) -> Iterator[Json]:
         },
         "output_tokens": 1,
     }
+    empty: Json
     if block["type"] == "tool_use":
         empty, stop_reason = block | {"input": {}}, "tool_use"
         delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
