@@ -4,12 +4,16 @@ import json
 import re
 import shlex
 import sys
+import time
 
 import pytest
 from support.model import call, say
 from support.shell import is_alive, kill, until
 
-from holon.tasks import output
+from holon.home.layout import Home
+from holon.system.locks import holder
+from holon.tasks import listening, output
+from holon.tasks.control import Keeper
 
 LONG = 60_000
 BARS = (
@@ -65,11 +69,11 @@ def test_following_the_note_in_a_cut_gives_all_that_is_kept(holon, cap):
         assert text.count("bytes omitted") == 1
 
 
-@pytest.mark.parametrize("room", [500, 3000])
-def test_an_excerpt_sizes_itself_to_its_room(tmp_path, room):
+@pytest.mark.parametrize("limit", [500, 3000])
+def test_an_excerpt_keeps_to_its_limit_in_whole_letters(tmp_path, limit):
     (tmp_path / "output.0").write_text('"漢"\n' * 900 + "last")
-    text = output.excerpt(tmp_path, 12_000, room=room)
-    assert len(json.dumps(text, ensure_ascii=False).encode()) <= room
+    text = output.excerpt(tmp_path, limit)
+    assert len(text.encode()) <= limit
     assert text.startswith('"漢"\n') and text.endswith("last") and "\ufffd" not in text
 
 
@@ -162,7 +166,7 @@ def test_a_prompt_comes_back_and_ctrl_c_reaches_only_the_program(holon):
 def test_a_busy_terminal_is_not_called_a_prompt_and_its_jobs_end_with_it(holon):
     task = holon("task", "run", "Busy", "--tty", "--cmd", "set -m; sleep 600 & printf 'Building %s: ' $!; wait")
     job = until(lambda: re.search(r"(\d+):", holon("task", "output", task)))[1]
-    assert "it is busy" in holon.tool("TaskOutput", task_id=task, yield_time_ms=0)["remark"]
+    assert "no prompt was detected" in holon.tool("TaskOutput", task_id=task, yield_time_ms=0)["remark"]
     assert holon.json("task", "stop", task)["status"] == "cancelled"
     assert not is_alive(job)
 
@@ -189,3 +193,100 @@ def test_a_repeated_call_feeds_nothing_and_loses_nothing(holon):
     holon("task", "output", "-f", task)
     assert holon.tool("TaskOutput", task_id=task)["output"] == "one\ntwo\nthree\n"
     assert [holon.tool("TaskOutput", task_id=task, yield_time_ms=LONG)["output"] for _ in range(2)] == ["three\n", ""]
+
+
+def test_clearing_the_screen_loses_nothing(holon):
+    assert run(holon, r"echo FAILED; printf '\033[H\033[2J'; echo Done")["output"] == "FAILED\nDone\n"
+    started, line = run(holon, "PS1='> ' bash --norc", tty=True), "printf '\\033c'; echo same\n"
+    assert [answer(holon, started, line)["output"] for _ in range(2)] == [line + "same\n> "] * 2
+
+
+# Like node or ssh, it takes single keys all the time and does its own echo.
+RAW_REPL = """stty -icanon -echo; printf '> '; read -r line; echo "$line"; {}; printf 'hi\\n> '; read"""
+
+
+def test_the_echo_of_a_program_that_takes_single_keys_is_no_reply(holon, latch):
+    task = run(holon, RAW_REPL.format(latch.command), tty=True)["task_id"]
+    holon.tool("TaskInput", task_id=task, text="work\n")
+    latch.wait_for_start()
+    echoed = until(lambda: (result := holon.tool("TaskOutput", task_id=task, yield_time_ms=0))["output"] and result)
+    assert (echoed["output"], "no prompt was detected" in echoed["remark"]) == ("work\n", True)
+
+    pauses = []
+
+    def sleep(seconds):
+        """Let the program reply only when the wait has outlasted every quiet time."""
+        pauses.append(seconds)
+        if sum(pauses) > listening.QUIET_OTHERWISE + 0.5:
+            latch.release()
+        time.sleep(seconds)
+
+    keeper = Keeper(Home(holon.home).agent("main"), task)
+    listening.wait_for_output(keeper, len("> "), LONG / 1000, sleep, typed="work\n")
+    replied = holon.tool("TaskOutput", task_id=task, yield_time_ms=0)
+    assert (replied["output"], "waiting for input" in replied["remark"]) == ("hi\n> ", True)
+
+
+def test_a_question_that_waits_in_select_is_not_called_busy_and_can_be_answered(holon):
+    task = holon("task", "run", "Ask", "--tty", "--cmd", "read -t 600 -p 'ok? ' x; echo got $x")
+    asked = holon.tool("TaskOutput", task_id=task, yield_time_ms=LONG)
+    assert (asked["output"], "busy" in asked["remark"], "TaskInput" in asked["remark"]) == ("ok? ", False, True)
+    assert answer(holon, asked, "y\n")["output"] == "y\ngot y\n"
+
+
+def in_own_session(command):
+    waiter = "import subprocess, sys; subprocess.run(sys.argv[1], shell=True, start_new_session=True, env={})"
+    return shlex.join([sys.executable, "-c", waiter, command])
+
+
+@pytest.mark.parametrize("options", [[], ["--tty"]])
+def test_a_stop_ends_children_in_sessions_of_their_own(holon, latch, options):
+    command = in_own_session(in_own_session(f"trap '' TERM HUP; {latch.command}"))
+    task = holon("task", "run", "Nested", *options, "--cmd", command)
+    child = latch.wait_for_start()
+    assert holon.json("task", "stop", task)["status"] == "cancelled"
+    assert not is_alive(child)
+
+
+def test_a_deadline_ends_a_child_in_a_session_of_its_own(holon, latch):
+    result = run(holon, f"setsid sh -c {shlex.quote(latch.command)} & wait", timeout_ms=2000)
+    assert (result["remark"], is_alive(latch.wait_for_start())) == ("timed out after 2000 ms", False)
+
+
+def test_a_stop_spares_the_tasks_and_the_daemon_that_the_command_started(holon, latch):
+    """The command adopts them, so that they are its children, as they are for a moment while they start."""
+    holon.configure()
+    holon.use_script("")
+    starts = shlex.join(["holon", "task", "run", "Other", "--cmd", latch.command]) + "; holon daemon start"
+    adopter = "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.system(sys.argv[1])"
+    command = shlex.join([sys.executable, "-c", adopter, f"{starts}; echo all started; sleep 600"])
+    task = holon("task", "run", "Starter", "--cmd", command)
+    until(lambda: "all started" in holon("task", "output", task))
+    daemon, other = holder(holon.home / "run/daemon.lock"), latch.wait_for_start()
+    holon("task", "stop", task)
+    stopped = holon.tool("TaskOutput", task_id=task)
+    assert (stopped["status"], stopped.get("remark")) == ("cancelled", None)
+    assert is_alive(daemon) and is_alive(other)
+
+
+def test_a_daemon_with_an_empty_environment_is_named(holon, latch):
+    daemon = f"setsid env -i sh -c {shlex.quote(latch.command)} >/dev/null 2>&1 &"
+    result = run(holon, f"{daemon} until [ -s {holon.home.parent}/starts ]; do sleep 0.02; done")
+    kill(pid := latch.wait_for_start())
+    assert f"sh (pid {pid})" in result["remark"]
+
+
+def test_the_refusal_of_a_configured_editor_says_how_to_use_it(holon):
+    refused = run(holon, REPOSITORY + "git config sequence.editor 'echo mine;:'; git rebase -qi HEAD~")["output"]
+    remedy = re.search(r"sequence\.editor.* put '(.*)' before git", refused)[1]
+    assert run(holon, f"cd r; {remedy} git rebase -qi HEAD~")["output"] == "mine\n"
+
+
+def test_a_keeper_does_not_hold_on_to_a_long_command(holon):
+    def kilobytes(padding):
+        # The keeper has finished the spawn by the time it feeds input.
+        command = f": '{padding}'; read; grep RssAnon /proc/$PPID/status"
+        started = run(holon, command, accepts_input=True, yield_time_ms=0)
+        return int(answer(holon, started, "\n")["output"].split()[1])
+
+    assert kilobytes("😀" + "a $x line\n" * 16_000) < kilobytes("") + 200
