@@ -1,6 +1,8 @@
 """What the model's provider would bill, for the requests that Holon and nanobot really send."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from benchmarks import BenchError
@@ -22,16 +24,26 @@ Bills = dict[str, list[Charge] | str]  # by program; the text says why there is 
 def cost(bench: Bench) -> Iterator[Row]:
     """The bill for a 200-step coding session, and for 30 days of a 15-minute timer."""
     days = QUICK_DAYS if bench.quick else DAYS
-    yield from _session_rows(_bills(bench, _code))
-    quiet = _bills(bench, partial(_watch, QuietTimer, days))
+    works = [partial(_watch, QuietTimer, days), partial(_watch, TalkingTimer, days), _code]
+    quiet, talking, session = _bills(bench, works)
+    yield from _session_rows(session)
     yield from _timer_rows("Quiet timer", quiet, days, has_targets=True)
-    talking = _bills(bench, partial(_watch, TalkingTimer, days))
     yield from _timer_rows("Timer with a one-line reply", talking, days, has_targets=False)
 
 
-def _bills(bench: Bench, work: Callable[[Subject], list[Charge]]) -> Bills:
+def _bills(bench: Bench, works: Sequence[Callable[[Subject], list[Charge]]]) -> list[Bills]:
+    """The runs may share the machine, since each has a clock of its own."""
     kinds: list[type[Subject]] = [Holon, Nanobot] if bench.with_peers else [Holon]
-    return {kind.name: attempt(partial(work, kind(bench.venvs, bench.scratch))) for kind in kinds}
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+
+    def start(work: Callable[[Subject], list[Charge]], kind: type[Subject]) -> Future[list[Charge]]:
+        return pool.submit(work, kind(bench.venvs, bench.scratch))
+
+    try:
+        runs = [{kind.name: start(work, kind) for kind in kinds} for work in works]
+        return [{name: attempt(run.result) for name, run in each.items()} for each in runs]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # or Ctrl+C would wait for them all
 
 
 def _code(subject: Subject) -> list[Charge]:

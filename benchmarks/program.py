@@ -17,8 +17,6 @@ from pathlib import Path
 from benchmarks import BenchError, processes
 from benchmarks.model import Model, new_marker
 
-LONGEST_COMMAND = 600  # seconds
-
 
 @dataclass(frozen=True)
 class Finished:
@@ -28,6 +26,8 @@ class Finished:
 
 
 class Sandbox:
+    longest_command = 600  # seconds
+
     def __init__(self, venv: Path, scratch: Path) -> None:
         self.bin = venv / "bin"
         self.home = Path(tempfile.mkdtemp(prefix=f"{venv.name}-", dir=scratch))
@@ -47,7 +47,7 @@ class Sandbox:
         process = self.start(list(command), "command")
         # A wait with a timeout polls, which would round the time up.
         with open(os.pidfd_open(process.pid)) as exited:
-            if not select.select([exited], [], [], LONGEST_COMMAND)[0]:
+            if not select.select([exited], [], [], self.longest_command)[0]:
                 processes.kill(processes.tree(process.pid))
         seconds = time.time() - started
         if status := process.wait():

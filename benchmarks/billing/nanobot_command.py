@@ -57,6 +57,15 @@ def skip_repeated_work() -> None:
     vars(messages)["maybe_transform"] = lambda body, kind: {key: body[key] for key in body if is_given(body[key])}
 
 
+def drop_archived_messages(sessions: Any) -> None:
+    """They are never sent again, but it writes them all out at each save, so each day would run slower than the last."""
+    session = sessions.get_or_create("heartbeat")
+    if session.last_archived:
+        del session.messages[: session.last_archived]
+        session.last_archived = 0
+        sessions.save(session)
+
+
 async def run_heartbeats(agent: Any, clock: Clock, count: int) -> None:
     # The heartbeat runs only for a user who has chatted on some channel.
     agent.sessions.save(agent.sessions.get_or_create("websocket:bench"))
@@ -70,6 +79,7 @@ async def run_heartbeats(agent: Any, clock: Clock, count: int) -> None:
             agent._next_idle_compact_check_at = -math.inf
             agent._check_expired_sessions_if_due()
             await asyncio.gather(*agent._background_tasks)
+            drop_archived_messages(agent.sessions)
         clock.move_to(due + 0.001)
         last_run = cron.get_job("heartbeat").state.last_run_at_ms
         await cron._on_timer()

@@ -13,7 +13,6 @@ from benchmarks.program import write
 
 CODING_TASK = "Port the modules under src/ to the new billing interface, and check the test log after each."
 TIMER_TASK = "Check whether the nightly build has failed, and tell me only if it has."
-ONE_LINE = "The nightly build is still passing; nothing has changed since the last check."
 
 # A round of the session reads two modules, writes one and runs a command. These sizes make a step about 1,500 tokens.
 STEPS_PER_ROUND = 4
@@ -105,8 +104,10 @@ class QuietTimer(Script):
 
 
 class TalkingTimer(QuietTimer):
+    """No two lines are the same, as a real model's would not be, so a program cannot drop them as repeats."""
+
     def step(self, request: Json) -> Json:
-        return _text(ONE_LINE)
+        return _text(f"Check {self.steps}: the nightly build is still passing, and nothing has changed.")
 
 
 def _text(text: str) -> Json:

@@ -11,12 +11,13 @@ from benchmarks.venvs import CHECKOUT
 MODEL = "anthropic/claude-sonnet-5-6"
 KEY = "only-for-the-benchmark"
 INTERVAL = 15 * 60
-LONGEST_SESSION = 3 * 3600
+LONGEST_SESSION = 3 * 3600  # simulated seconds
 
 
 class Subject(Sandbox, ABC):
     name: str
     dialect: Dialect
+    longest_command = 1800  # a month is one command
 
     def __init__(self, venvs: Path, scratch: Path) -> None:
         super().__init__(venvs / self.name, scratch)
