@@ -1,7 +1,7 @@
 """What the model's provider would bill, for the requests that Holon and nanobot really send."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
@@ -18,25 +18,26 @@ STEPS = 200
 DAYS, QUICK_DAYS = 30, 3
 FIRINGS_PER_DAY = 86_400 // INTERVAL
 
+Work = Callable[[Subject], list[Charge]]
 Bills = dict[str, list[Charge] | str]  # by program; the text says why there is none
 
 
 def cost(bench: Bench) -> Iterator[Row]:
     """The bill for a 200-step coding session, and for 30 days of a 15-minute timer."""
     days = QUICK_DAYS if bench.quick else DAYS
-    works = [partial(_watch, QuietTimer, days), partial(_watch, TalkingTimer, days), _code]
+    works: list[Work] = [partial(_watch, QuietTimer, days), partial(_watch, TalkingTimer, days), _code]
     quiet, talking, session = _bills(bench, works)
     yield from _session_rows(session)
     yield from _timer_rows("Quiet timer", quiet, days, has_targets=True)
     yield from _timer_rows("Timer with a one-line reply", talking, days, has_targets=False)
 
 
-def _bills(bench: Bench, works: Sequence[Callable[[Subject], list[Charge]]]) -> list[Bills]:
+def _bills(bench: Bench, works: list[Work]) -> list[Bills]:
     """The runs may share the machine, since each has a clock of its own."""
     kinds: list[type[Subject]] = [Holon, Nanobot] if bench.with_peers else [Holon]
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
 
-    def start(work: Callable[[Subject], list[Charge]], kind: type[Subject]) -> Future[list[Charge]]:
+    def start(work: Work, kind: type[Subject]) -> Future[list[Charge]]:
         return pool.submit(work, kind(bench.venvs, bench.scratch))
 
     try:

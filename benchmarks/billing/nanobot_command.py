@@ -58,7 +58,7 @@ def skip_repeated_work() -> None:
 
 
 def drop_archived_messages(sessions: Any) -> None:
-    """They are never sent again, but it writes them all out at each save, so each day would run slower than the last."""
+    """They are never sent again, but it writes them all out at each save, which gets slower every day."""
     session = sessions.get_or_create("heartbeat")
     if session.last_archived:
         del session.messages[: session.last_archived]
