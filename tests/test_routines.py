@@ -144,6 +144,7 @@ def test_claudes_cache_lives_as_long_as_the_agent_sleeps(holon, model, clock, na
     holon.use_hosted(model, name)
     timer(holon, model, clock, f"{minutes}m")
     fire(clock, model, say("It is at 91%."), minutes=minutes)
+    assert lifetimes(fire(clock, model, QUIET, minutes=minutes)) == [is_long, 0]  # the report may yet give way
     assert lifetimes(fire(clock, model, QUIET, minutes=minutes)) == [is_long, is_long, 0]
 
 

@@ -64,8 +64,11 @@ def _reports(view: View) -> str:
         return ""
     present = {entry.seq for entry in view.ledger.history}
     gone = [report for report in view.ledger.routines.reports if report.seq not in present]
-    rows = [f"- {report.at:%Y-%m-%dT%H:%MZ}, {report.routine}: {report.text}" for report in gone]
-    return "\n".join(["You have reported earlier:", *rows]) if rows else ""
+    lines = []
+    for routine in dict.fromkeys(report.routine for report in gone):
+        lines.append(f"Your earlier reports for the {routine}:")
+        lines += [f"- {report.at:%Y-%m-%dT%H:%MZ} {report.text}" for report in gone if report.routine == routine]
+    return "\n".join(lines)
 
 
 def _told(view: View) -> dict[str, int]:

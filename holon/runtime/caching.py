@@ -61,6 +61,7 @@ def _lasting(view: View) -> tuple[int, ...]:
     ledger, name = view.ledger, routines.of_open_turn(view)
     if not (name and ledger.turn):
         return ()
-    earlier = ledger.routines.rounds.get(name)
-    starts = [ledger.turn.id, *([earlier.first] if earlier and not earlier.is_buried else [])]
+    starts = [ledger.turn.id]
+    if (earlier := ledger.routines.rounds.get(name)) and not earlier.is_buried:
+        starts = [earlier.first, *(starts if earlier.has_lasted else [])]
     return tuple(sorted({sum(entry.seq < start for entry in ledger.history) for start in starts}))

@@ -23,6 +23,7 @@ class Round(Part):
     last: int
     looks: list[int]  # a mark for each thing that it looked at or did
     report: int  # a mark of the routine's latest report
+    has_lasted: bool = False  # through a later round
     is_buried: bool = False  # under other work, whose place in the provider's cache would go with it
 
 
@@ -59,6 +60,7 @@ def _add_round(routines: Routines, ended: e.TurnEnded, turn: Turn, history: list
     looks = _looks(calls, turn)
     if not is_news and looks <= set(earlier.looks if is_there else ()):
         histories.drop(history, turn.id, ended.seq)
+        earlier.has_lasted = True
         return
     # While an item is open, a round that did something else may have been a stage of its work.
     is_outdated = not turn.work_item or bool(turn.ended_item) or looks >= set(earlier.looks)
