@@ -6,6 +6,7 @@ from typing import NamedTuple
 from holon.core import entries as e
 from holon.core.callback_tokens import hidden
 from holon.core.items import Readiness, WorkItem
+from holon.core.roles import ROLES
 from holon.core.status import Question
 
 # Asking writes all of these even where they are unchanged, so the entry alone shows that a question was asked.
@@ -27,6 +28,10 @@ def asked_in(entry: e.Entry) -> Asked | None:
     return None
 
 
+def may_i(spec: e.TaskStarted) -> str:
+    return "May I run this again and again, as a check" if ROLES[spec.role].repeats else "May I run this"
+
+
 def asking(items: Mapping[str, WorkItem]) -> list[str]:
     return [name for name, item in items.items() if item.asks]
 
@@ -34,7 +39,7 @@ def asking(items: Mapping[str, WorkItem]) -> list[str]:
 def waiting_on_you(
     items: Mapping[str, WorkItem], backlog: Mapping[str, Readiness], approvals: list[e.TaskStarted]
 ) -> list[Question]:
-    found = [Question(spec.id, "approval", f"May I run this, in {spec.workdir}?\n{spec.command}") for spec in approvals]
+    found = [Question(spec.id, "approval", f"{may_i(spec)}, in {spec.workdir}?\n{spec.command}") for spec in approvals]
     for name, readiness in backlog.items():
         if readiness.status == "waiting_on_you":
             found.append(Question(name, "question" if items[name].asks else "blocked", readiness.reason))

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-RoleName = Literal["task", "child", "verify", "engine", "check", "hook"]
+RoleName = Literal["task", "child", "verify", "engine", "check", "until", "hook"]
 
 
 class Role(NamedTuple):
@@ -10,6 +10,7 @@ class Role(NamedTuple):
     is_reported: bool = False  # its result comes as a message
     has_keeper: bool = True
     has_own_ending: bool = False  # the code that started it deals with its result, unless it was stopped
+    repeats: bool = False  # it is one run of a check; see `work/checks.py`
     speaks_as_operator: bool = False  # when it runs `holon`
 
 
@@ -18,6 +19,7 @@ ROLES: dict[RoleName, Role] = {
     "child": Role(is_the_agents=True, is_reported=True, has_keeper=False),  # another agent; see `work/children.py`
     "verify": Role(is_the_agents=True),  # a WorkItem's check; see `work/verification.py`
     "engine": Role(),  # the program that takes a turn, which the turn itself waits for
-    "check": Role(has_own_ending=True),  # a timer's
+    "check": Role(has_own_ending=True, repeats=True),  # a timer's
+    "until": Role(has_own_ending=True, repeats=True),  # a wait's
     "hook": Role(has_own_ending=True, speaks_as_operator=True),
 }

@@ -23,6 +23,8 @@ from holon.work.waking.agenda import agenda_of, can_take_turn
 from holon.work.waking.note import Agenda, Note
 
 WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))
+# Most checks end at once, and what follows is then part of this wake. A slower one rings the bell, and holds no runner.
+QUICK_CHECK = timedelta(seconds=2)
 LONGEST_NAP = 0.25  # seconds between two looks, while the runner stays for something
 
 
@@ -111,7 +113,9 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     retry_at = view.ledger.turn.retry_at if view.ledger.turn else None
     if retry_at and retry_at - view.now <= WORTH_STAYING_FOR:
         return min((retry_at - view.now).total_seconds(), LONGEST_NAP)
-    if view.ledger.tasks_in_role("check") or verification.has_head_start(view):  # what follows is part of this wake
+    checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
+    has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
+    if has_quick_check or verification.has_head_start(view):
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)
     return None
 

@@ -10,7 +10,7 @@ from holon.core import entries as e
 from holon.core.briefs import verified_in
 from holon.core.callback_tokens import hidden
 from holon.core.names import new_id
-from holon.core.questions import asked_in
+from holon.core.questions import asked_in, may_i
 from holon.core.text import with_detail
 from holon.home.store import Change
 from holon.tasks import output
@@ -69,7 +69,7 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
     if asked := asked_in(entry):
         if not (asked.approval or change.items.records[asked.work_item].asks):
             return None  # the same change has ended the item
-        text = f"May I run this?\n{asked.text}" if asked.approval else asked.text
+        text = f"{may_i(entry)}?\n{asked.text}" if isinstance(entry, e.TaskStarted) else asked.text
         return Event("question", text, asked.work_item, asked.approval)
     match entry:
         case e.Briefed():

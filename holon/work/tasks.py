@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from holon.core import entries as e
@@ -48,14 +49,17 @@ def run(change: Change, command: Command, *, inline_for: timedelta | None = None
     return spec.id
 
 
-def spec_for(view: View, command: Command, work_item: str, *, by_operator: bool = False) -> e.TaskStarted:
+def spec_for(
+    view: View, command: Command, work_item: str, *, by_operator: bool = False, workspace: Path | None = None
+) -> e.TaskStarted:
     """Under the agent's permissions, in its sandbox or behind its prefix. Raises if the command may not run."""
     argv, settings = in_a_shell(command.text), config.read_agent_config(view.agent.path)
     if is_long := len(command.text.encode(errors="replace")) > LONGEST_ARGUMENT:
         argv[-1] = READ_SCRIPT
     needs_approval = not by_operator and settings.permissions.needs_approval(command.text)
-    directory = workspaces.directory(view, "" if settings.exec_prefix else command.workdir, work_item)
-    if sandbox := workspaces.sandbox(view, workspaces.location(view, work_item)):
+    workspace = workspace or workspaces.location(view, work_item)
+    directory = workspaces.directory(view, "" if settings.exec_prefix else command.workdir, workspace)
+    if sandbox := workspaces.sandbox(view, workspace):
         argv = sandbox.command(argv, directory, tty=command.tty, programs=[environment.no_editor(view.agent.home)])
     elif settings.exec_prefix:
         if command.tty:

@@ -16,7 +16,7 @@ from holon.work import confinement, worktrees
 def configured(agent: Agent) -> Path | None:
     """Raises if agent.toml is broken, rather than send commands to the default directory."""
     written = config.read_agent_config(agent.path).workspace
-    return _resolved(agent, written) if written else None
+    return resolved(agent, written) if written else None
 
 
 def of_job(view: View) -> str:
@@ -24,14 +24,14 @@ def of_job(view: View) -> str:
 
 
 def of_agent(view: View) -> Path:
-    return _resolved(view.agent, written) if (written := view.settings.agent.workspace) else view.agent.workspace
+    return resolved(view.agent, written) if (written := view.settings.agent.workspace) else view.agent.workspace
 
 
 def project(view: View, work_item: str | None = None) -> Path:
     """The directory that the item, by default the current one, is about."""
     item = view.items.records.get(view.ledger.current if work_item is None else work_item)
     if chosen := item.workspace if item else of_job(view):
-        return _resolved(view.agent, chosen)
+        return resolved(view.agent, chosen)
     return configured(view.agent) or view.agent.workspace
 
 
@@ -72,10 +72,10 @@ def prepare(store: Store, work_item: str | None = None) -> None:
             worktrees.make(view.agent, worktrees.name_of(view, name), project(view, name))
 
 
-def directory(view: View, inside: str = "", work_item: str | None = None) -> Path:
+def directory(view: View, inside: str = "", workspace: Path | None = None) -> Path:
     """The workspace, or a directory relative to it, which exists."""
     view.agent.workspace.mkdir(exist_ok=True)
-    return existing(location(view, work_item) / os.path.expanduser(inside))
+    return existing((workspace or location(view)) / os.path.expanduser(inside))
 
 
 def real(view: View, work_item: str | None = None) -> str:
@@ -89,5 +89,5 @@ def existing(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _resolved(agent: Agent, written: str) -> Path:
+def resolved(agent: Agent, written: str) -> Path:
     return agent.path / os.path.expanduser(written)

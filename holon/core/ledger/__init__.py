@@ -8,6 +8,7 @@ from msgspec import field
 from holon.core import entries as e
 from holon.core.jobs import Job
 from holon.core.ledger import (
+    approved,
     callbacks,
     checkpoints,
     commits,
@@ -60,6 +61,7 @@ class Ledger(Part):
     waits: list[e.AgentWaits] = []
     job_of: dict[str, Job] = {}
     tasks: dict[str, Task] = {}
+    approved_checks: list[str] = []
     shown_output: dict[str, e.OutputShown] = {}
     callbacks: dict[str, Callback] = {}
     known_files: dict[str, e.FileKnown] = {}
@@ -101,6 +103,7 @@ class Ledger(Part):
         control.fold(self.control, entry)
         messages.fold(self.pending, entry)
         waits.fold(self.waits, entry)
+        approved.fold(self.approved_checks, entry, self.tasks)
         tasks.fold(self.tasks, entry)
         tasks.fold_shown(self.shown_output, entry)
         callbacks.fold(self.callbacks, entry)
