@@ -24,7 +24,7 @@ def examine(view: View, name: str) -> list[Finding]:
 
     warnings = [finding("warning", text) for text in _doubts(agent, server)]
     try:
-        workspace = workspaces.directory(view, work_item="") if server.command else None
+        workspace = workspaces.directory(view, workspace=workspaces.location(view, "")) if server.command else None
         connection, offered = opening.open_server(agent, settings, server, workspace, time.sleep)
     except (HolonError, OSError) as error:
         remedy = f"see mcp.{name} in {tilde(config.lineage(agent)[-1].config)}"
