@@ -5,9 +5,12 @@ from functools import partial
 from holon.core import entries as e
 from holon.core.actors import Actor
 from holon.core.records import Values
+from holon.core.roles import ROLES
+from holon.core.text import one_line
 from holon.home.store import Change, Store
-from holon.work import approvals, checkpoints, messages, tasks
+from holon.work import approvals, checkpoints, messages, tasks, timers, waits
 from holon.work.changes import changing, once
+from holon.work.waits import polling
 
 
 def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: str = "", key: str | None = None) -> str:
@@ -31,7 +34,17 @@ def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: st
 
 def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     text = f"I denied task {spec.id}, so its command has not run. Do not seek another way to the same end."
+    if ROLES[spec.role].repeats:
+        text += f" It was your check `{one_line(spec.command)}`, and what it served is cancelled."
     if reason.strip():
         text += f"\nMy reason: {reason.rstrip()}"
-    messages.post(change, "operator", text, source=spec.id, work_item=spec.work_item)
+    waiting = polling.owner_of(waits.all_waits(change), spec)
+    messages.post(
+        change, "operator", text, source=spec.id, work_item=spec.work_item, job=waiting.job if waiting else None
+    )
     tasks.stop(change, spec.id, report=False)
+    # A check would ask again at its next run.
+    if spec.role == "check" and spec.summary in change.timers.records:
+        timers.cancel(change, spec.summary)
+    elif waiting:
+        waiting.replace_with(change, None)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct, convert, field
 
 from holon.core.briefs import Account, CheckRun
+from holon.core.differences import Printed
 from holon.core.images import Enclosure, Image
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
@@ -390,6 +391,30 @@ class FiringEnded(Base, kw_only=True):
     again: bool = False  # the operator has been told of this failure
 
 
+class CheckPrinted(Base, kw_only=True):
+    """What the check of a timer that wakes on a change has printed, recorded whenever that differs."""
+
+    timer: str
+    check: str
+    printed: Printed
+
+
+class FilesNoted(Base, kw_only=True):
+    """The files under a timer's path that it has dealt with, by a stamp of each. A new pattern starts afresh."""
+
+    timer: str
+    pattern: str
+    stamps: dict[str, int] = {}
+    gone: list[str] = []
+
+
+class WaitTried(Base, kw_only=True):
+    """The command of a wait has not succeeded yet."""
+
+    key: str
+    detail: str
+
+
 class Problems(Base, kw_only=True):
     """What is wrong with the agent's files, recorded whenever that changes."""
 
@@ -558,7 +583,7 @@ _OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rej
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
-_OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded
+_OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
 _OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
 Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

@@ -1,7 +1,7 @@
 """WorkItems, and the rule that says which of them may run."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from holon.core.checks import Check, Setter, in_force, require_command
@@ -33,10 +33,21 @@ class Wait(Record, frozen=True, kw_only=True):
     reason: str = ""
     recheck_at: datetime | None = None
     callback: str = ""  # for an external wait that counts on one, and is over if the item has none left
+    until: str = ""  # for an external wait, a command that is tried until it succeeds
+    every: timedelta | None = None
+    since: datetime | None = None  # tells it from an earlier wait for the same command
+
+    def __post_init__(self) -> None:
+        if self.until and self.wake != "external":
+            raise InvalidError('until is for an outside event; give wake = "external" with it', "wait.until")
+        if "\0" in self.until or self.until.isspace():
+            raise InvalidError("until is not a command; give one, or leave it out", "wait.until")
 
     def __str__(self) -> str:
         what = {"task_result": "task", "operator_input": "an answer", "external": "an outside event"}
         subject = f"{what.get(self.wake, self.wake)} {self.resource}".strip()
+        if self.until:
+            subject = f"`{one_line(self.until)}` to succeed"
         return f"{subject}: {one_line(self.reason)}" if self.reason else subject
 
 

@@ -7,14 +7,14 @@ from typing import Literal
 from msgspec import Struct
 
 from holon.core import calendars
-from holon.core.checks import require_command
+from holon.core.checks import Setter, require_command
 from holon.core.errors import InvalidError
 from holon.core.records import Record, Values, build, to_values
 from holon.core.times import milliseconds
 
 TimerStatus = Literal["active", "completed", "cancelled"]
 
-_SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "timezone")
+_SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "path", "timezone")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
@@ -27,11 +27,15 @@ class Timer(Record, frozen=True, kw_only=True):
     every: timedelta | None = None
     cron: str = ""
     on_calendar: str = ""
+    path: str = ""
     timezone: str = ""
     until: datetime | None = None
     max_fires: int | None = None
     missed: Literal["once", "skip"] = "once"
     check: str = ""
+    wake_on: Literal["success", "change"] = "success"
+    workspace: str = ""  # for the check, and for a relative path
+    set_by: Setter = "operator"  # whose check and path they are
     model: str = ""
     context: Literal["shared", "fresh"] = "shared"
     status: TimerStatus = "active"
@@ -40,12 +44,12 @@ class Timer(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.purpose.strip():
             raise InvalidError("summary is missing; say what the timer is for", "summary")
-        starts = [key for key in ("at", "after", "cron", "on_calendar") if getattr(self, key)]
+        starts = [key for key in ("at", "after", "cron", "on_calendar", "path") if getattr(self, key)]
         if not (starts or self.every):
             raise InvalidError(
-                'the timer has no schedule; give it at, after, every, cron or on_calendar: every = "10m"'
+                'the timer has no schedule; give it at, after, every, cron, on_calendar or path: every = "10m"'
             )
-        if self.every and (self.cron or self.on_calendar):  # it may follow at or after, but not a calendar
+        if self.every and (self.cron or self.on_calendar or self.path):  # it may follow at or after, but not a calendar
             starts.append("every")
         if len(starts) > 1:
             raise InvalidError(f"{starts[0]} and {starts[1]} are two schedules; keep one", starts[1])
@@ -53,6 +57,10 @@ class Timer(Record, frozen=True, kw_only=True):
             raise InvalidError("max_fires is below 1, so the timer can never fire; raise it", "max_fires")
         if "\0" in self.check or self.check.isspace():
             raise InvalidError("check is not a command; give one, or remove the key", "check")
+        if self.wake_on == "change" and not self.check:
+            raise InvalidError("wake_on = change compares what a check prints; give a check too", "wake_on")
+        if not self.path.isprintable() or self.path.isspace():
+            raise InvalidError('path is not a pattern of files; write it on one line, like "~/drop/*.pdf"', "path")
         require_command(self.verify)
         if self.verify and not self.objective:
             raise InvalidError("verify is for the WorkItem that a firing creates; give an objective too", "verify")
@@ -74,7 +82,7 @@ class Timer(Record, frozen=True, kw_only=True):
 
     @property
     def recurs(self) -> bool:
-        return bool(self.every or self.cron or self.on_calendar)
+        return bool(self.every or self.cron or self.on_calendar or self.path)
 
     @property
     def schedule(self) -> str:
@@ -86,11 +94,19 @@ class Timer(Record, frozen=True, kw_only=True):
 
     def instants(self, since: datetime, after: datetime, zone: tzinfo) -> Iterator[datetime]:
         """The scheduled instants later than `after`, for a timer that was first seen at `since`."""
+        if self.path:
+            return
         zone = self.zone(zone)
         for instant in self._calendar(after, zone) if self.cron or self.on_calendar else self._grid(since, after, zone):
             if self.until and instant > _absolute(self.until, zone):
                 return
             yield instant
+
+    def watches(self, count: int, now: datetime, zone: tzinfo) -> bool:
+        """Whether a file can still fire it, after `count` firings."""
+        has_run_out = self.max_fires is not None and count >= self.max_fires
+        is_past = self.until is not None and now > _absolute(self.until, self.zone(zone))
+        return bool(self.path) and self.is_open and not (has_run_out or is_past)
 
     def _calendar(self, after: datetime, zone: tzinfo) -> Iterator[datetime]:
         if self.cron:

@@ -126,7 +126,6 @@ def _instructions(view: View, room: int) -> list[str]:
 
 def _other_work(view: View, room: int) -> list[str]:
     ledger = view.ledger
-    upcoming = {name: due for name in view.timers.records if (due := timers.next_firing(view, name))}
     lists = {
         "You are waiting for": [str(own.wait) for own in ledger.waits],
         "Other open WorkItems": [
@@ -135,10 +134,7 @@ def _other_work(view: View, room: int) -> list[str]:
             if name != ledger.current
         ],
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],
-        "Timers": [
-            f"{name} (next at {to_the_second(due)}): {view.timers.records[name].purpose}"
-            for name, due in upcoming.items()
-        ],
+        "Timers": [_timer_row(view, name) for name in view.timers.records if timers.will_fire(view, name)],
         "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],
     }
     lists = {title: rows for title, rows in lists.items() if rows}
@@ -149,3 +145,9 @@ def _other_work(view: View, room: int) -> list[str]:
         if len(rows) > most:
             lines.append(f"- and {len(rows) - most} more")
     return lines
+
+
+def _timer_row(view: View, name: str) -> str:
+    timer, due = view.timers.records[name], timers.next_firing(view, name)
+    when = f"next at {to_the_second(due)}" if due else f"for files in {timer.path}"
+    return f"{name} ({when}{', with a check' if timer.check else ''}): {timer.purpose}"

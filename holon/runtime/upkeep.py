@@ -20,6 +20,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     callbacks.expire(change)
     if not change.ledger.control.is_halted:  # what comes due meanwhile fires once, late, when the agent goes on
         firings.fire_due(change, awake_since)
+        firings.fire_for_files(change)
         waits.release_finished(change)
     if (found := problems.in_words(change)) != change.ledger.files.problems:
         change.record(Problems(problems=found))

@@ -16,11 +16,12 @@ from holon.runtime.run import Run
 from holon.runtime.signals import Interrupted, Signals
 from holon.system import clock, durable, locks
 from holon.views import status
-from holon.work import checkpoints, children, turns, verification, waking
+from holon.work import checkpoints, children, firings, turns, verification, waking
 from holon.work.changes import changing
 from holon.work.waking import files, note
 from holon.work.waking.agenda import agenda_of, can_take_turn
 from holon.work.waking.note import Agenda, Note
+from holon.work.watched_files import SETTLING
 
 WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))
 # Most checks end at once, and what follows is then part of this wake. A slower one rings the bell, and holds no runner.
@@ -113,6 +114,11 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     retry_at = view.ledger.turn.retry_at if view.ledger.turn else None
     if retry_at and retry_at - view.now <= WORTH_STAYING_FOR:
         return min((retry_at - view.now).total_seconds(), LONGEST_NAP)
+    look_at = None if view.ledger.control.is_halted else firings.next_look_at_files(view)
+    if (
+        look_at and look_at - view.now <= SETTLING and time_awake < 2 * SETTLING
+    ):  # so that one tick sees a new file through
+        return LONGEST_NAP
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
     if has_quick_check or verification.has_head_start(view):

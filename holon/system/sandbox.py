@@ -75,6 +75,9 @@ class Sandbox:
         if done.returncode:
             raise HolonError(f"its sandbox cannot start ({done.stderr.strip()}); allow bwrap to make user namespaces")
 
+    def shows(self, real: Path) -> bool:
+        return self._rule_for(real) != "hide"
+
     def admit(self, real: Path, *, writing: bool) -> None:
         if self._rule_for(real) not in (("write",) if writing else ("read", "write")):
             remedy = "write in the workspace or your memory" if writing else "ask the operator for it"

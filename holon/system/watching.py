@@ -22,7 +22,7 @@ class Watcher:
         self.polling = sys.platform != "linux"
         self.descriptors: list[int] = []
         self._warn = warn
-        self._owners: dict[int, str] = {}
+        self._owners: dict[int, set[str]] = {}
         if not self.polling:
             from watchdog.observers.inotify_c import InotifyFD
 
@@ -34,12 +34,12 @@ class Watcher:
 
     def read(self) -> set[str]:
         """The owners of the folders that have changed; ANY_OWNER if it could be any."""
-        concerned = set()
+        concerned: set[str] = set()
         for event in self._inotify.read_events():
             if event.is_ignored:
                 self._owners.pop(event.wd, None)
             elif not event.name.startswith(b"."):
-                concerned.add(self._owners.get(event.wd, ANY_OWNER))  # an overflow belongs to no watch
+                concerned |= self._owners.get(event.wd, {ANY_OWNER})  # an overflow belongs to no watch
         return concerned
 
     def watch(self, folder: Path, owner: str) -> None:
@@ -52,7 +52,7 @@ class Watcher:
         changes = In.IN_CREATE | In.IN_DELETE | In.IN_MOVE | In.IN_CLOSE_WRITE | In.IN_ATTRIB
         watch = inotify_add_watch(self.descriptors[0], os.fsencode(folder), changes)
         if watch >= 0:
-            self._owners[watch] = owner
+            self._owners.setdefault(watch, set()).add(owner)
         elif ctypes.get_errno() in (errno.ENOSPC, errno.ENOMEM):
             self._fall_back("inotify watch limit reached")
 

@@ -8,7 +8,7 @@ from holon.views.base import fields_as_json
 from holon.views.items import all_items, one_item
 from holon.work import checkpoints, items, workspaces
 
-ItemId = Annotated[str | None, "default: the current item"]
+ItemId = Annotated[str | None, "default: current"]
 
 
 class CreateWorkItem(Tool, frozen=True, kw_only=True):
@@ -45,7 +45,7 @@ class CreateWorkItem(Tool, frozen=True, kw_only=True):
 
 
 class UpdateWorkItem(Tool, frozen=True, kw_only=True):
-    """Change the fields that you give. Keep the plan and the todo list true: they are your memory of the work."""
+    """Change the fields that you give. The plan and the todo list are your memory of the work."""
 
     blank_clears = ("verify", "priority", "depends_on", "blocked_by", "clear_wait")
 

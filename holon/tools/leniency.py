@@ -28,7 +28,7 @@ _SYNONYMS = {
     "failure": ("failed",),
 }
 _COMMENTS = ("description", "explanation", "justification")  # on the call itself, for whoever watches
-_NO_LIMIT_IF_ZERO = ("timeout_ms", "duration_ms", "interval_ms", "recheck_after_ms", "expires_after_ms")
+_NO_LIMIT_IF_ZERO = ("timeout_ms", "duration_ms", "interval_ms", "every_ms", "recheck_after_ms", "expires_after_ms")
 
 _schema_of = cache(schema_of)
 

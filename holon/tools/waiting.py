@@ -1,4 +1,8 @@
+from collections.abc import Iterator
+from datetime import timedelta
 from typing import Annotated, Literal
+
+from msgspec.structs import replace
 
 from holon.core.entries import Yielded
 from holon.core.errors import InvalidError
@@ -7,21 +11,26 @@ from holon.core.records import Values
 from holon.core.timers import Timer
 from holon.core.times import milliseconds, parse_instant
 from holon.home.store import Change
+from holon.tools import file_access
 from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
 from holon.views.base import fields_as_json
 from holon.views.timers import active_timers, one_timer
-from holon.work import timers, waits
+from holon.work import checks, timers, waits, workspaces
+
+SHORTEST_INTERVAL = timedelta(milliseconds=100)
 
 
 class WaitFor(Tool, frozen=True, kw_only=True):
-    """Sleep at no cost until something happens; never poll. Ends the turn, unless it has happened already."""
+    """Sleep until something happens. Ends the turn, unless it has happened already."""
 
     wake: Wake
     reason: Annotated[str, "why; for operator_input, the whole question"]
-    resource: Annotated[str, "the task_id or timer_id; for external, a label"] = ""
+    resource: Annotated[str, "the task_id or timer_id"] = ""
+    until: Annotated[str, "for external: a command that Holon retries, at no cost, until it exits 0"] = ""
+    every_ms: Annotated[int | None, "default 60000"] = None
     recheck_after_ms: Annotated[int | None, "wake after this long anyway"] = None
-    delivery: Annotated[Literal["final", "silent"], "silent: do not notify the operator of this turn's text"] = "final"
+    delivery: Annotated[Literal["final", "silent"], "silent: the operator is not sent your text"] = "final"
     work_item_id: ItemId = None
 
     def change(self, change: Change) -> Values:
@@ -31,7 +40,11 @@ class WaitFor(Tool, frozen=True, kw_only=True):
             resource=self.resource,
             reason=self.reason,
             recheck_at=change.now + recheck if recheck else None,
+            until=self.until,
+            every=max(every, SHORTEST_INTERVAL) if (every := milliseconds(self.every_ms, "every_ms")) else None,
         )
+        if self.until:
+            checks.needs_approval(change, self.until)
         result = waits.begin(change, wait, self.work_item_id)
         if result["status"] == "waiting":
             change.record(Yielded(silent=self.delivery == "silent"))
@@ -39,30 +52,53 @@ class WaitFor(Tool, frozen=True, kw_only=True):
 
 
 class CreateTimer(Tool, frozen=True, kw_only=True):
-    """Get a message later, once or repeatedly; it ends with the current item. To sleep till then, call WaitFor."""
+    """Get a message later, repeatedly, or when something changes. It ends with the current item unless standing."""
 
     summary: Annotated[str, "what to do when it fires"]
     duration_ms: Annotated[int | None, "until the first firing"] = None
     interval_ms: int | None = None
-    at: Annotated[str, "instead: once, at a local time such as 2027-03-04 15:00"] = ""
-    cron: Annotated[str, "instead: five fields, local time"] = ""
-    timezone: Annotated[str, "for at or cron, such as Europe/Berlin"] = ""
-    standing: Annotated[bool, "outlive the item"] = False
+    at: Annotated[str, "or once: a local time, 2027-03-04 15:00"] = ""
+    cron: str = ""
+    timezone: str = ""
+    path: Annotated[str, "or for new and changed files: a glob"] = ""
+    check: Annotated[str, "a command, run at no cost; you are woken only if it exits 0"] = ""
+    wake_on: Annotated[Literal["success", "change"], "change: only if its output differs"] = "success"
+    context: Annotated[Literal["shared", "fresh"], "fresh: no history"] = "shared"
+    standing: bool = False
 
     def change(self, change: Change) -> Values:
-        if self.duration_ms is None and self.interval_ms is None and not (self.at or self.cron):
-            raise InvalidError("the timer has no schedule; give duration_ms, interval_ms, at or cron")
+        if self.duration_ms is None and self.interval_ms is None and not (self.at or self.cron or self.path):
+            raise InvalidError("the timer has no schedule; give duration_ms, interval_ms, at, cron or path")
+        work_item = "" if self.standing else change.ledger.current
         timer = Timer(
             summary=self.summary,
             after=milliseconds(self.duration_ms, "duration_ms"),
             every=milliseconds(self.interval_ms, "interval_ms"),
             at=parse_instant(self.at) if self.at else None,
             cron=self.cron,
+            path=self.path,
             timezone=self.timezone,
-            work_item="" if self.standing else change.ledger.current,
+            check=self.check,
+            wake_on=self.wake_on,
+            context=self.context,
+            work_item=work_item,
         )
+        if self.check or self.path:
+            timer = replace(timer, set_by="agent", workspace="" if work_item else str(workspaces.project(change)))
+        remarks = list(self._remarks(change))
         name = timers.create(change, timer)
-        return {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}
+        result = {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}
+        return result | {"remark": "; ".join(remarks)} if remarks else result
+
+    def _remarks(self, change: Change) -> Iterator[str]:
+        """Raises if the agent may not run the check, or see the files."""
+        if self.check and checks.needs_approval(change, self.check):
+            yield checks.WILL_ASK
+        if self.wake_on == "change":
+            yield "the first firing only notes the output"
+        if self.path:
+            file_access.permitted(change, self.path, writing=False)
+            yield "files that are there already do not fire it"
 
 
 class ListTimers(Tool, frozen=True, kw_only=True):

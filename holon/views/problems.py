@@ -10,7 +10,7 @@ from holon.home import config, documents, skills
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
-from holon.work import timers, workspaces
+from holon.work import timers, watched_files, workspaces
 
 
 def of_agent(view: View) -> list[Problem]:
@@ -85,7 +85,9 @@ def _of_timers(view: View) -> Iterator[Problem]:
     for name, timer in view.timers.records.items():
         if timer.is_open and (trouble := timers.model_trouble(view, timer)):
             yield documents.problem_at(view.timers.path(name), "model", trouble)
-        if timer.is_open and not timers.firings_of(view, name).passed and timers.next_firing(view, name) is None:
+        if timer.path and (trouble := watched_files.trouble_with(view, name)):
+            yield documents.problem_at(view.timers.path(name), "path", trouble)
+        if timer.is_open and not timers.firings_of(view, name).passed and not timers.will_fire(view, name):
             message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
             yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)
 

@@ -21,6 +21,7 @@ from holon.views.items import ItemInfo, all_items
 from holon.views.tasks import TaskInfo, one_task, unfinished_ids
 from holon.views.timers import TimerInfo, active_timers
 from holon.work import callbacks, timers, turns, waits, waking, worktrees
+from holon.work.waits import polling
 from holon.work.waking.agenda import agenda_of
 from holon.work.waking.files import edited_after_their_briefs
 from holon.work.waking.note import Agenda
@@ -107,15 +108,18 @@ def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentSta
 
 def _awaited(view: View) -> str | None:
     if asleep := waits.all_waits(view):
-        return f"waiting for {asleep[0].wait}"
+        tried = polling.last_try(view, asleep[0])
+        return f"waiting for {asleep[0].wait}" + (f" (the last try {tried})" if tried else "")
     if checks := [name for name, claim in view.ledger.proofs.claims.items() if claim.task]:
         return f"until the check of {checks[0]} ends"
     if running := unfinished_ids(view):
         return f"until task {running[0]} ends"
     records = view.timers.records
     coming = [(at, timer.purpose) for name, timer in records.items() if (at := timers.next_firing(view, name))]
+    if watching := [timer.path for name, timer in records.items() if not coming and timers.is_watching(view, name)]:
+        return f"until a file changes: {watching[0]}"
     return f"until its timer: {min(coming)[1]}" if coming else None
 
 
 def _without_tokens(wait: Wait) -> Wait:
-    return replace(wait, resource=hidden(wait.resource), reason=hidden(wait.reason))
+    return replace(wait, resource=hidden(wait.resource), reason=hidden(wait.reason), until=hidden(wait.until))

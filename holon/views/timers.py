@@ -42,7 +42,7 @@ def one_timer(view: View, name: str) -> TimerInfo:
         id=name,
         file=timer,
         summary=timer.purpose,
-        status="completed" if timer.is_open and due is None else timer.status,
+        status="completed" if timer.is_open and not timers.will_fire(view, name) else timer.status,
         schedule=timer.schedule,
         next_fire_at=due,
         last_fired_at=firings.last_fired_at,
@@ -56,8 +56,8 @@ def _last_outcome(view: View, name: str) -> tuple[LastOutcome | None, str]:
     parked, last = view.ledger.control.parked, view.ledger.timers.last_outcome.get(name)
     if any((message.origin, message.source) == ("timer", name) for message in messages.unfinished(view)):
         return ("failed", parked.reason) if parked else ("pending", "")
-    if timers.running_check(view, name):
-        return "pending", "its check is running"
+    if check := timers.running_check(view, name):
+        return "pending", "its check awaits approval" if view.ledger.tasks[check].is_held else "its check is running"
     made = view.ledger.timers.last_item.get(name, "")
     if last and last.outcome == "reported" and (item := view.items.get(made)):
         outcomes: dict[str, LastOutcome] = {"open": "pending", "completed": "reported"}

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from holon.core import differences
 from holon.core import entries as e
 from holon.core.errors import HolonError
 from holon.core.items import WorkItem
@@ -10,12 +11,13 @@ from holon.core.names import new_id
 from holon.core.text import one_line, with_detail
 from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
-from holon.home.store import Change
-from holon.tasks import environment
-from holon.work import items, messages, tasks, timers, workspaces
+from holon.home.store import Change, View
+from holon.system import durable
+from holon.tasks.control import TaskState
+from holon.work import checks, items, messages, tasks, timers, watched_files
 
 LATE = timedelta(seconds=90)  # more than cron's minute
-CHECK_TIMEOUT_MS = 300_000
+MOST_NAMES = 100  # of files, in a message
 
 
 def fire_due(change: Change, awake_since: datetime) -> None:
@@ -36,6 +38,35 @@ def fire_due(change: Change, awake_since: datetime) -> None:
             change.update(change.timers, name, status="completed")
 
 
+def fire_for_files(change: Change) -> None:
+    """The files are noted in the same change as the firing, so that a crash neither loses nor repeats one."""
+    for name, pattern in watched_files.patterns_of(change).items():
+        watched_files.take_stock(change, name, pattern)
+        if not _is_occupied(change, name) and (stamps := watched_files.arrivals(change, name, pattern).stamps):
+            change.record(e.TimerFired(key=firings_key(name, change.timers.records[name])))
+            change.record(e.FilesNoted(timer=name, pattern=pattern, stamps=stamps))
+            _begin(change, name, files="".join(f"{file}\n" for file in stamps))
+            if not timers.will_fire(change, name):
+                change.update(change.timers, name, status="completed")
+
+
+def next_look_at_files(view: View) -> datetime | None:
+    times = []
+    for name, pattern in watched_files.patterns_of(view).items():
+        if not _is_occupied(view, name):
+            stamps, look_at = watched_files.arrivals(view, name, pattern)
+            times.append(view.now if stamps else look_at)
+    return min(filter(None, times), default=None)
+
+
+def _is_occupied(view: View, name: str) -> bool:
+    """Whether it cannot fire now. Its files wait until it can."""
+    has_open_item = view.ledger.timers.last_item.get(name) in view.ledger.open_items
+    if has_open_item or timers.model_trouble(view, view.timers.records[name]):
+        return True
+    return bool(messages.undelivered(view, "timer", name) or timers.running_check(view, name))
+
+
 def fire_by_hand(change: Change, wanted: str) -> str:
     """An extra firing, which leaves the schedule as it is."""
     change.actor.require_operator("fire a timer")
@@ -46,58 +77,79 @@ def fire_by_hand(change: Change, wanted: str) -> str:
     if firings_key(name, timer) not in change.ledger.timers.firings:
         timers.arm(change, name)
     change.record(e.TimerFired(key=firings_key(name, timer), by_hand=True))
-    _begin(change, name, "")
+    _begin(change, name)
     return name
 
 
-def _begin(change: Change, name: str, remark: str) -> None:
+def _begin(change: Change, name: str, remark: str = "", files: str = "") -> None:
+    """`files` holds a name on each line."""
     timer = change.timers.records[name]
     if messages.undelivered(change, "timer", name) or timers.running_check(change, name):
         return  # firings that pile up become one
-    if timer.check:
-        _start_check(change, name, timer)
-    else:
-        _wake(change, name, timer, remark)
-
-
-def _start_check(change: Change, name: str, timer: Timer) -> None:
-    argv, workspace = tasks.in_a_shell(timer.check), workspaces.of_agent(change)
-    try:
-        if sandbox := workspaces.sandbox(change, workspace):
-            argv = sandbox.command(argv, change.agent.path)
-        environment.for_task(change.agent, change.settings.agent)
-    except HolonError as error:
-        _fail(change, name, f"its check cannot start: {error}")
+    if not timer.check:
+        _wake(change, name, timer, remark + _listed(change, files))
         return
-    spec = e.TaskStarted(
-        id=new_id("check"),
-        role="check",
-        summary=name,
-        argv=argv,
-        workdir=str(change.agent.path),
-        output_bytes=change.settings.limit("task_output_bytes"),
-        timeout_ms=CHECK_TIMEOUT_MS,
-        env={"HOLON_WORKSPACE": str(workspace)},
-    )
-    tasks.start(change, spec)
+    try:
+        checks.start(change, timers.check_of(change, name), stdin=files or None)
+    except HolonError as error:
+        _fail_to_check(change, name, f"its check cannot start: {error}", files)
 
 
 def conclude_checks(change: Change) -> None:
-    for spec, state in tasks.collect_ended(change, "check"):
-        name, printed = spec.summary, tasks.printed_by(change, spec.id)
-        timer = change.timers.records.get(name)
-        if timer is None:
+    """A timer that cannot be read may be in the middle of a save, and its result waits."""
+    for spec, state in tasks.collect_ended(change, "check", but_for=change.timers.unreadable):
+        name, files = spec.summary, spec.stdin or ""
+        if name not in change.timers.records:
             continue
+        printed = tasks.printed_by(change, spec.id)
         if state.status == "interrupted":
-            _begin(change, name, "")
-        elif state.status == "completed":
-            printed = tasks.printed_by_check(change, spec.id)
-            _wake(change, name, timer, f"\nIts check printed:\n{printed}" if printed else "")
-        elif state.exit_status == 1 and not printed.startswith("bwrap: "):  # as it exits when it cannot start
-            change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
+            _begin(change, name, files=files)
+        elif state.status == "completed" or checks.says_no(state, printed):
+            _judge(change, spec, state)
         else:
             last_line = (printed.strip().splitlines() or [""])[-1]
-            _fail(change, name, with_detail(f"its check {state}", one_line(last_line)))
+            _fail_to_check(change, name, with_detail(f"its check {state}", one_line(last_line)), files)
+
+
+def _judge(change: Change, spec: e.TaskStarted, state: TaskState) -> None:
+    name, timer = spec.summary, change.timers.records[spec.summary]
+    if timer.wake_on == "change":
+        _compare(change, spec, timer)
+    elif state.status == "completed":
+        printed = tasks.printed_by_check(change, spec.id)
+        remark = f"\nIts check printed:\n{printed}" if printed else ""
+        _wake(change, name, timer, _listed(change, spec.stdin or "") + remark)
+    else:
+        change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
+
+
+def _compare(change: Change, spec: e.TaskStarted, timer: Timer) -> None:
+    name, printed = spec.summary, differences.printed(tasks.all_printed_by(change, spec.id))
+    noted = e.CheckPrinted(timer=name, check=spec.command, printed=printed)
+    last = change.ledger.timers.printed.get(name)
+    if last is None or last.check != noted.check:
+        change.record(noted)
+        change.record(e.FiringEnded(timer=name, outcome="skipped", detail="its check's first output is noted"))
+    elif last.printed.digest == printed.digest:
+        change.record(e.FiringEnded(timer=name, outcome="skipped", detail="its check's output is unchanged"))
+    elif _wake(
+        change, name, timer, f"{_listed(change, spec.stdin or '')}\n{differences.between(last.printed, printed)}"
+    ):
+        change.record(noted)  # only now, or a change that the agent was not told of would be lost
+
+
+def _listed(change: Change, files: str) -> str:
+    names = files.splitlines()
+    if len(names) > MOST_NAMES:
+        durable.write(whole := change.agent.attachments / f"{new_id('files')}.txt", files.encode())
+        names[MOST_NAMES:] = [f"and {len(names) - MOST_NAMES} more; all are listed in {whole}"]
+    return "\n".join(["\nThese files are new or have changed:", *names]) if names else ""
+
+
+def _fail_to_check(change: Change, name: str, detail: str, files: str) -> None:
+    _fail(change, name, detail)
+    if files:  # which no later firing would name
+        _wake(change, name, change.timers.records[name], f"{_listed(change, files)}\nThey are unchecked, as {detail}")
 
 
 def _fail(change: Change, name: str, detail: str) -> None:
@@ -106,10 +158,11 @@ def _fail(change: Change, name: str, detail: str) -> None:
     change.record(e.FiringEnded(timer=name, outcome="failed", detail=detail, again=is_repeat))
 
 
-def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
+def _wake(change: Change, name: str, timer: Timer, remark: str) -> bool:
+    """Whether the agent is told."""
     if trouble := timers.model_trouble(change, timer):
         _fail(change, name, trouble)
-        return
+        return False
     is_apart = timer.model or timer.context == "fresh"
     job = Job(new_id("job"), timer=name, model=timer.model, fresh=timer.context == "fresh") if is_apart else None
     work_item = timer.work_item
@@ -117,7 +170,8 @@ def _wake(change: Change, name: str, timer: Timer, remark: str) -> None:
         earlier = change.ledger.timers.last_item.get(name, "")
         if earlier in change.ledger.open_items:
             change.record(e.FiringEnded(timer=name, outcome="skipped", detail=f"{earlier} is still open"))
-            return
+            return False
         work_item = items.create(change, WorkItem(objective=timer.objective, verify=timer.verify))
         change.record(e.TimerGaveWork(timer=name, work_item=work_item, job=job))
     messages.post(change, "timer", timer.purpose + remark, source=name, work_item=work_item, job=job)
+    return True

@@ -56,8 +56,8 @@ def unfinished(view: View) -> list[Message]:
     return [*view.ledger.pending, *(view.ledger.turn.given.messages if view.ledger.turn else ())]
 
 
-def undelivered(change: Change, origin: Origin, source: str) -> list[str]:
-    return [message.id for message in change.ledger.pending if (message.origin, message.source) == (origin, source)]
+def undelivered(view: View, origin: Origin, source: str) -> list[str]:
+    return [message.id for message in view.ledger.pending if (message.origin, message.source) == (origin, source)]
 
 
 def withdraw(change: Change, origin: Origin, source: str) -> None:

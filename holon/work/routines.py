@@ -24,6 +24,7 @@ def of_open_turn(view: View) -> str:
 def _routine_of(view: View, message: Message) -> str:
     if message.origin == "timer" and (timer := view.timers.records.get(message.source)) and timer.recurs:
         return f"timer {message.source}"
-    if (message.origin, message.source) == ("runtime", RECHECK) or (message.origin == "timer" and message.work_item):
+    is_recheck = message.origin in ("runtime", "task") and message.source == RECHECK
+    if is_recheck or (message.origin == "timer" and message.work_item):
         return f"wait of {message.work_item or view.agent.name}"
     return ""

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -175,10 +175,13 @@ def collect(change: Change, name: str) -> TaskState:
     return state
 
 
-def collect_ended(change: Change, role: RoleName) -> Iterator[tuple[e.TaskStarted, TaskState]]:
+def collect_ended(
+    change: Change, role: RoleName, but_for: Collection[str] = ()
+) -> Iterator[tuple[e.TaskStarted, TaskState]]:
     """The hooks or the checks that have ended by themselves. Their folders go after this change."""
     for name, task in change.ledger.tasks_in_role(role).items():
-        if not task.is_stopping and not (state := collect(change, name)).is_running:
+        is_wanted = not (task.is_stopping or task.spec.summary in but_for)
+        if is_wanted and not (state := collect(change, name)).is_running:
             change.afterwards.append(Keeper(change.agent, name).discard)
             yield task.spec, state
 
@@ -196,10 +199,15 @@ def printed_by(view: View, name: str) -> str:
     return output.excerpt(view.agent.tasks / name, EXCERPT_BYTES, view.provider_keys)
 
 
+def all_printed_by(view: View, name: str) -> str:
+    folder = view.agent.tasks / name
+    return output.rendered(folder, 0, output.size(folder), view.provider_keys)
+
+
 def printed_by_check(change: Change, name: str) -> str:
-    """The same for a timer's check, whose folder is about to go. Long output is therefore kept as an attachment."""
+    """For a message about a check, whose folder is about to go. Long output is therefore kept as an attachment."""
     folder, kept = change.agent.tasks / name, change.agent.attachments / f"{name}.txt"
-    whole = output.rendered(folder, 0, output.size(folder), change.provider_keys)
+    whole = all_printed_by(change, name)
     if len(whole.encode()) <= EXCERPT_BYTES:
         return whole
     durable.write(kept, whole.encode())

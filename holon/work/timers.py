@@ -12,22 +12,22 @@ from holon.core.timers import Firings, Timer, firings_key, upcoming
 from holon.core.times import to_the_second
 from holon.home.store import Change, View
 from holon.system import clock
-from holon.work import messages, tasks
+from holon.work import checks, messages, tasks
 
 CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeats nothing, a larger one starts afresh
 
 
 def create(change: Change, timer: Timer) -> str:
-    if timer.objective or timer.check or timer.model:
+    if timer.objective or timer.model or ((timer.check or timer.path) and timer.set_by == "operator"):
         change.actor.require_operator("give a timer an objective, a check or a model")
     if trouble := model_trouble(change, timer):
         raise InvalidError(trouble)
     if timer.work_item:
         timer = replace(timer, work_item=change.items.find_open(timer.work_item))
     first = next(upcoming(timer, Firings(change.now, change.now), zone_for(timer)), None)
-    if first is None:
+    if first is None and not timer.watches(0, change.now, zone_for(timer)):
         raise InvalidError("the timer can never fire: its schedule, or its until, lies in the past; give a later one")
-    if first < change.now:
+    if first and first < change.now:
         raise InvalidError(f"at: {to_the_second(first)} has passed; give a time in the future")
     name = change.create(change.timers, timer.purpose, timer, spell_out=("status",))
     arm(change, name)
@@ -56,14 +56,13 @@ def drop_firings(change: Change, name: str) -> None:
 
 
 def running_check(view: View, name: str) -> str | None:
-    checks = (task.spec for task in view.ledger.tasks_in_role("check").values() if not task.is_stopping)
-    return next((spec.id for spec in checks if spec.summary == name), None)
+    return checks.running(view, "check", name)
 
 
 def of_item(view: View, work_item: str) -> dict[str, Timer]:
     """Those that would still fire, and that end with the item."""
     own = {name: timer for name, timer in view.timers.records.items() if timer.work_item == work_item}
-    return {name: timer for name, timer in own.items() if next_firing(view, name)}
+    return {name: timer for name, timer in own.items() if will_fire(view, name)}
 
 
 def has_fired(view: View, name: str) -> bool:
@@ -85,6 +84,21 @@ def arm_new(change: Change) -> None:
 def firings_of(view: View, name: str) -> Firings:
     """For a file that no wake has seen yet, as if one saw it now."""
     return view.ledger.timers.firings.get(firings_key(name, view.timers.records[name])) or Firings(view.now, view.now)
+
+
+def will_fire(view: View, name: str) -> bool:
+    return is_watching(view, name) or next_firing(view, name) is not None
+
+
+def is_watching(view: View, name: str) -> bool:
+    timer = view.timers.records[name]
+    return bool(timer.path) and timer.watches(firings_of(view, name).count, view.now, zone_for(timer))
+
+
+def check_of(view: View, name: str) -> checks.Standing:
+    timer = view.timers.records[name]
+    work_item = "" if timer.set_by == "operator" else timer.work_item
+    return checks.Standing("check", name, timer.check, timer.set_by, work_item, timer.workspace)
 
 
 def next_firing(view: View, name: str) -> datetime | None:

@@ -145,7 +145,9 @@ def _drop_endless_waits(change: Change, before: int) -> None:
     """The agent's own wait for an outside event may have nothing that can end it, but the operator's next word."""
     for waiting in list(change.ledger.waits):
         wait = waiting.wait
-        is_endless = wait and wait.wake == "external" and not (wait.recheck_at or callbacks.active(change, ""))
+        is_endless = (
+            wait and wait.wake == "external" and not (wait.recheck_at or wait.until or callbacks.active(change, ""))
+        )
         if is_endless and waiting.seq < before:
             change.record(e.AgentWaits(job=waiting.job, dropped=True))
 

@@ -1,3 +1,4 @@
+import os
 from itertools import islice
 from typing import Any
 
@@ -6,10 +7,12 @@ import click
 from holon.actions import timers
 from holon.cli import context, hints, options, output
 from holon.core.names import idempotency_key
+from holon.core.text import verbatim
 from holon.core.timers import timer_from
 from holon.core.times import format_instant, parse_instant
 from holon.views.timers import TimerInfo, all_timers
 from holon.work.timers import instants
+from holon.work.waits import all_waits
 
 
 @click.group(cls=options.Group)
@@ -26,11 +29,16 @@ def timer() -> None:
 @click.option("--at", metavar="TIME", help='First firing, such as "2027-03-04 09:00".')
 @click.option("--cron", metavar="EXPRESSION", help='Such as "0 9 * * 1-5".')
 @click.option("--on-calendar", metavar="EXPRESSION", help='In systemd\'s form, such as "Mon..Fri 09:00".')
+@click.option("--path", metavar="PATTERN", help='Fire for new or changed files instead, such as "~/drop/*.pdf".')
 @click.option("--timezone", metavar="ZONE", help="Default: the machine's.")
 @click.option("--until", metavar="TIME", help="No firing after this.")
 @click.option("--max-fires", type=int, metavar="N")
 @click.option("--missed", metavar="once|skip", help="What to do about firings missed while down. Default: once.")
 @click.option("--check", metavar="COMMAND", help="Wake the agent only if this exits 0.")
+@click.option(
+    "--wake-on", metavar="success|change", help="change: only when the check's output differs from last time."
+)
+@click.option("--workspace", metavar="DIR", help="Where the check runs. Default: the agent's directory.")
 @click.option("--objective", type=options.text, metavar="TEXT", help="Each firing creates this WorkItem.")
 @options.verify_option
 @click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
@@ -42,6 +50,9 @@ def timer() -> None:
 @options.key_option
 def create(key: str | None, **values: Any) -> None:
     """Add a timer, and print its id."""
+    for place in ("path", "workspace"):  # in the file, they would be relative to the agent's directory
+        if (written := values[place]) and not written.startswith(("/", "~")):
+            values[place] = os.path.join(os.getcwd(), written)
     record = timer_from(values)
     store = context.the_store()
     name, made = timers.create(context.the_actor(), store, record, idempotency_key("timer", key))
@@ -63,10 +74,17 @@ def list_timers() -> None:
         "summary": lambda timer: timer.summary,
     }
     listed = all_timers(view)
+    if any(timer.file.check and timer.file.set_by != "operator" for timer in listed):
+        columns["the agent's check"] = lambda timer: timer.file.check if timer.file.set_by != "operator" else ""
     output.table(listed, columns, f"{view.agent.name} has no timers.")
     for report in listed:
         if report.last_outcome == "failed" and not context.wants_json():
             output.note(f"{report.id} failed: {report.last_detail}")
+    for waiting in all_waits(view):
+        if waiting.wait.until and not context.wants_json():
+            output.note(
+                f"{waiting.work_item or view.agent.name} waits until this succeeds: {verbatim(waiting.wait.until)}"
+            )
     for problem in view.timers.problems:
         output.note(str(problem))
 

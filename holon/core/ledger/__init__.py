@@ -59,6 +59,7 @@ class Ledger(Part):
     pending: list[e.Message] = []
     histories: dict[str, list[e.History]] = {}  # the agent's under "", and each fresh job's under its id
     waits: list[e.AgentWaits] = []
+    tries: dict[str, e.WaitTried] = {}
     job_of: dict[str, Job] = {}
     tasks: dict[str, Task] = {}
     approved_checks: list[str] = []
@@ -103,6 +104,7 @@ class Ledger(Part):
         control.fold(self.control, entry)
         messages.fold(self.pending, entry)
         waits.fold(self.waits, entry)
+        waits.fold_tries(self.tries, entry)
         approved.fold(self.approved_checks, entry, self.tasks)
         tasks.fold(self.tasks, entry)
         tasks.fold_shown(self.shown_output, entry)

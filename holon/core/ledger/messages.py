@@ -13,3 +13,7 @@ def fold(pending: list[e.Message], entry: e.Entry) -> None:
             pending[:] = [message for message in pending if message.id not in gone]
         case e.Renamed(kind="work_item"):
             rename_owner(pending, entry)
+        case e.Renamed(kind="timer"):
+            for message in pending:
+                if (message.origin, message.source) == ("timer", entry.old):
+                    message.source = entry.new

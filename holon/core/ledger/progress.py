@@ -82,7 +82,8 @@ def _add_failure(progress: Progress, command: object, output: str) -> None:
 
 
 def _add_message(progress: Progress, message: e.Message) -> None:
-    if message.origin == "agent" or (message.origin == "task" and message.source in progress.own_making):
+    is_own_task = message.source in progress.own_making or message.source.startswith(("until-", "recheck"))
+    if message.origin == "agent" or (message.origin == "task" and is_own_task):
         _add(progress, novelty.mark(novelty.without_noise(message.text.replace(message.source, ""))))
     elif message.origin != "runtime" and message.source not in progress.own_making:
         _start_afresh(progress)

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from holon.core import entries as e
 from holon.core.ledger.parts import Part, remember, rename_owner
 from holon.core.roles import ROLES, Role
@@ -40,6 +42,10 @@ def fold(tasks: dict[str, Task], entry: e.Entry) -> None:
             tasks.pop(entry.id, None)
         case e.Renamed(kind="work_item"):
             rename_owner((task.spec for task in tasks.values()), entry)
+        case e.Renamed(kind="timer"):
+            for task in tasks.values():
+                if (task.spec.role, task.spec.summary) == ("check", entry.old):
+                    task.spec = replace(task.spec, summary=entry.new)
 
 
 def fold_shown(shown: dict[str, e.OutputShown], entry: e.Entry) -> None:

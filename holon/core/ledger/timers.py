@@ -9,10 +9,17 @@ from holon.core.timers import Firings
 REMEMBERED_SCHEDULES = 2000  # of timers that have ended or gone
 
 
+class Noted(Part):
+    pattern: str
+    stamps: dict[str, int] = {}
+
+
 class Timers(Part):
     firings: dict[str, Firings] = {}  # by `firings_key`
     last_outcome: dict[str, e.FiringEnded] = {}
     last_item: dict[str, str] = {}  # for a timer with an objective, the WorkItem that it created last
+    printed: dict[str, e.CheckPrinted] = {}
+    files: dict[str, Noted] = {}
 
 
 def fold(timers: Timers, entry: e.Entry, active: Collection[str]) -> None:
@@ -28,13 +35,28 @@ def fold(timers: Timers, entry: e.Entry, active: Collection[str]) -> None:
             timers.last_item[entry.timer] = entry.work_item
         case e.FiringEnded():
             timers.last_outcome[entry.timer] = entry
+        case e.CheckPrinted():
+            timers.printed[entry.timer] = entry
+        case e.FilesNoted():
+            _note_files(timers, entry)
         case e.Renamed(kind="timer"):
+            rename_key(timers.printed, entry)
+            rename_key(timers.files, entry)
             rename_key(timers.last_outcome, entry)
             rename_key(timers.last_item, entry)
             for key in [key for key in timers.firings if _timer_of(key) == entry.old]:
                 timers.firings[entry.new + key.removeprefix(entry.old)] = timers.firings.pop(key)
         case e.Renamed(kind="work_item"):
             timers.last_item |= {timer: entry.new for timer, item in timers.last_item.items() if item == entry.old}
+
+
+def _note_files(timers: Timers, entry: e.FilesNoted) -> None:
+    noted = timers.files.get(entry.timer)
+    if noted is None or noted.pattern != entry.pattern:
+        noted = timers.files[entry.timer] = Noted(entry.pattern)
+    noted.stamps |= entry.stamps
+    for name in entry.gone:
+        noted.stamps.pop(name, None)
 
 
 def _count(firings: Firings, entry: e.TimerFired) -> None:
@@ -49,6 +71,8 @@ def _count(firings: Firings, entry: e.TimerFired) -> None:
 
 
 def _forget_old_schedules(timers: Timers, active: Collection[str]) -> None:
+    timers.printed = {name: printed for name, printed in timers.printed.items() if name in active}
+    timers.files = {name: noted for name, noted in timers.files.items() if name in active}
     ended = [key for key in timers.firings if _timer_of(key) not in active]
     for key in ended[:-REMEMBERED_SCHEDULES]:
         del timers.firings[key]

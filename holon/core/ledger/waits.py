@@ -3,6 +3,9 @@
 from msgspec.structs import replace
 
 from holon.core import entries as e
+from holon.core.ledger.parts import remember
+
+REMEMBERED_TRIES = 200
 
 
 def fold(waits: list[e.AgentWaits], entry: e.Entry) -> None:
@@ -15,3 +18,9 @@ def fold(waits: list[e.AgentWaits], entry: e.Entry) -> None:
             for own in waits:
                 if own.wait and own.wait.resource == entry.old:
                     own.wait = replace(own.wait, resource=entry.new)
+
+
+def fold_tries(tries: dict[str, e.WaitTried], entry: e.Entry) -> None:
+    if isinstance(entry, e.WaitTried):
+        tries.pop(entry.key, None)
+        remember(tries, entry.key, entry, REMEMBERED_TRIES)

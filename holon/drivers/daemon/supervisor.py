@@ -19,7 +19,8 @@ from holon.home.layout import Agent, Home
 from holon.system import locks
 from holon.system.watching import ANY_OWNER, Watcher
 from holon.work import waking
-from holon.work.waking.files import watched_folders
+from holon.work.waking import note as notes
+from holon.work.waking.files import folders_of_patterns, watched_folders
 
 # In seconds.
 RESCAN = 60  # events are only hints
@@ -148,7 +149,8 @@ class Supervisor:
                 self._back_off(name)
 
     def _look(self, agent: Agent) -> None:
-        for folder in watched_folders([agent]):
+        left = notes.read(agent)
+        for folder in (*watched_folders([agent]), *folders_of_patterns(left.also if left else [])):
             self.watcher.watch(folder, agent.name)
         if not agent.path.is_dir():
             self.failures.pop(agent.name, None)

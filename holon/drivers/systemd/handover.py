@@ -10,7 +10,7 @@ from holon.drivers.systemd import manager
 from holon.drivers.systemd.units import Units, literal
 from holon.home.layout import Home
 from holon.system import durable
-from holon.work.waking import files
+from holon.work.waking import files, note
 
 
 def hand_over(home: Home, due: dict[str, datetime]) -> None:
@@ -58,7 +58,15 @@ def _watch_agents(units: Units) -> None:
 
 def folders_to_watch(home: Home) -> tuple[list[Path], str]:
     """systemd spends an inotify instance on each, and we leave half of the user's to others."""
-    folders = files.watched_folders(home.all_agents())
+    agents = home.all_agents()
+    of_timers = files.folders_of_patterns(
+        [entry for agent in agents if (left := note.read(agent)) for entry in left.also]
+    )
+    own = files.watched_folders(agents)
+    fit_for_a_unit = [
+        folder for folder in of_timers if str(folder).isprintable() and not str(folder).endswith((" ", "\\"))
+    ]
+    folders = list(dict.fromkeys([*own[: len(agents)], *fit_for_a_unit, *own]))  # the inboxes come first
     most = int(Path("/proc/sys/fs/inotify/max_user_instances").read_text()) // 2
     warning = (
         f"only {most} of {len(folders)} folders can be watched, so some edits wait for the safety tick; "

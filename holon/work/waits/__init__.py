@@ -7,6 +7,7 @@ from holon.core.items import Wait, Wake
 from holon.core.records import Values
 from holon.home.store import Change, View
 from holon.work import items, messages, routines
+from holon.work.waits import polling
 from holon.work.waits.external import External
 from holon.work.waits.kind import Kind, Waiting
 from holon.work.waits.operator_input import OperatorInput
@@ -34,6 +35,7 @@ def all_waits(view: View) -> list[Waiting]:
 
 
 def release_finished(change: Change) -> None:
+    polling.see_to(change, all_waits(change))
     for waiting in all_waits(change):
         kind = KINDS[waiting.wait.wake]
         if happened := kind.why_over(change, waiting):

@@ -1,16 +1,19 @@
-"""Waiting for an outside event, which a callback brings."""
+"""Waiting for an outside event, which a callback brings or a command finds."""
 
 from msgspec.structs import replace
 
 from holon.core.entries import Message, StoodInForWait
 from holon.core.items import Wait
 from holon.home.store import Change, View
-from holon.work import callbacks
+from holon.work import callbacks, messages, routines
+from holon.work.waits import polling
 from holon.work.waits.kind import Kind, Waiting
 
 
 class External(Kind):
     def prepare(self, change: Change, waiting: Waiting) -> Wait:
+        if waiting.wait.until:
+            return replace(waiting.wait, since=change.now)
         expected = callbacks.active(change, waiting.work_item)
         return replace(waiting.wait, callback=expected[-1].id) if expected else waiting.wait
 
@@ -31,6 +34,12 @@ class External(Kind):
             callback = view.ledger.callbacks.get(name)
             return f"callback {name} is {callback.status(view.now) if callback else 'not known on this machine'}"
         return None
+
+    def time_out(self, change: Change, waiting: Waiting) -> str:
+        if tried := polling.last_try(change, waiting):  # apart, since it is only evidence
+            text = f"The last try of the command {tried}"
+            messages.post(change, "task", text, source=routines.RECHECK, work_item=waiting.work_item, job=waiting.job)
+        return super().time_out(change, waiting)
 
     def is_released_by(self, message: Message, waiting: Waiting) -> bool:
         return message.origin == "callback" and message.work_item == waiting.work_item

@@ -25,7 +25,7 @@ class Timer(Kind):
             return f"timer {name} does not exist any more"
         if timer.status == "cancelled":
             return f"timer {name} was cancelled"
-        if self.has_message(view, waiting) or not (timers.next_firing(view, name) or timers.running_check(view, name)):
+        if self.has_message(view, waiting) or not (timers.will_fire(view, name) or timers.running_check(view, name)):
             return f"timer {name} has fired"
         return None
 

@@ -2,23 +2,38 @@
 
 from datetime import datetime, timedelta
 
+from holon.core.ledger.tasks import Task
 from holon.home import inbox
 from holon.home.layout import scan
 from holon.home.store import View
-from holon.work import callbacks, tasks, timers, turns, waits
+from holon.work import callbacks, firings, tasks, timers, turns, waits
+from holon.work.waits import polling
 from holon.work.waking.note import Agenda
 
 UNCLOSED_FILE_PATIENCE = timedelta(seconds=1)
 
 
 def agenda_of(view: View) -> Agenda:
-    awaited = {name: task for name, task in view.ledger.tasks.items() if not tasks.is_spoken_for(view, task)}
+    awaited = {
+        name: task
+        for name, task in view.ledger.tasks.items()
+        if not (tasks.is_spoken_for(view, task) or _is_set_aside(view, task))
+    }
     return Agenda(
         has_work=can_take_turn(view) or bool(view.ledger.effects.unapplied),
         due_at=min(filter(None, [*_due_even_if_halted(view), *_due(view)]), default=None),
         tasks=[name for name, task in awaited.items() if task.role.is_the_agents],
         chores=[name for name, task in awaited.items() if not task.role.is_the_agents],
     )
+
+
+def _is_set_aside(view: View, task: Task) -> bool:
+    """A check whose result has to wait for a change in the files or the journal, which is itself a cause for a wake."""
+    if task.is_stopping:
+        return False
+    if task.spec.role == "until":
+        return view.ledger.control.is_halted or task.spec.work_item in view.items.unreadable
+    return task.spec.role == "check" and task.spec.summary in view.timers.unreadable
 
 
 def can_take_turn(view: View) -> bool:
@@ -49,4 +64,6 @@ def _due(view: View) -> list[datetime | None]:
         *(timers.next_firing(view, name) for name in view.timers.records),
         *(spec.expires_at for spec in callbacks.active(view)),
         *(waiting.recheck_at for waiting in waits.all_waits(view)),
+        *(polling.next_try(view, waiting) for waiting in waits.all_waits(view)),
+        firings.next_look_at_files(view),
     ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from holon.home import config, documents, skills
 from holon.home.layout import Agent, Place
+from holon.system import patterns
 from holon.system.listings import names_in, without_briefs
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
     """Changes whenever a file that a wake would read does. This is most of what an idle tick costs."""
     briefs = names_in(agent.text_path(Agent.briefs))
     paths = [str(agent.home.config), str(agent.home.secrets)]
-    paths += [f"{agent.home.agents}/{relative}" for relative in also]
+    for entry in also:
+        paths += _matches(entry) if _is_pattern(entry) else [f"{agent.home.agents}/{entry}"]
     for place in (*WATCHED, *UNWATCHED):
         folder = agent.text_path(place)
         paths += [f"{folder}/{name}" for name in _read_by_a_wake(place, folder, briefs)]
@@ -42,6 +44,19 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
             continue
         stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     return zlib.crc32(marshal.dumps(stamps, 2))
+
+
+def folders_of_patterns(also: Sequence[str]) -> list[Path]:
+    """The drivers ask for events from these too."""
+    return [folder for entry in also if _is_pattern(entry) for folder in patterns.folders_behind(entry)]
+
+
+def _is_pattern(entry: str) -> bool:
+    return entry.startswith("/")
+
+
+def _matches(pattern: str) -> list[str]:
+    return list(patterns.matches(pattern) or ())
 
 
 def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
@@ -59,7 +74,12 @@ def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
 
 
 def also_watched(view: "View") -> list[str]:
-    """Further files that bear on the agent, from agents/ on: its dependencies, its children's items, its parent's."""
+    """Further files that bear on the agent, from agents/ on: its dependencies, its children's items, its parent's.
+
+    After them come the patterns of its timers, which are absolute.
+    """
+    from holon.work.watched_files import patterns_of
+
     agent, items = view.agent, view.items
     needed = {other for item in items.records.values() if item.is_open for other in item.depends_on}
     known = sorted(name for name in needed & items.files.keys() if items.files[name].isprintable())
@@ -68,7 +88,7 @@ def also_watched(view: "View") -> list[str]:
         paths += [child.work_items / f"{child.name}{suffix}" for suffix in documents.SUFFIXES]
     if view.settings.agent.parent:
         paths += [ancestor.config for ancestor in config.lineage(agent)[1:]]
-    return [str(path.relative_to(agent.home.agents)) for path in paths]
+    return [str(path.relative_to(agent.home.agents)) for path in paths] + list(patterns_of(view).values())
 
 
 def edited_after_their_briefs(agent: Agent) -> list[str]:
