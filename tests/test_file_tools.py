@@ -29,6 +29,7 @@ def test_the_operators_and_the_runtimes_files_are_refused(holon):
     for path in (
         "../agent.toml",
         "../hooks/on-brief",
+        "../bin/x",
         "link/x",
         "../state/x",
         "../work-items/x.toml",

@@ -123,6 +123,11 @@ def test_a_task_sees_no_key_unless_it_is_named(holon):
     assert "main\t" in printed
 
 
+def test_an_agents_own_programs_are_on_its_path(holon):
+    holon.write("agents/main/bin/greet", "#!/bin/sh\necho hello\n").chmod(0o755)
+    assert holon.tool("ExecCommand", cmd="greet", yield_time_ms=60000)["output"].strip() == "hello"
+
+
 def test_a_task_speaks_as_its_agent(holon):
     holon("agent", "create", "other")
     item = holon.tool("WaitFor", wake="operator_input", reason="May I?")["work_item_id"]

@@ -87,6 +87,7 @@ class Agent:
     timers = Place("timers")
     briefs = Place("briefs")
     hooks = Place("hooks")
+    bin = Place("bin")
     memory = Place("memory")
     skills = Place("skills")
     inbox = Place("inbox")

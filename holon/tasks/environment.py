@@ -68,8 +68,9 @@ def _build(agent: Agent, settings: AgentConfig, defaults: dict[str, str], extra:
     if editor := chosen.get("EDITOR") or chosen.get("VISUAL"):  # programs differ in which of the two they prefer
         defaults = defaults | {"EDITOR": editor, "VISUAL": editor}
     environment = defaults | chosen
+    own = [str(agent.bin)] if agent.bin.is_dir() else []
     return environment | {
-        "PATH": f"{_bin_folder(agent.home)}{os.pathsep}{environment.get('PATH', os.defpath)}",
+        "PATH": os.pathsep.join([str(_bin_folder(agent.home)), *own, environment.get("PATH", os.defpath)]),
         "HOLON_HOME": str(agent.home.path),
         "HOLON_AGENT": agent.name,
         CALLER: agent.name,

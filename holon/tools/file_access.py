@@ -78,7 +78,8 @@ def permitted(view: View, written: str, *, writing: bool) -> Path:
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
     for agent in (view.agent, *(Agent(home, name) for name in owner)):
         fenced += [agent.config, agent.hooks, agent.inbox, agent.state]
-        fenced += [agent.role, agent.standing_orders, agent.work_items, agent.timers, agent.briefs] if writing else []
+        if writing:
+            fenced += [agent.role, agent.standing_orders, agent.work_items, agent.timers, agent.briefs, agent.bin]
     is_attachment = not writing and path.is_relative_to(view.agent.attachments.resolve())
     if not is_attachment and any(path.is_relative_to(os.path.realpath(place)) for place in fenced):
         remedy = "use the tool made for it, or ask the operator"
