@@ -114,12 +114,13 @@ def test_an_intent_that_no_keeper_claimed_is_started_by_recovery(holon, model, c
 
 
 def test_a_task_sees_no_key_unless_it_is_named(holon):
-    holon.write("secrets.env", "OPENAI_API_KEY=sk-from-file\nGH_TOKEN=for-the-task\n")
+    holon.write("secrets.env", "OPENAI_API_KEY=sk-from-file\nGH_TOKEN=for-the-task\nGH_HOST=git.example.org\n")
     holon.write("agents/main/agent.toml", 'pass_env = ["GH_*"]\nenv = { MODE = "ci" }\n')
     holon.env["ANTHROPIC_API_KEY"] = "sk-from-env"
     printed = holon.tool("ExecCommand", cmd="env; holon agent list", yield_time_ms=60000)["output"]
     assert "sk-from" not in printed
-    assert all(line in printed.splitlines() for line in ("GH_TOKEN=for-the-task", "MODE=ci", "HOLON_AGENT=main"))
+    assert all(line in printed.splitlines() for line in ("GH_HOST=git.example.org", "MODE=ci", "HOLON_AGENT=main"))
+    assert "GH_TOKEN=************" in printed.splitlines()
     assert "main\t" in printed
 
 

@@ -1,4 +1,4 @@
-"""Provider keys, which are blotted out of whatever comes in before it is stored or shown to a model."""
+"""Keys and tokens, which are blotted out of whatever comes in before it is stored or shown to a model."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
@@ -9,6 +9,12 @@ from holon.core.settings import HomeConfig
 T = TypeVar("T")
 
 SHORTEST = 12  # anything shorter is a placeholder for a local server, and may be a common word
+SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
+
+
+def named_as_secret(variables: Mapping[str, str]) -> list[str]:
+    """secrets.env also holds plain settings, such as an address, which the model may need to read."""
+    return [value for name, value in variables.items() if name.endswith(SECRET_ENDINGS)]
 
 
 def keys_in(settings: HomeConfig, *sources: Mapping[str, str], fetched: Sequence[str] = ()) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from holon.core.errors import HolonError, InvalidError
-from holon.core.masking import keys_in
+from holon.core.masking import keys_in, named_as_secret
 from holon.core.model_choice import choose_model, describe
 from holon.core.models import Model
 from holon.core.records import R
@@ -103,7 +103,7 @@ def provider_keys(home: Home) -> list[str]:
         settings = read_home_config(home)
     with suppress(HolonError):
         secrets = read_secrets(home)
-    return keys_in(settings, os.environ, secrets, fetched=key_commands.keys_seen())
+    return keys_in(settings, os.environ, secrets, fetched=[*key_commands.keys_seen(), *named_as_secret(secrets)])
 
 
 def parse_secrets(text: str) -> dict[str, str]:
