@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support.http import send
-from support.model import call
+from support.model import call, say
 from support.shell import until
 
 from holon.system.locks import holder
@@ -88,6 +88,41 @@ def test_the_scenario(holon, model, latch, driver, request):
         assert send(url, "green").status == 202
     until(lambda: holon.journal("briefed", "late"))
     assert len(latch.pids) == 1
+
+
+@pytest.mark.long
+def test_a_week_of_watching_costs_nothing_and_each_event_is_one_turn(holon, model, driver, request):
+    """A day lasts three seconds, which is long enough for an on-demand supervisor to leave."""
+
+    def turns_reach(count):
+        until(lambda: len(holon.journal("turn_ended")) == count, f"turn {count}")
+
+    (drop := holon.cwd / "drop 50%").mkdir()
+    value = holon.write("agents/main/value", "41")
+    holon.write("agents/main/timers/drop.toml", f'summary = "File it"\npath = "{drop}/*"')
+    timer = holon.write(
+        "agents/main/timers/t.toml", 'summary = "S"\nevery = "3s"\ncheck = "cat value"\nwake_on = "change"'
+    )
+    model.script(call("WaitFor", wake="external", reason="CI", until="test -e green", every_ms=3000))
+    model.script(say("It changed."), call("CompleteWorkItem", summary="Green."), say("Filed."))
+    holon("work-item", "create", "Watch")
+    holon(*INSTALL[driver])
+    for day in range(1, 8):
+        until(lambda day=day: min(len(holon.journal(kind)) for kind in ("firing_ended", "wait_tried")) >= day)
+    assert len(model.requests) == 1
+    value.with_name("new").write_text("91")
+    value.with_name("new").replace(value)
+    turns_reach(2)
+    timer.unlink()
+    (holon.agent() / "workspace/green").touch()
+    turns_reach(3)
+    if driver == "on-demand":  # from here on nothing is due, and only systemd's own watch can wake it
+        asleep(holon, request.getfixturevalue("systemd"))
+    (drop / "a.pdf").touch()
+    turns_reach(4)
+    assert [
+        word in request.news for word, request in zip(("+91", "succeeded", "a.pdf"), model.requests[1:], strict=True)
+    ] == [True] * 3
 
 
 def test_a_path_with_a_space_and_a_percent_sign_works_and_tasks_find_the_users_tools(holon, driver, tmp_path):

@@ -17,6 +17,7 @@ from test_drivers import INSTALL, asleep, service_processes
 from holon.home.layout import bundled
 
 test_the_scenario = shared.test_the_scenario
+test_a_week_of_watching = shared.test_a_week_of_watching_costs_nothing_and_each_event_is_one_turn
 test_a_path_with_a_space_and_a_percent_sign_works_and_tasks_find_the_users_tools = (
     shared.test_a_path_with_a_space_and_a_percent_sign_works_and_tasks_find_the_users_tools
 )

@@ -7,6 +7,7 @@ import pytest
 from support.model import call, say
 from support.services import require
 from support.shell import until
+from test_until import pass_time
 
 SECRET = "the-crown-jewels"
 
@@ -141,3 +142,21 @@ def test_bearings_run_no_program_of_the_agents_outside_and_notes_lead_nowhere(ho
     holon("prompt", "--wait", "Go")
     assert "No commits yet" in model.requests[0].told and not mark.exists()
     assert SECRET not in str(model.requests[1].body) and "outside the sandbox" in model.requests[1].news
+
+
+def test_the_agents_checks_and_paths_see_only_the_sandbox(holon, model, clock):
+    holon.write("agents/main/agent.toml", f'workspace = "{holon.cwd}"\npermissions.sandbox = "bubblewrap"')
+    (private := holon.home.parent / "private").mkdir()
+    (holon.cwd / "link").symlink_to(private)
+    model.otherwise = say("Seen.")
+    assert "outside the sandbox" in holon.tool("CreateTimer", summary="S", path=f"{private}/*", status=1)["error"]
+    holon.tool("CreateTimer", summary="Files", path="*/*")
+    holon.tool("CreateTimer", summary="Check", duration_ms=5000, check=f"ls {private}; echo looked")
+    holon.tool("WaitFor", wake="external", reason="R", until=f"test -e {private}/secret")
+    clock.wake()
+    (private / "secret").touch()
+    (holon.cwd / "own").mkdir()
+    (holon.cwd / "own/file").touch()
+    pass_time(holon, clock, minutes=2)
+    told = str(holon.messages("timer"))
+    assert ("own/file" in told, "looked" in told, "secret" in told, holon.messages("task")) == (True, True, False, [])

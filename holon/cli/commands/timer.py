@@ -74,8 +74,8 @@ def list_timers() -> None:
         "summary": lambda timer: timer.summary,
     }
     listed = all_timers(view)
-    if any(timer.file.check and timer.file.set_by != "operator" for timer in listed):
-        columns["the agent's check"] = lambda timer: timer.file.check if timer.file.set_by != "operator" else ""
+    if any(map(_agents_check, listed)):
+        columns = {**columns, "the agent's check": _agents_check}
     output.table(listed, columns, f"{view.agent.name} has no timers.")
     for report in listed:
         if report.last_outcome == "failed" and not context.wants_json():
@@ -87,6 +87,10 @@ def list_timers() -> None:
             )
     for problem in view.timers.problems:
         output.note(str(problem))
+
+
+def _agents_check(timer: TimerInfo) -> str:
+    return "" if timer.file.set_by == "operator" else verbatim(timer.file.check)
 
 
 @timer.command()
