@@ -159,3 +159,11 @@ def test_ollama_is_found_by_its_own_variable(holon, model):
     holon.configure('model = "ollama/scripted"')
     model.script(Raw([chat_chunk({"content": "Hi."}, "stop")]))
     assert holon("run", "Hi", env={"OLLAMA_HOST": model.url.removesuffix("/v1")}) == "Hi."
+
+
+def test_a_long_key_that_the_server_quotes_back_is_shown_nowhere(holon, model):
+    use_command(holon, model, "seq -s x 100 200")
+    token = "x".join(map(str, range(100, 201)))
+    model.otherwise = model.pages["/v1/models"] = Refusal(400, f"Unknown account for {token}")
+    shown = holon.run("run", "Go", status=1).stderr + holon("doctor", status=1) + str(holon.files())
+    assert "for [key]" in shown and token[:20] not in shown

@@ -219,3 +219,48 @@ def test_the_forms_that_a_chat_stream_takes(holon, model):
     model.script(Raw([chat_chunk({"content": parts}), {"choices": [], "usage": counts}, "[DONE]"]))
     assert holon("run", "Add") == "Seven."
     assert [holon.journal("reply")[0]["usage"][key] for key in ("input", "output", "cached")] == [4000, 90, 3000]
+
+
+def test_a_refusal_is_charged_for(holon, model):
+    holon.use_hosted(model, "deepseek/deepseek-flash", "limits.cost_per_day = 0.01")
+    usage = {"prompt_tokens": 100_000, "completion_tokens": 9}
+    model.script(Raw([chat_chunk({}, "content_filter") | {"usage": usage}]))
+    holon("run", "Go", status=1)
+    assert "cost_per_day" in holon.run("run", "Again", status=1).stderr
+    assert holon.json("usage")[0]["input_tokens"] == 100_000
+
+
+def test_a_declined_item_or_timer_is_named_and_spoils_no_other_turn(holon, model, clock):
+    model.otherwise = unless_it_holds("forbidden", REFUSALS["openai-chat"])
+    holon("run", "The codename is Zebra.")
+    item = holon("work-item", "create", "A job with a long name that is forbidden")
+    assert f"work-item cancel --agent main {item}" in holon.run("work-item", "wait", item, status=1).stderr
+    name = holon("timer", "create", "--summary", "A look with a long name that is forbidden", "--every", "15m")
+    until(lambda: not holon.runner())
+    for _ in range(4):
+        clock.wake(minutes=15)
+    assert f"reword timer {name}" in holon("status")
+    assert holon("run", "Hello") == "Fine." and "Zebra" in model.requests[-1].told
+
+
+@pytest.mark.parametrize("window", [4096, 14_000], ids=["no room at all", "room after a compaction"])
+def test_a_fallback_with_a_small_window_costs_neither_the_turn_nor_the_history(holon, model, clock, window):
+    holon.use_model(model, top=f'fallback = ["local/small"]\nmodels."local/small".context_tokens = {window}')
+    model.script(call("WriteFile", path="f", content="word " * 8000), Refusal(529), say("Done."))
+    holon("prompt", "Go")
+    clock.wake()
+    clock.wake(minutes=2)
+    assert (holon.journal("turn_ended")[0]["reply"], holon.journal("compacted")) == ("Done.", [])
+
+
+def test_no_credit_for_a_summary_leaves_the_history_whole(holon, model):
+    holon.use_model(model, provider="context_tokens = 12000")
+    step = call("WriteFile", path="f", content="word " * 1500)
+    model.otherwise = lambda request: Refusal(402) if request.is_for_a_summary else step
+    assert "credit" in holon.run("prompt", "--wait", "Go", status=1).stderr and holon.journal("compacted") == []
+
+
+def test_an_empty_reply_for_want_of_room_is_an_overflow(holon, model):
+    model.script(call("WriteFile", path="f", content="word " * 8000))
+    model.script(Raw([chat_chunk({}, "model_context_window_exceeded")]), say("Done."))
+    assert holon("run", "Go") == "Done." and holon.journal("overflowed")

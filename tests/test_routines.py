@@ -177,3 +177,29 @@ def test_openai_is_told_where_a_firing_will_be_cut_off(holon, model, clock, ever
     timer(holon, model, clock, f"{every.seconds}s")
     first, second = (fire(clock, model, QUIET, minutes=every.seconds / 60).body["input"] for _ in range(2))
     assert first[0] == second[0] and first[0]["content"][0]["prompt_cache_breakpoint"].get("ttl") == ttl
+
+
+def test_an_alarm_is_delivered_whatever_word_follows_it(holon, model, clock):
+    timer(holon, model, clock)
+    fire(clock, model, say("I'll look.") + LOOK, say("Still 41%.\nNO_NEWS"))
+    fire(clock, model, say("The disk is full!") + call("WriteFile", path="seen", content="99"), QUIET)
+    holon("prompt", "--external", "A mail has come.")
+    fire(clock, model, say("The disk is still full.\nNO_NEWS"))
+    replies = [ended.get("reply") for ended in holon.journal("turn_ended")[1:]]
+    assert replies == [None, "The disk is full!", "The disk is still full.\nNO_NEWS"]
+
+
+def test_the_last_report_stays_whole(holon, model, clock):
+    timer(holon, model, clock)
+    report = "\n".join(f"test_number_{number} fails with a long message" for number in range(30)) + "\nShall I revert?"
+    fire(clock, model, say(report))
+    fire(clock, model, LOOK, QUIET)
+    holon("prompt", "Yes")
+    assert report in fire(clock, model, say("Reverted."), minutes=1).told
+
+
+def test_a_chain_of_reminders_is_thinned_too(holon, model, clock):
+    again = call("CreateTimer", summary="Look " * 400, duration_ms=900_000)
+    holon("prompt", "Keep looking")
+    sizes = [size(fire(clock, model, again, QUIET, minutes=16)) for _ in range(24)]
+    assert max(sizes) < 80_000 and any(entry.get("was_stale") for entry in holon.journal("compacted"))

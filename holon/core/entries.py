@@ -144,8 +144,16 @@ class Declined(Base, kw_only=True):
     """No model will answer the open turn, which therefore leaves the history."""
 
     reason: str
+    suspects: list[str] = []  # the WorkItem and the timers that it was for
     clears_history: bool = False  # what came before goes too
     again: bool = False  # the operator has been told of the same
+
+
+class Unanswered(Base, kw_only=True):
+    """A request has brought no reply, and has cost something all the same."""
+
+    model: str
+    usage: Usage | None = None
 
 
 class Rejected(Base, kw_only=True):
@@ -163,6 +171,7 @@ class NearLimit(Base, kw_only=True):
 class Overflowed(Base, kw_only=True):
     model: str
     bytes: int
+    reason: str = ""
 
 
 class ImagesRefused(Base, kw_only=True):
@@ -552,9 +561,12 @@ class Applied(Base, kw_only=True):
 
 _OnDocuments = Created | Changed | Briefed | Reopened | Ordered
 Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
+Charged = Reply | Compacted | Unanswered
 History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
-_OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Declined | HistoryReset
+_OfModels = (
+    History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Unanswered | Declined | HistoryReset
+)
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from holon.core.errors import HolonError, not_found
-from holon.core.model_facts import look_up
-from holon.core.models import Model
+from holon.core.model_facts import Facts, look_up
+from holon.core.models import DEFAULT_CONTEXT_TOKENS, Model
 from holon.core.provider_settings import ModelSettings, Provider
 from holon.core.records import build, to_values
 from holon.core.settings import Settings
@@ -33,6 +33,8 @@ DEFAULT_MODELS = {
     "gemini": "gemini-3.8-flash",
     "deepseek": "deepseek-flash",
 }
+
+_BORROWED_NAMES = ("gpt-3", "gpt-4")  # under which local servers offer models of their own
 
 # Set for other programs, these could send a key to a place that the operator never chose for Holon.
 URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "ollama": "OLLAMA_HOST"}
@@ -71,7 +73,17 @@ def describe(settings: Settings, variables: Mapping[str, str], home: str, named:
         chosen=_laid_over(provider, settings.home.models.get(named, ModelSettings())),
         chosen_price=settings.home.prices.get(named),
     )
-    return model if provider_name == "ollama" else replace(model, listed=look_up(table, model.vendor, name))
+    return replace(model, listed=_listed(model, table))
+
+
+def _listed(model: Model, table: str) -> Facts:
+    """A server nearby may be a gateway to the model that it names, or may only have borrowed the name."""
+    facts = look_up(table, model.vendor, model.name)
+    if model.is_hosted:
+        return facts
+    if model.provider == "ollama" or model.name.startswith(_BORROWED_NAMES):
+        return Facts()
+    return replace(facts, window=facts.window if facts.window > DEFAULT_CONTEXT_TOKENS else 0, vision=None)
 
 
 def ignored_url_variable(settings: Settings, variables: Mapping[str, str], model: Model) -> str | None:

@@ -7,6 +7,7 @@ from holon.core.entries import Reply
 # Their results tell the model nothing, so what it wrote beside them was not waiting on them.
 RECORDING_TOOLS = ("UpdateWorkItem", "WriteFile", "EditFile", "CreateTimer", "CancelTimer", "CancelWaiting", "Remember")
 LONGEST_ANNOUNCEMENT = 200
+LONGEST_REMARK = 160
 STRAY_CALL = "stray call"  # in place of a server's reason for stopping
 
 _ANNOUNCEMENT = (
@@ -27,9 +28,11 @@ def why_unfit(reply: Reply) -> str:
     return "" if reply.text or reply.calls else "was empty"
 
 
-def has_no_news(text: str) -> bool:
-    """The word that the prompt teaches, alone on the last line, however it is dressed."""
-    return bool(re.fullmatch(r"\W*NO\\?_NEWS\W*", text.strip().rpartition("\n")[2], re.IGNORECASE))
+def has_no_news(text: str, *, may_remark: bool = False) -> bool:
+    """The word that the prompt teaches, however it is dressed. With `may_remark`, one short line may come first."""
+    remark, _, last_line = (part.strip() for part in text.strip().rpartition("\n"))
+    is_aside = may_remark and len(remark) <= LONGEST_REMARK and "\n" not in remark and not remark.endswith(":")
+    return bool(re.fullmatch(r"\W*NO\\?_NEWS\W*", last_line, re.IGNORECASE)) and (is_aside or not remark)
 
 
 def only_announces(text: str) -> bool:

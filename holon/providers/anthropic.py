@@ -139,11 +139,12 @@ def read(events: Iterable[Values]) -> RawReply:
                 usage |= {key: count for key, count in (event.get("usage") or {}).items() if count is not None}
     if stop_reason is None:
         raise ModelError("broke off its reply", "temporary")
-    if stop_reason == "refusal":
-        raise declined(stop_details.get("explanation") or stop_details.get("category"))
     for (index, field), texts in pieces.items():
         blocks[index][field] = (blocks[index].get(field) or "") + "".join(texts)
-    return with_stop_reason(_assemble(list(blocks.values()), usage), stop_reason)
+    reply = _assemble(list(blocks.values()), usage)
+    if stop_reason == "refusal":
+        raise declined(stop_details.get("explanation") or stop_details.get("category"), reply.usage)
+    return with_stop_reason(reply, stop_reason)
 
 
 def _assemble(blocks: list[Values], usage: Values) -> RawReply:

@@ -18,6 +18,7 @@ from holon.core.replies import STRAY_CALL
 from holon.core.schemas import ToolSpec
 from holon.core.text import one_line, storable
 from holon.providers import leftovers
+from holon.providers.failures import ModelError
 
 _WHOLE = (
     "stop",
@@ -92,6 +93,8 @@ class RawReply(msgspec.Struct, kw_only=True):
 
 def with_stop_reason(reply: RawReply, reason: str) -> RawReply:
     """Servers that speak one API often pass on the words of another."""
+    if reason == "model_context_window_exceeded" and not (reply.text or reply.calls):
+        raise ModelError("has no room left in its window for a reply", "overflow", usage=reply.usage)
     reply.cut_off = reason.lower() in _OUTPUT_LIMIT
     reply.unknown_stop = "" if reply.cut_off or reason.lower() in _WHOLE else reason
     return reply

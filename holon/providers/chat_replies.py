@@ -51,7 +51,7 @@ def read(events: Iterable[Values]) -> RawReply:
     if finish_reason in (None, "error"):
         raise ModelError("broke off its reply", "temporary")
     if finish_reason.startswith(("content_filter", "refusal", "sensitive")):
-        raise declined(finish_reason)
+        raise declined(finish_reason, _usage(usage) if usage else None)
     thoughts = reasoning.joined()
     native = {"message": thoughts, "calls": calls.extras} if thoughts or any(calls.extras) else None
     reply = RawReply(text="".join(texts), calls=calls.joined(), usage=usage and _usage(usage), native=native)

@@ -47,9 +47,8 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         reply = to_reply(RawReply(unknown_stop=f"no end after {transport.LARGEST_REPLY >> 20} MiB"), model, prompt)
         reply.usage = Usage(size(model, prompt) // BYTES_PER_TOKEN, model.reserved_tokens, estimated=True)
     except ModelError as error:
-        message = f"{model!r} {error}"  # servers quote a wrong key back
-        redacted = message.replace(model.key, "[key]") if len(model.key) > 7 else message
-        error.args = (redacted,)
+        error.args = (f"{model!r} {error}",)
+        error.usage = error.usage if error.usage and _is_credible(error.usage) else None
         error.may_be_the_images &= bool(prompt.images)
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

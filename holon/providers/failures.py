@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from holon.core.entries import Adjustment
+from holon.core.entries import Adjustment, Usage
 from holon.core.errors import HolonError
 from holon.core.text import one_line, storable, with_detail
 
@@ -38,6 +38,7 @@ _CREDIT = (
     r"|api usage limits|insufficient (balance|credits)|requires more credits"
 )
 _SETTINGS = r"unsupported.(parameter|value)|model_not_found|invalid model|not a valid model|effort level|temperature"
+_BUSY = r"please wait before|try again later|too many requests|throttl|overloaded|temporarily unavailable"
 _IMAGES = r"image|vision|multimodal"
 _ADJUSTMENTS: dict[Adjustment, str] = {
     "no_reasoning": r"encrypted content is not supported|reasoning.effort\W+ is not supported|not support thinking",
@@ -54,9 +55,11 @@ _UNITS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
 class ModelError(HolonError):
-    def __init__(self, message: str, fault: Fault) -> None:
+    def __init__(self, message: str, fault: Fault, remedy: str = "", usage: Usage | None = None) -> None:
         super().__init__(message)
         self.fault = fault
+        self.remedy = remedy  # if the fault alone does not tell it
+        self.usage = usage  # if the request is charged for all the same
         self.retry_after: float | None = None  # the server's word on when, in seconds
         self.barred_until: datetime | None = None  # by a cap on spending
         self.adjustments: list[Adjustment] = []  # that its words call for
@@ -67,8 +70,9 @@ class ModelError(HolonError):
         return self.fault == "temporary"
 
 
-def declined(detail: Any = "") -> ModelError:
-    return ModelError(with_detail("declined the request", one_line(storable(str(detail or "")), 300)), "declined")
+def declined(detail: Any, usage: Usage | None) -> ModelError:
+    message = with_detail("declined the request", one_line(storable(str(detail or "")), 300))
+    return ModelError(message, "declined", usage=usage)
 
 
 def of_response(status: int, body: str, retry_after: float | None = None) -> ModelError:
@@ -83,6 +87,8 @@ def of_response(status: int, body: str, retry_after: float | None = None) -> Mod
         error.retry_after = retry_after or _delay_in(body)
     if error.fault in ("malformed", "lasting"):
         error.adjustments = [name for name, words in _ADJUSTMENTS.items() if _says(words, f"{body} {message}")]
+    if _says(_OUTPUT_LIMIT, body):
+        error.remedy = "set max_output_tokens for the model to what its server allows"
     if error.fault == "credit":
         error.barred_until = _date_in(body)
     # Many servers say only that the content must be a string; llama-server names the image, under status 500.
@@ -104,6 +110,8 @@ def _fault(status: int, body: str) -> Fault:
         return "overflow"
     if status < 500 and _says(_DECLINED, body):
         return "declined"
+    if _says(_BUSY, body) and status == 400:
+        return "temporary"
     if status in (400, 415, 422) or (status == 200 and _says("invalid_(request|encrypted)|invalid_argument", body)):
         return "lasting" if _says(_SETTINGS, body) else "malformed"
     return "temporary" if status in (200, 408, 409) or status >= 500 else "lasting"

@@ -109,15 +109,18 @@ def read(events: Iterable[Values]) -> RawReply:
             case "response.completed" | "response.incomplete":
                 response = event["response"]
             case "response.failed":
-                raise failures.of_response(200, json.dumps({"error": event["response"].get("error")}))
+                error = failures.of_response(200, json.dumps({"error": event["response"].get("error")}))
+                error.usage = _assemble([], event["response"]).usage
+                raise error
             case None if event.get("object") == "response":  # whole, from a server that does not stream
                 response = event
     if response is None:
         raise failures.ModelError("broke off its reply", "temporary")
     reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status") or "completed"
+    reply = _assemble(response.get("output") or items, response)
     if reason == "content_filter":
-        raise failures.declined(reason)
-    return with_stop_reason(_assemble(response.get("output") or items, response), reason)
+        raise failures.declined(reason, reply.usage)
+    return with_stop_reason(reply, reason)
 
 
 def _assemble(items: list[Values], response: Values) -> RawReply:

@@ -7,7 +7,6 @@ import urllib3
 
 from holon.core.errors import closest
 from holon.core.findings import Finding
-from holon.core.masking import masked
 from holon.core.models import Model
 from holon.core.text import one_line
 from holon.providers import listing, transport
@@ -21,7 +20,7 @@ def examine(model: Model) -> Finding:
     except (urllib3.exceptions.HTTPError, OSError) as error:
         cause = one_line(str(error.__cause__ or error))
         level, text = "problem", f"cannot be reached at {model.base_url} ({cause}); start the server, or mend base_url"
-    return Finding(level, "model", f"{model!r} {masked([model.key] if len(model.key) > 7 else [], text)}")
+    return Finding(level, "model", f"{model!r} {text}")
 
 
 def _trouble_with(model: Model) -> Trouble | None:
@@ -39,7 +38,7 @@ def _trouble_with(model: Model) -> Trouble | None:
 
 
 def _trouble_in(model: Model, response: urllib3.BaseHTTPResponse, *, is_empty_request: bool = False) -> Trouble | None:
-    error = transport.failure_of(response)
+    error = transport.failure_of(model, response)
     if error.fault == "key" or response.status == 403:
         remedy = "mend api_key_command" if model.key_command else f"set it again with `holon init --model {model!r}`"
         return "problem", f"refuses the key ({response.status}); {remedy}"

@@ -20,6 +20,7 @@ from holon.providers.failures import ModelError
 from holon.system import proxies
 
 CONNECT_SECONDS = 20
+SHORTEST_KEY = 8  # anything shorter is a placeholder, and may be a common word
 LARGEST_REPLY = 64 * 2**20  # as it is streamed, which takes some 300 bytes for a token
 
 _shared_pool = cache(proxies.pool_for)  # so that the steps of a turn share a connection
@@ -55,7 +56,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
             redirect=False,
         ) as response:
             if response.status != 200:
-                raise failure_of(response)
+                raise failure_of(model, response)
             is_whole = "json" in response.headers.get("Content-Type", "")
             body = chunks(response)
             # A server may leave out the blank line that ends its last event.
@@ -64,7 +65,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
                     return
                 event = json.loads(data)
                 if isinstance(event, list) or event.get("error") or event.get("type") == "error":
-                    raise failures.of_response(200, json.dumps(event))
+                    raise failures.of_response(200, _without_key(model, json.dumps(event)))
                 if has_content(event):
                     deadline = time.monotonic() + patience
                 yield event
@@ -82,8 +83,16 @@ def pool_for(model: Model) -> urllib3.PoolManager:
     return _shared_pool(model.base_url, model.ca_file)
 
 
-def failure_of(response: urllib3.BaseHTTPResponse) -> ModelError:
-    return failures.of_response(response.status, response.read(20_000).decode(errors="replace"), _retry_after(response))
+def failure_of(model: Model, response: urllib3.BaseHTTPResponse) -> ModelError:
+    body = _without_key(model, response.read(40_000).decode(errors="replace"))
+    return failures.of_response(response.status, body, _retry_after(response))
+
+
+def _without_key(model: Model, text: str) -> str:
+    """Servers quote a wrong key back. This comes before the text is shortened, which could cut the key in two."""
+    for spelling in (model.key, model.key.replace("/", "\\/")) if len(model.key) >= SHORTEST_KEY else ():
+        text = text.replace(spelling, "[key]")
+    return text
 
 
 def _retry_after(response: urllib3.BaseHTTPResponse) -> float | None:

@@ -3,7 +3,7 @@
 from datetime import datetime, time, timedelta
 
 from holon.core import spend
-from holon.core.entries import Compacted, NearLimit, Reply
+from holon.core.entries import Charged, Compacted, NearLimit
 from holon.core.ledger.turn import Turn
 from holon.core.models import Model
 from holon.core.settings import Settings
@@ -28,7 +28,7 @@ def park_if_spent(change: Change, settings: Settings) -> bool:
     return True
 
 
-def charge(change: Change, turn: Turn, entry: Reply | Compacted, model: Model, settings: Settings) -> None:
+def charge(change: Change, turn: Turn, entry: Charged, model: Model, settings: Settings) -> None:
     """Record the entry, with what it cost and what it was for."""
     if usage := entry.usage:
         cause = next((message for message in turn.given.messages if not message.quiet), None)

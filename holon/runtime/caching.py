@@ -30,13 +30,17 @@ def most_worth_sending(view: View, turn: Turn) -> int | None:
     # Frequent firings would keep a long history in the cache, and pay for it, for good.
     if view.now - rhythm.asked_at > BREAK or (is_left_alone and _is_recurring(view, turn)):
         return MOST_AFTER_A_BREAK
-    return MOST_AFTER_A_LAPSE if view.now - rhythm.asked_at > rhythm.lifetime else None
+    # Prompts that come at intervals, as from cron, would do the same.
+    is_under_way = turn.work_item or any(message.origin == "task" for message in turns.unread(view))
+    lifetime = rhythm.lifetime if is_under_way else min(rhythm.lifetime, LATE_REPLY)
+    return MOST_AFTER_A_LAPSE if view.now - rhythm.asked_at > lifetime else None
 
 
 def _is_recurring(view: View, turn: Turn) -> bool:
     causes = [message for message in turns.deliverable(view) if not message.quiet]
     is_from_outside = all(message.origin in ("callback", "external") for message in causes) and not turn.work_item
-    return is_from_outside or (bool(routines.named_by(view, causes)) and not _has_just_worked_on(view, turn.work_item))
+    is_timed = all(message.origin == "timer" for message in causes) or routines.named_by(view, causes)
+    return is_from_outside or bool(is_timed and not _has_just_worked_on(view, turn.work_item))
 
 
 def _has_just_worked_on(view: View, work_item: str) -> bool:

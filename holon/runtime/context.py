@@ -11,6 +11,7 @@ from holon.core.items import WorkItem
 from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line, weight
+from holon.core.timers import Timer
 from holon.core.times import to_the_second
 from holon.home.store import View
 from holon.runtime import briefings, framing, shares
@@ -124,19 +125,23 @@ def _instructions(view: View, room: int) -> list[str]:
     return ["The operator has said, while it was open:", framing.fitted(view.agent, file, "\n".join(rows), room)]
 
 
+def _purpose(view: View, name: str, record: WorkItem | Timer) -> str:
+    return "(withheld, as a turn for it was declined)" if name in view.ledger.declines.suspects else record.purpose
+
+
 def _other_work(view: View, room: int) -> list[str]:
-    ledger = view.ledger
+    ledger, items = view.ledger, view.items.records
     upcoming = {name: due for name in view.timers.records if (due := timers.next_firing(view, name))}
     lists = {
         "You are waiting for": [str(own.wait) for own in ledger.waits],
         "Other open WorkItems": [
-            f"{name} ({one_line(readiness.reason or readiness.status)}): {view.items.records[name].objective}"
+            f"{name} ({one_line(readiness.reason or readiness.status)}): {_purpose(view, name, items[name])}"
             for name, readiness in turns.backlog_of(view).items()
             if name != ledger.current
         ],
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],
         "Timers": [
-            f"{name} (next at {to_the_second(due)}): {view.timers.records[name].purpose}"
+            f"{name} (next at {to_the_second(due)}): {_purpose(view, name, view.timers.records[name])}"
             for name, due in upcoming.items()
         ],
         "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],

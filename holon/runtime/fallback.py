@@ -45,6 +45,19 @@ def after_failure(change: Change, models: list[Model], model: Model, error: Mode
     _give_up(change, error)
 
 
+def retry_the_first_choice(change: Change, models: list[Model], model: Model) -> bool:
+    """Before the history is cut down for a fallback's smaller window: the other model's trouble may pass in seconds."""
+    failed, turn = change.ledger.models.failed.get(repr(models[0])), change.ledger.turn
+    may_pass = failed and failed.is_temporary and not failed.server_named_the_time
+    if not (failed and turn and may_pass) or model.context_tokens >= models[0].context_tokens:
+        return False
+    if turn.setbacks.failures >= len(parking.QUICK_RETRIES):
+        return False
+    change.record(ModelFailed(model=failed.model, reason=failed.reason, until=change.now, is_temporary=True))
+    parking.retry_later(change, failed.reason)
+    return True
+
+
 def _try_another_form(change: Change, model: Model, error: ModelError, size: int) -> bool:
     name, turn = repr(model), change.ledger.turn
     if adjustment := _first_untried(change.ledger, model, error.adjustments):
@@ -52,7 +65,7 @@ def _try_another_form(change: Change, model: Model, error: ModelError, size: int
     elif error.may_be_the_images:
         change.record(ImagesRefused(model=name, reason=str(error)))
     elif error.fault == "overflow" and turn and turn.step.overflows < MOST_OVERFLOWS:
-        change.record(Overflowed(model=name, bytes=size))
+        change.record(Overflowed(model=name, bytes=size, reason=str(error)))
     elif error.fault == "malformed" and (adjustment := _first_untried(change.ledger, model, list(OF_THE_HISTORY))):
         change.record(Rejected(model=name, reason=str(error), adjustment=adjustment))
     else:
@@ -95,6 +108,8 @@ def _give_up(change: Change, error: ModelError) -> None:
     elif error.barred_until:
         remedy = f"it goes on at {to_the_second(error.barred_until)}; or raise the cap, and type {start}"
         parking.park(change, str(error), remedy, error.barred_until)
+    elif error.remedy:
+        parking.park(change, f"{error}; {error.remedy}", f"{start} tries again")
     elif error.fault == "credit":
         parking.park(change, str(error), f"see to the account's credit, and type {start}")
     elif error.fault in ("malformed", "overflow"):

@@ -2,7 +2,7 @@
 
 from holon.core import replies
 from holon.core.actors import Actor
-from holon.core.entries import Reply, ToolCall, ToolResult
+from holon.core.entries import Reply, ToolCall, ToolResult, Unanswered
 from holon.core.ledger.turn import Turn
 from holon.core.masking import masked
 from holon.core.models import Model
@@ -48,23 +48,19 @@ def _act(run: Run, call: ToolCall) -> None:
 def _ask(run: Run, settings: Settings) -> None:
     models = config.read_models(run.agent, settings)
     model = fallback.choose(run.store.ledger, models, clock.now())
+    window = None
     try:
-        ready = asking.made_ready(run, model)
+        if prepared := _prepare(run, asking.made_ready(run, model), settings):
+            window, fits = prepared
+            if fits:
+                _take_step(run, window, models, settings)
+            else:
+                _compact(run, window, models, settings)
     except ModelError as error:
         with run.changing() as change:
-            fallback.after_failure(change, models, model, error)
-        return
-    if (prepared := _prepare(run, ready, settings)) is None:
-        return
-    window, fits = prepared
-    try:
-        if fits:
-            _take_step(run, window, models, settings)
-        else:
-            _compact(run, window, settings)
-    except ModelError as error:
-        with run.changing() as change:
-            fallback.after_failure(change, models, model, error, window.size(change.ledger.history))
+            if error.usage:
+                budget.charge(change, run.turn, Unanswered(model=repr(model), usage=error.usage), model, settings)
+            fallback.after_failure(change, models, model, error, window.size(change.ledger.history) if window else 0)
 
 
 def _prepare(run: Run, model: Model, settings: Settings) -> tuple[Window, bool] | None:
@@ -111,18 +107,23 @@ def _ask_again_or_give_up(change: Change, turn: Turn, models: list[Model], model
         text = f"Your last reply {unfit}, and has reached nobody. {advice}"
         messages.post(change, "runtime", text, source=turns.ASKING_AGAIN, job=turn.job)
     if count >= MOST_UNFIT_REPLIES:
-        error = ModelError(f"the reply of {model!r} {unfit}, {count} times in a row", "lasting")
+        remedy = "raise max_output_tokens, or try another model" if reply.cut_off else "try another model"
+        error = ModelError(f"the reply of {model!r} {unfit}, {count} times in a row", "lasting", remedy)
         fallback.after_failure(change, models, model, error)
 
 
-def _compact(run: Run, window: Window, settings: Settings) -> None:
+def _compact(run: Run, window: Window, models: list[Model], settings: Settings) -> None:
     """With the model's summary if one can be had. If that is not enough, the next step comes here to drop the rest."""
+    with run.changing() as change:
+        if fallback.retry_the_first_choice(change, models, window.model):
+            return
     summary: Reply | None = None
     if not (run.turn.step.overflows or run.turn.step.compactions):
         try:
             summary = asking.ask(run, window.model, window.summary_prompt())
         except ModelError as error:
-            if error.is_temporary and run.turn.setbacks.failures < len(parking.QUICK_RETRIES):
+            may_pass = error.is_temporary and run.turn.setbacks.failures < len(parking.QUICK_RETRIES)
+            if may_pass or error.fault in ("key", "credit"):  # with which the next step would fail too
                 raise
     with run.changing() as change:
         compaction = window.compaction(summary, keep_nothing=run.turn.step.compactions > 0)

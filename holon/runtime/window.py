@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from holon.core import gallery
 from holon.core.entries import Compacted, Delivered, History, Reply
-from holon.core.errors import HolonError
 from holon.core.images import Image
 from holon.core.ledger.turn import Turn
 from holon.core.models import Model
@@ -14,6 +13,7 @@ from holon.home.attachments import present_place
 from holon.home.store import View
 from holon.providers import client
 from holon.providers.base import Caching, Prompt
+from holon.providers.failures import ModelError
 from holon.runtime import caching, framing, retelling, shares
 from holon.runtime.system_prompt import system_prompt
 from holon.runtime.wording import wording
@@ -41,13 +41,8 @@ class Window:
             self.budget = min(self.budget, measured.most_bytes)
         self.room = self.budget - self.size([])
         if self.room < LEAST_ROOM:
-            remedy = "use a larger window and set context_tokens to it"
-            if model.stated.window == model.context_tokens:
-                start = f"`holon agent start {self.agent.name}`"
-                remedy = f"give its server a window of more than {model.stated.window:,} tokens, and type {start}"
-            raise HolonError(
-                f"the role and the tools leave no room in the window of {model!r}; shorten AGENTS.md, or {remedy}"
-            )
+            is_learnt = measured and measured.most_bytes == self.budget
+            raise _no_room(model, measured.why_too_long if measured and is_learnt else "")
 
     def prompt(self, history: Sequence[History] | None = None) -> Prompt:
         """For the ledger's history, with the hints for the provider's cache."""
@@ -147,6 +142,17 @@ class Window:
 
     def _dropped(self) -> list[History]:
         return self.ledger.history[: len(self.ledger.history) - self.kept()]
+
+
+def _no_room(model: Model, servers_words: str) -> ModelError:
+    if servers_words:
+        remedy = "shorten AGENTS.md, or have the server allow larger requests"
+    elif model.stated.window == model.context_tokens:
+        remedy = f"shorten AGENTS.md, or give its server a window of more than {model.stated.window:,} tokens"
+    else:
+        remedy = "shorten AGENTS.md, or use a larger window and set context_tokens to it"
+    cause = f"the role and the tools leave no room in the window of {model!r}"
+    return ModelError(f"{cause} ({servers_words})" if servers_words else cause, "lasting", remedy)
 
 
 def _as_notes(notes: str) -> str:

@@ -79,7 +79,10 @@ def headline(view: View, agenda: Agenda) -> Headline:
         tokens_today=spent.tokens,
         cost_today=round(spent.cost, 6),
         problems=problems.in_words(view),
-        warnings=models.without_price(view),
+        warnings=[
+            *models.without_price(view),
+            *(f"{view.agent.name}: {why}" for why in view.ledger.declines.reasons[-1:]),
+        ],
     )
 
 

@@ -46,6 +46,6 @@ def _requests(agent: Agent, since: date) -> Iterator[tuple[dict[str, str], e.Usa
     for entry in Journal(agent.journal).newest_first():
         if entry.at.date() < since:
             return
-        if isinstance(entry, e.Reply | e.Compacted) and (usage := entry.usage):
+        if isinstance(entry, e.Charged) and (usage := entry.usage):
             values = (agent.name, entry.at.date().isoformat(), usage.work_item, usage.cause, entry.model)
             yield dict(zip(DIMENSIONS, values, strict=True)), usage

@@ -109,18 +109,27 @@ def abort(change: Change) -> bool:
 
 def decline(change: Change, reason: str) -> None:
     """End a turn that no model will answer. It leaves the history, or every later request would be declined too."""
-    earlier = change.ledger.models.declined
-    clears_history = len(earlier) + 1 >= MOST_DECLINED_TURNS
-    if clears_history:
+    declines, turn, item = change.ledger.declines, change.ledger.turn, change.ledger.current
+    assert turn
+    timers = [message.source for message in turn.given.messages if message.origin == "timer"]
+    agent = change.agent.name
+    clears_history = not (item or timers) and declines.unexplained + 1 >= MOST_DECLINED_TURNS
+    if item:
+        remedy = f"reword WorkItem {item} and answer it, or type `holon work-item cancel --agent {agent} {item}`"
+    elif timers:
+        remedy = f"reword timer {timers[0]}; if the cause lies further back, type `holon agent reset {agent}`"
+    elif clears_history:
         remedy = f"that is {MOST_DECLINED_TURNS} turns in a row, so the history has begun afresh"
     else:
         remedy = "the turn has left the history; put it another way, or try another model"
-    told = f"{reason}; {remedy}"
-    change.record(e.Declined(reason=told, clears_history=clears_history, again=told in earlier))
+    told, suspects = f"{reason}; {remedy}", [*filter(None, [item]), *timers]
+    change.record(
+        e.Declined(reason=told, suspects=suspects, clears_history=clears_history, again=told in declines.reasons)
+    )
     cut_short(change, reason)
     remark = "The model's provider declined a turn, which has left your history. It may have had effects."
     messages.post(change, "runtime", remark, quiet=True)
-    _ask_how_to_go_on(change, f"{reason}.")
+    _ask_how_to_go_on(change, f"{told}.")
 
 
 def cut_short(change: Change, why: str) -> None:

@@ -52,6 +52,7 @@ def test_overflow(status, message):
         (403, 'm requires moderation on P. Your input was flagged for "x".', "", "declined"),
         (200, "Something broke.", "server_error", "temporary"),
         (529, "Overloaded", "", "temporary"),
+        (400, "Too many tokens, please wait before trying again.", "", "temporary"),
         (
             400,
             "max_completion_tokens must be less than or equal to 8, which is less than the context_window",

@@ -57,9 +57,18 @@ def test_an_answer_about_such_tags_stays_whole(text):
 
 @pytest.mark.parametrize("text", ["NO_NEWS", "no_news.", "`NO_NEWS`", "**NO\\_NEWS**", "Still 41%.\n\nNO_NEWS\n"])
 def test_the_word_for_silence(text):
-    assert has_no_news(text)
+    assert has_no_news(text, may_remark=True)
 
 
-@pytest.mark.parametrize("text", ["No news.", "NO_NEWS, but the disk is full", "NO_NEWS\nThe disk is full."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No news.",
+        "NO_NEWS, but the disk is full",
+        "NO_NEWS\nThe disk is full.",
+        "Disk: full.\nMail: none.\nNO_NEWS",
+        "Disk is full. Mail:\nNO_NEWS",
+    ],
+)
 def test_other_words_are_no_silence(text):
-    assert not has_no_news(text)
+    assert not has_no_news(text, may_remark=True)

@@ -17,6 +17,7 @@ TABLE = """# Made up.
 id\twindow\tmost_output\tvision\tinput\toutput\tcached\tcache_write\tlong_cache_write\tdearer_from\tdearer_input
 anthropic/claude-a-1-5\t1000000\t8000\ttrue\t2\t10\t0.2\t2.5\t4
 openai/gpt-9\t900000\t\tfalse\t1\t8\t\t\t\t200000\t2
+openai/gpt-4\t800000\t\t\t30\t60
 deepseek/open-weights\t64000\t\t\t1\t1
 """
 GATEWAY = {"providers": {"own": {"base_url": "http://127.0.0.1:1/v1"}}}
@@ -43,6 +44,8 @@ def test_the_shipped_table_is_whole_and_prices_every_default():
         ("deepseek/open-weights", 64_000),
         ("own/open-weights", 0),
         ("ollama/gpt-9", 0),
+        ("own/gpt-4", 0),
+        ("openai/gpt-4", 800_000),
         ("anthropic/claude-a-1", 0),
         ("openai/gpt-9-mini", 0),
     ],

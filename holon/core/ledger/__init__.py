@@ -12,6 +12,7 @@ from holon.core.ledger import (
     checkpoints,
     commits,
     control,
+    declines,
     effects,
     files,
     history,
@@ -35,6 +36,7 @@ from holon.core.ledger.callbacks import Callback
 from holon.core.ledger.checkpoints import Checkpoints, label_of
 from holon.core.ledger.commits import Commits
 from holon.core.ledger.control import Control
+from holon.core.ledger.declines import Declines
 from holon.core.ledger.effects import Effects
 from holon.core.ledger.files import Files
 from holon.core.ledger.items import Items
@@ -73,6 +75,7 @@ class Ledger(Part):
     proofs: Proofs = field(default_factory=Proofs)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     progress: Progress = field(default_factory=Progress)
+    declines: Declines = field(default_factory=Declines)
     rhythm: Rhythm = field(default_factory=Rhythm)
     routines: Routines = field(default_factory=Routines)
     commits: Commits = field(default_factory=Commits)
@@ -105,6 +108,7 @@ class Ledger(Part):
         tasks.fold_shown(self.shown_output, entry)
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
+        declines.fold(self.declines, entry, self.turn)
         rhythm.fold(self.rhythm, entry, self.turn)
         servers.fold(self.failed_servers, entry)
         commits.fold(self.commits, entry)

@@ -12,6 +12,7 @@ IMPLAUSIBLE_RATIO = 8  # bytes for a token; prose and code have 3 to 5
 class Measure(Part):
     bytes_per_token: float = 3.0
     most_bytes: int = 0  # somewhat less than a request that overflowed its window
+    why_too_long: str = ""  # in the server's words
     truncates: bool = False
     refused_images_at: int = 0  # a `seq`
     adjusted_at: dict[e.Adjustment, int] = {}
@@ -21,7 +22,6 @@ class Models(Part):
     measures: dict[str, Measure] = {}
     failed: dict[str, e.ModelFailed] = {}
     that_bill: list[str] = []  # whose servers say what a request has cost
-    declined: list[str] = []  # why, for each of the latest turns in a row
 
 
 def fold(models: Models, entry: e.Entry) -> None:
@@ -33,12 +33,10 @@ def fold(models: Models, entry: e.Entry) -> None:
         case e.Parked():
             _give_history_back(models.measures.values())
         case e.Declined():
-            models.declined = [] if entry.clears_history else [*models.declined, entry.reason]
             models.failed = {name: failed for name, failed in models.failed.items() if not failed.declined}
-        case e.TurnEnded(aborted=False):
-            models.declined = []
         case e.Overflowed():
-            models.measures.setdefault(entry.model, Measure()).most_bytes = entry.bytes * 4 // 5
+            measure = models.measures.setdefault(entry.model, Measure())
+            measure.most_bytes, measure.why_too_long = entry.bytes * 4 // 5, entry.reason
         case e.ImagesRefused():
             models.measures.setdefault(entry.model, Measure()).refused_images_at = entry.seq
         case e.ModelFailed():

@@ -9,11 +9,12 @@ from holon.core import novelty
 from holon.core.ledger import history as histories
 from holon.core.ledger.parts import Part, remember
 from holon.core.ledger.turn import Turn
-from holon.core.text import one_line
+from holon.core.text import clip, one_line
 
 MOST_ROUTINES = 100
 MOST_REPORTS = 12
-LONGEST_REPORT = 400
+LONGEST_REPORT = 4000  # for a routine's latest
+LONGEST_EARLIER_REPORT = 400
 
 
 class Round(Part):
@@ -69,7 +70,7 @@ def _add_round(routines: Routines, ended: e.TurnEnded, turn: Turn, history: list
     latest = Round(turn.id, ended.seq, sorted(looks), novelty.mark(report) if report else earlier.report)
     remember(routines.rounds, ended.routine, latest, MOST_ROUTINES)
     if is_news:
-        _add_report(routines.reports, Report(ended.routine, turn.step.seq, ended.at, one_line(report, LONGEST_REPORT)))
+        _add_report(routines.reports, Report(ended.routine, turn.step.seq, ended.at, clip(report, LONGEST_REPORT)))
 
 
 def _looks(calls: list[e.ToolCall], turn: Turn) -> set[int]:
@@ -82,6 +83,9 @@ def _looks(calls: list[e.ToolCall], turn: Turn) -> set[int]:
 def _add_report(reports: list[Report], report: Report) -> None:
     """When there are too many, the oldest of the commonest sort goes, so that "all is well" crowds out no alarm."""
     reports[:] = [one for one in reports if (one.routine, one.text) != (report.routine, report.text)] + [report]
+    for one in reports[:-1]:
+        if one.routine == report.routine:
+            one.text = one_line(one.text, LONGEST_EARLIER_REPORT)
     if len(reports) > MOST_REPORTS:
         sorts, owners = Counter(map(_sort_of, reports)), Counter(one.routine for one in reports)
         reports.remove(max(reports, key=lambda one: (sorts[_sort_of(one)], owners[one.routine])))

@@ -39,7 +39,7 @@ def fold(spending: Spending, entry: e.Entry, items: Items, tasks: Mapping[str, T
         case e.Picked():
             spending.totals[entry.work_item] = spending.total_of(entry.work_item).plus(spending.unowned)
             spending.unowned = Spent()
-        case e.Reply() | e.Compacted():
+        case e.Reply() | e.Compacted() | e.Unanswered():
             if isinstance(entry, e.Reply):
                 spending.steps += 1
             if entry.usage:

@@ -104,12 +104,20 @@ class Ending(Part):
     has_only_recorded: bool = True  # since the model wrote that
 
 
+def _is_silence(text: str, given: Given) -> bool:
+    """With several causes, the word may be meant for only one of them."""
+    causes = sum(not message.quiet for message in given.messages)
+    return not given.has_operators_word and replies.has_no_news(text, may_remark=causes == 1)
+
+
 def _fold_ending(ending: Ending, entry: e.Entry, given: Given) -> None:
     match entry:
         case e.Reply() if replies.why_unfit(entry):
             ending.is_due = False
-        case e.Reply(calls=[]) if replies.has_no_news(entry.text) and not given.has_operators_word:
-            ending.is_due, ending.is_silent, ending.reply = True, True, ""
+        case e.Reply(calls=[]) if _is_silence(entry.text, given):
+            has_reported = ending.has_only_recorded and not replies.only_announces(ending.reply)
+            ending.reply = ending.reply if has_reported else ""
+            ending.is_due, ending.is_silent = True, not ending.reply
         case e.Reply(calls=[]):
             ending.is_due = True
             ending.reply = replies.with_closing(ending.reply, entry.text, only_recorded_since=ending.has_only_recorded)
