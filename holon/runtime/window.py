@@ -146,7 +146,7 @@ class Window:
 
 def _no_room(model: Model, servers_words: str) -> ModelError:
     if servers_words:
-        remedy = "shorten AGENTS.md, or have the server allow larger requests"
+        remedy = "shorten AGENTS.md, or have the server allow larger requests and set context_tokens to match"
     elif model.stated.window == model.context_tokens:
         remedy = f"shorten AGENTS.md, or give its server a window of more than {model.stated.window:,} tokens"
     else:
