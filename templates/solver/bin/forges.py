@@ -132,7 +132,7 @@ class Forge(ABC):
             try:
                 answer = self.find(f"/collaborators/{quote(name, safe='')}/permission")
             except Refused as error:
-                remedy = "make its account an administrator of the repository, or set SOLVER_WRITERS"
+                remedy = "make its account an admin, or set SOLVER_WRITERS"
                 raise Trouble(f"the token cannot ask who may write ({error.status}); {remedy}") from None
             self._may_write[name] = answer is not None and answer["permission"] in ("write", "admin", "owner")
         return self._may_write[name]
@@ -190,8 +190,8 @@ class Forge(ABC):
         if status >= 300 and status != 304:
             said = answer.get("message", "") if isinstance(answer, dict) else ""
             hint = "check SOLVER_TOKEN" if status == 401 else "check SOLVER_URL and what the token may do"
-            detail = said if status in (405, 409, 422) else f"{said}; {hint}".lstrip("; ")
-            raise Refused(status, f"{method} {urlsplit(url).path} got {status}: {detail}")
+            remedy = "" if status in (405, 409, 422) else f"; {hint}"  # early, since a timer cuts a long line
+            raise Refused(status, f"the forge answered {status}{remedy} ({method} {urlsplit(url).path}: {said})")
         if method == "GET" and status == 200 and headers["ETag"]:
             write(kept, f"{headers['ETag']}\n{text}")
         return answer
