@@ -6,7 +6,7 @@ from holon.core import entries as e
 from holon.core.actors import Actor
 from holon.core.records import Values
 from holon.home.store import Change, Store
-from holon.work import approvals, checkpoints, messages, tasks
+from holon.work import approvals, callbacks, checkpoints, messages, tasks
 from holon.work.changes import changing, once
 
 
@@ -31,7 +31,11 @@ def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: st
 
 def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     text = f"I denied task {spec.id}, so its command has not run. Do not seek another way to the same end."
+    if spec.role == "callback":
+        text += f" It was the check of callback {spec.summary}, which is therefore cancelled."
     if reason.strip():
         text += f"\nMy reason: {reason.rstrip()}"
     messages.post(change, "operator", text, source=spec.id, work_item=spec.work_item)
     tasks.stop(change, spec.id, report=False)
+    if spec.role == "callback":
+        callbacks.cancel(change, spec.summary)

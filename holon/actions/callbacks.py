@@ -18,7 +18,7 @@ def create(
         owner = change.ledger.current if work_item is None else work_item
         if work_item:
             owner = items.find_open(change, work_item)
-        return fields_as_json(callbacks.create(change, wanted, owner))
+        return fields_as_json(callbacks.create(change, wanted, owner, "agent" if actor.is_agent else "operator"))
 
     with changing(store, actor) as change:
         return callbacks.Made(**once(change, key, make))

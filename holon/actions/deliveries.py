@@ -7,7 +7,6 @@ from holon.work import deliveries
 from holon.work.changes import changing
 
 
-def receive(store: Store, route: str, token: str, headers: Headers, body: bytes) -> bool:
-    """Whether it was new."""
+def receive(store: Store, route: str, token: str, headers: Headers, body: bytes) -> deliveries.Receipt:
     with changing(store, RUNTIME) as change:
         return deliveries.receive(change, deliveries.find(change, route, token), headers, body)

@@ -51,7 +51,10 @@ def routes(stores: Stores) -> list[Route]:
         await stores.work_on(agent, admit)  # before the body, so that a refusal is quick
         body = await read_body(request, LARGEST_BODY)
 
-        is_new = await stores.work_on(agent, lambda store: receive(store, route, token, request.headers, body))
-        return JSONResponse({"accepted": True, "duplicate": not is_new}, 202)
+        receipt = await stores.work_on(agent, lambda store: receive(store, route, token, request.headers, body))
+        if receipt.challenge is not None:
+            return JSONResponse({"challenge": receipt.challenge})
+        status = 200 if receipt.from_slack else 202  # Slack's manual asks for "200 OK"
+        return JSONResponse({"accepted": True, "duplicate": not receipt.is_new}, status)
 
     return [Route("/callbacks/{route}/{token}", post, methods=["POST"])]

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from msgspec import Struct, convert, field
 
 from holon.core.briefs import Account, CheckRun
+from holon.core.checks import Setter
 from holon.core.images import Enclosure, Image
 from holon.core.items import Outcome, Wait
 from holon.core.jobs import Job
@@ -15,7 +16,7 @@ from holon.core.roles import RoleName
 Kind = Literal["work_item", "timer"]
 Origin = Literal["operator", "edit", "agent", "external", "timer", "task", "callback", "runtime"]
 DeliveryMode = Literal["wake_only", "enqueue_message"]
-Signature = Literal["github", "gitlab", "standard"]
+Signature = Literal["github", "gitlab", "standard", "slack"]
 CallbackEnding = Literal["cancelled", "revoked", "expired"]
 TaskStatus = Literal["running", "completed", "failed", "cancelled", "interrupted"]
 Adjustment = Literal[
@@ -533,11 +534,32 @@ class CallbackCreated(Base, kw_only=True):
     expires_at: datetime | None = None
     signature: Signature | None = None
     secret_env: str = ""
+    events: list[str] = []  # patterns; none stands for every event
+    check: str = ""
+    check_set_by: Setter = "operator"
+    workspace: str = ""  # in which the agent's check runs, if the callback belongs to no item
+
+
+class HeldDelivery(Struct, omit_defaults=True):
+    file: str  # that holds its body
+    event: str = ""
+    content_type: str = ""
 
 
 class CallbackReceived(Base, kw_only=True):
     id: str
     delivery: str = ""
+    filtered: bool = False  # by its event
+    held: HeldDelivery | None = None  # for the callback's check
+
+
+class CallbackChecked(Base, kw_only=True):
+    """What came of the callback's oldest held delivery."""
+
+    id: str
+    outcome: Literal["passed", "filtered", "failed"]
+    detail: str = ""
+    again: bool = False  # the operator has been told that the check fails
 
 
 class CallbackEnded(Base, kw_only=True):
@@ -553,7 +575,7 @@ class Applied(Base, kw_only=True):
 _OnDocuments = Created | Changed | Briefed | Reopened | Ordered
 Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 History = Delivered | Reply | ToolResult
-_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived
+_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | CallbackChecked
 _OfModels = History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Declined | HistoryReset
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit

@@ -92,6 +92,12 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "timer", with_detail(f"{entry.timer} {entry.outcome}", entry.detail)
         case e.CallbackCreated():
             return "callback", f"{entry.id} created"
+        case e.CallbackReceived(filtered=True):
+            return "callback", f"{entry.id}: a call was filtered out by its event"
+        case e.CallbackChecked(outcome="filtered"):
+            return "callback", f"{entry.id}: a call was filtered out by its check"
+        case e.CallbackChecked(outcome="failed"):
+            return "callback", f"{entry.id}: {entry.detail}"
         case e.CallbackEnded():
             return "callback", f"{entry.id} {entry.status}"
         case e.AgentWaits() if entry.wait:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-RoleName = Literal["task", "child", "verify", "engine", "check", "until", "hook"]
+RoleName = Literal["task", "child", "verify", "engine", "check", "until", "callback", "hook"]
 
 
 class Role(NamedTuple):
@@ -11,6 +11,7 @@ class Role(NamedTuple):
     has_keeper: bool = True
     has_own_ending: bool = False  # the code that started it deals with its result, unless it was stopped
     repeats: bool = False  # it is one run of a check; see `work/checks.py`
+    is_queued: bool = False  # one run may follow another for hours, so no runner stays for even a quick one
     speaks_as_operator: bool = False  # when it runs `holon`
 
 
@@ -21,5 +22,6 @@ ROLES: dict[RoleName, Role] = {
     "engine": Role(),  # the program that takes a turn, which the turn itself waits for
     "check": Role(has_own_ending=True, repeats=True),  # a timer's
     "until": Role(has_own_ending=True, repeats=True),  # a wait's
+    "callback": Role(has_own_ending=True, repeats=True, is_queued=True),  # a callback's
     "hook": Role(has_own_ending=True, speaks_as_operator=True),
 }

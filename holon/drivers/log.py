@@ -38,7 +38,7 @@ def _open(home: Home) -> int:
 
 
 def is_trouble(entry: e.Entry) -> bool:
-    if isinstance(entry, e.FiringEnded):
+    if isinstance(entry, e.FiringEnded | e.CallbackChecked):
         return entry.outcome == "failed" and not entry.again
     return isinstance(entry, e.Parked | e.HookFailed) or (isinstance(entry, e.Problems) and bool(entry.problems))
 

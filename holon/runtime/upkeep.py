@@ -5,7 +5,18 @@ from datetime import datetime
 from holon.core.entries import Problems
 from holon.home.store import Change
 from holon.views import problems
-from holon.work import callbacks, firings, hooks, prompts, setup_edits, tasks, timers, verification, waits
+from holon.work import (
+    callback_checks,
+    callbacks,
+    firings,
+    hooks,
+    prompts,
+    setup_edits,
+    tasks,
+    timers,
+    verification,
+    waits,
+)
 
 
 def catch_up(change: Change, awake_since: datetime) -> None:
@@ -17,6 +28,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     verification.see_to_claims(change)
     hooks.conclude(change)
     timers.arm_new(change)
+    callback_checks.see_to(change)
     callbacks.expire(change)
     if not change.ledger.control.is_halted:  # what comes due meanwhile fires once, late, when the agent goes on
         firings.fire_due(change, awake_since)

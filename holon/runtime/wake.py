@@ -114,6 +114,7 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     if retry_at and retry_at - view.now <= WORTH_STAYING_FOR:
         return min((retry_at - view.now).total_seconds(), LONGEST_NAP)
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
+    checks = (task for task in checks if not task.role.is_queued)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
     if has_quick_check or verification.has_head_start(view):
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)

@@ -4,6 +4,8 @@ from datetime import datetime
 from itertools import takewhile
 
 from holon.core.actors import Actor
+from holon.core.callback_tokens import hidden
+from holon.core.checks import Setter
 from holon.core.entries import DeliveryMode, Remembered, Signature
 from holon.core.errors import HolonError
 from holon.core.ledger.callbacks import CallbackStatus
@@ -26,6 +28,12 @@ class CallbackInfo(Info, kw_only=True):
     expires_at: datetime | None
     last_called_at: datetime | None
     call_count: int
+    events: list[str]
+    check: str
+    check_set_by: Setter | None
+    check_failure: str  # the latest, until the check works again
+    filtered_count: int
+    unchecked_count: int
 
 
 def all_callbacks(view: View) -> list[CallbackInfo]:
@@ -48,6 +56,12 @@ def one_callback(view: View, name: str) -> CallbackInfo:
         expires_at=spec.expires_at,
         last_called_at=callback.called_at,
         call_count=callback.calls,
+        events=spec.events,
+        check=hidden(spec.check),
+        check_set_by=spec.check_set_by if spec.check else None,
+        check_failure=hidden(callback.failure),
+        filtered_count=callback.filtered,
+        unchecked_count=len(callback.held),
     )
 
 

@@ -1,19 +1,25 @@
 """Taking in a POST to a callback."""
 
 import os
+from typing import NamedTuple
 
-from holon.core import webhooks
+from holon.core import webhook_events, webhooks
 from holon.core.callback_tokens import digest
 from holon.core.entries import CallbackCreated, CallbackReceived
 from holon.core.errors import HolonError, NotFoundError
-from holon.core.masking import masked
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.home.store import Change, View
-from holon.system import durable
-from holon.work import callbacks, messages
+from holon.work import callback_checks, callbacks, delivery_messages
+from holon.work.delivery_messages import Delivery
 
-SHOWN_CHARACTERS = 8000
+
+class Receipt(NamedTuple):
+    """What the sender is to be told."""
+
+    is_new: bool
+    from_slack: bool
+    challenge: str | None = None
 
 
 class ForgedError(HolonError):
@@ -45,22 +51,34 @@ def find(view: View, route: str, token: str) -> CallbackCreated:
     raise _unknown()
 
 
-def receive(change: Change, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> bool:
-    """Whether it was new."""
+def receive(change: Change, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> Receipt:
     _check_signature(change, spec, headers, body)
-    delivery = webhooks.delivery_of(headers)
-    if delivery in change.ledger.callbacks[spec.id].deliveries:
-        return False
-    if spec.mode == "enqueue_message" or not messages.undelivered(change, "callback", spec.id):
-        most = change.settings.limit("pending_messages")
-        if sum(not message.quiet for message in change.ledger.pending) >= most:
-            raise TooManyError(f"the agent has {most} unread messages; send this one again later")
-        condition = f"\nCondition: {spec.condition}" if spec.condition else ""
-        contents = _contents(change, headers, body) if spec.mode == "enqueue_message" else "It carries no message."
-        text = f"Callback {spec.id} ({spec.summary}) was called.{condition}\n{contents}"
-        messages.post(change, "callback", text, source=spec.id, work_item=spec.work_item)
-    change.record(CallbackReceived(id=spec.id, delivery=delivery))
-    return True
+    from_slack = spec.signature == "slack"
+    envelope = webhooks.envelope_of(body) if from_slack else {}
+    if (challenge := webhooks.challenge_in(envelope)) is not None:
+        return Receipt(is_new=True, from_slack=True, challenge=challenge)
+    received = CallbackReceived(id=spec.id, delivery=webhooks.delivery_of(headers, envelope))
+    if received.delivery in change.ledger.callbacks[spec.id].deliveries:
+        return Receipt(is_new=False, from_slack=from_slack)
+    delivery = Delivery(webhooks.event_of(headers), headers.get("content-type", ""), body)
+    if not webhook_events.is_wanted(spec.events, headers, body):
+        received.filtered = True
+    elif spec.check:
+        _require_room(change, spec)
+        received.held = callback_checks.hold(change, delivery)
+    elif not delivery_messages.is_told_already(change, spec):
+        _require_room(change, spec)
+        delivery_messages.post(change, spec, delivery)
+    change.record(received)
+    return Receipt(is_new=True, from_slack=from_slack)
+
+
+def _require_room(view: View, spec: CallbackCreated) -> None:
+    """Only its own held deliveries count, so that one slow check shuts out no other callback."""
+    most, held = view.settings.limit("pending_messages"), len(view.ledger.callbacks[spec.id].held)
+    if held + sum(not message.quiet for message in view.ledger.pending) >= most:
+        what = "messages that are unread or await this callback's check" if held else "unread messages"
+        raise TooManyError(f"the agent has {most} {what}; send this one again later")
 
 
 def _check_signature(view: View, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> None:
@@ -69,23 +87,6 @@ def _check_signature(view: View, spec: CallbackCreated, headers: webhooks.Header
             raise HolonError(f"{spec.secret_env} is not set, so no signature can be checked; add it to secrets.env")
         if not webhooks.is_genuine(spec.signature, secret, headers, body, view.now):
             raise ForgedError(f"the {spec.signature} signature is missing, stale or wrong; check the sender's secret")
-
-
-def _contents(change: Change, headers: webhooks.Headers, body: bytes) -> str:
-    lines = [f"Event: {event}"] if (event := webhooks.event_of(headers)) else []
-    body = masked(change.provider_keys, body)
-    content_type = headers.get("content-type", "")
-    text = masked(change.provider_keys, webhooks.text_of(body, content_type))  # decoding may have revealed one
-    if text is None or len(text) > SHOWN_CHARACTERS or len(body) > 4 * SHOWN_CHARACTERS:
-        whole = change.agent.attachments / f"callback-{os.urandom(6).hex()}.body"
-        durable.write(whole, body)
-        lines.append(f"The whole body, {len(body)} bytes, is in {whole}")
-        if text and webhooks.is_form(content_type) and len(body) <= webhooks.DECODED_BYTES and text.encode() != body:
-            durable.write(decoded := whole.with_suffix(".txt"), text.encode())
-            lines.append(f"Decoded, it is in {decoded}")
-    if text:
-        lines.append(f"Body:\n{webhooks.ends_of(text, SHOWN_CHARACTERS)}")
-    return "\n".join(lines) or "Its body was empty."
 
 
 def _unknown() -> NotFoundError:

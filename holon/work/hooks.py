@@ -88,4 +88,6 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
             return Event("failure", f"warning: {entry.text}", change.ledger.current)
         case e.FiringEnded(outcome="failed", again=False):
             return Event("failure", f"timer {entry.timer}: {entry.detail}")
+        case e.CallbackChecked(outcome="failed", again=False):
+            return Event("failure", f"callback {entry.id}: {entry.detail}")
     return None

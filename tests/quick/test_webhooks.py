@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holon.core.webhooks import delivery_of, event_of, is_genuine, text_of
+from holon.core.webhooks import challenge_in, delivery_of, envelope_of, event_of, is_genuine, text_of
 
 
 @pytest.mark.parametrize(
@@ -116,3 +116,45 @@ def test_the_event_is_one_plain_line(headers, expected):
 def test_any_body_is_text_that_can_be_stored_or_is_not_text(body, kind, charset):
     text = text_of(body, kind + charset)
     assert text is None or b"\0" not in text.encode()
+
+
+def test_slacks_signature_agrees_with_the_example_in_its_sdk():
+    secret, now = "8f742231b10e8888abcd99yyyzzz85a5", datetime.fromtimestamp(1531420618, UTC)
+    body = (
+        b"token=xyzz0WbapA4vBCDEFasx0q6G&team_id=T1DC2JH3J&team_domain=testteamnow&channel_id=G8PSS9T3V"
+        b"&channel_name=foobar&user_id=U2CERLKJA&user_name=roadrunner&command=%2Fwebhook-collect&text="
+        b"&response_url=https%3A%2F%2Fhooks.slack.com%2Fcommands%2FT1DC2JH3J%2F397700885554%2F96rGlfmibIGlgcZRskXaIFfN"
+        b"&trigger_id=398738663015.47445629121.803a0bc887a14d10d2c447fce8b6703c"
+    )
+    headers = {
+        "x-slack-request-timestamp": "1531420618",
+        "x-slack-signature": "v0=a2114d57b48eac39b9ad189dd8316235a7b4a8d21a10bd27519666489c69b503",
+    }
+    held = [is_genuine("slack", secret, headers, body, now + timedelta(seconds=off)) for off in (-301, 0, 300, 301)]
+    assert held == [False, True, True, False]
+    assert not is_genuine("slack", secret, headers, body + b" ", now)
+    assert not is_genuine("slack", "other", headers, body, now)
+    for name in headers:
+        assert not any(is_genuine("slack", secret, headers | {name: bad}, body, now) for bad in ("", "é", "1531420619"))
+
+
+@pytest.mark.parametrize(("secret", "expected"), [(SECRET, True), ("shared", True), ("other", False), ("", False)])
+def test_gitlab_may_send_both_of_its_tokens(secret, expected):
+    assert is_genuine("gitlab", secret, signed(b"x") | {"x-gitlab-token": "shared"}, b"x", NOW) == expected
+
+
+@pytest.mark.parametrize("forge", ["gitea", "forgejo"])
+def test_the_headers_of_gitea_and_forgejo_are_enough(forge):
+    headers = {f"x-{forge}-signature": hmac.digest(b"key", b"x", "sha256").hex(), f"x-{forge}-event": "push"}
+    assert [is_genuine("github", "key", headers, body, NOW) for body in (b"x", b"y")] == [True, False]
+    assert not is_genuine("github", "key", {}, b"x", NOW)
+    assert delivery_of({f"x-{forge}-delivery": "a"}) == delivery_of({"x-github-delivery": "a"})
+    assert event_of(headers) == "push"
+
+
+def test_slack_names_its_delivery_and_its_challenge_in_the_body():
+    assert delivery_of({"idempotency-key": "b"}, {"event_id": "a"}) == delivery_of({"webhook-id": "a"})
+    assert delivery_of({}, {"event_id": ["a"]}) == ""
+    assert delivery_of({}, envelope_of(b'{"event_id": "\\ud83d"}'))
+    assert challenge_in({"type": "url_verification", "challenge": "c"}) == "c"
+    assert challenge_in({"type": "event_callback", "challenge": "c"}) is None

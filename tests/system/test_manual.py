@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import yaml
+from support.http import send
 from support.services import require
 from support.shell import until
 from test_manual import ROOT, example
@@ -32,6 +33,31 @@ def test_the_callback_recipes_run(holon):
     ):
         assert expected in text
     assert holon.messages("operator") == ["How is it going?"]
+
+
+def test_each_leg_of_a_matrix_reaches_the_agent(holon):
+    require(shutil.which("curl"), "curl")
+    holon.start_daemon()
+    holon("agent", "stop")
+    step = yaml.safe_load(example("callbacks.md", "- name: Tell"))[0]["run"]
+    shared = f"URL={holon('callback', 'create')} GITHUB_RUN_ID=7 GITHUB_RUN_ATTEMPT=1 GITHUB_JOB=test"
+    for status, system in (("success", "linux"), ("failure", "mac")):
+        holon.sh(f"""{shared} STATUS={status} MATRIX='{{\n  "os": "{system}"\n}}'; {step}""")
+    passed, failed = holon.messages("callback")
+    assert "status: success" in passed and "status: failure" in failed and '"os": "mac"' in failed
+
+
+def test_the_examples_of_filters_run(holon):
+    require(shutil.which("jq"), "jq")
+    holon.use_script("")
+    holon.write("secrets.env", "SLACK_SIGNING_SECRET=shared\n")
+    holon.start_daemon()
+    holon.sh(example("callbacks.md", "slack="))
+    url = holon.sh(example("callbacks.md", "merged=") + "echo $merged")
+    for merged in (False, True):
+        send(url, {"action": "closed", "pull_request": {"merged": merged}}, {"X-GitHub-Event": "pull_request"})
+    [message] = until(lambda: holon.messages("callback"))
+    assert '"merged": true' in message and "Its check printed" in message
 
 
 def test_the_man_pages_are_clean():

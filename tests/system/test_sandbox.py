@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 import pytest
+from support.http import send
 from support.model import call, say
 from support.services import require
 from support.shell import until
@@ -88,6 +89,14 @@ def test_a_timers_check_runs_inside(holon, model):
     holon("timer", "fire", timer)
     holon("tick")
     assert "No such file" in holon.messages("timer")[0]
+
+
+def test_a_callbacks_check_reads_its_body_and_nothing_hidden(holon):
+    holon.start_daemon()
+    check = f"tr a-z A-Z; cat {shlex.join(map(str, hidden(holon)))}; true"
+    send(holon.tool("CreateCallback", summary="S", check=check)["callback_url"], "the body")
+    [message] = until(lambda: holon.messages("callback"))
+    assert "THE BODY" in message and SECRET not in message
 
 
 def test_a_child_is_in_the_sandbox_too(holon):

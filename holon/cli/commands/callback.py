@@ -37,6 +37,20 @@ def callback() -> None:
 @click.option("--expires", type=options.duration, metavar="DURATION", help="Default: never.")
 @click.option("--signature", type=click.Choice(get_args(Signature)), help="Accept only signed requests.")
 @click.option("--secret-env", default="", metavar="NAME", help="The variable in secrets.env that holds the secret.")
+@click.option(
+    "--events",
+    type=options.text,
+    multiple=True,
+    metavar="LIST",
+    help="Deliver only these events, such as push,pull_request.closed. Default: all.",
+)
+@click.option(
+    "--check",
+    type=options.text,
+    default="",
+    metavar="CMD",
+    help="Run this with each body on stdin. Status 0 delivers the call with the output, and 1 drops it.",
+)
 @options.key_option
 def create(
     summary: str, mode: DeliveryMode, work_item: str | None, expires: timedelta | None, key: str | None, **details: Any
@@ -52,7 +66,10 @@ def create(
 
 @callback.command("list")
 def list_callbacks() -> None:
-    """List active callbacks, and the latest that have ended."""
+    """List active callbacks, and the latest that have ended.
+
+    Events, checks and how many calls they have filtered out follow the table, on stderr.
+    """
     view = context.the_store().view()
     columns: output.Columns[CallbackInfo] = {
         "id": lambda callback: callback.id,
@@ -62,7 +79,25 @@ def list_callbacks() -> None:
         "calls": lambda callback: callback.call_count,
         "summary": lambda callback: callback.summary,
     }
-    output.table(all_callbacks(view), columns, f"{view.agent.name} has no callbacks.")
+    rows = all_callbacks(view)
+    output.table(rows, columns, f"{view.agent.name} has no callbacks.")
+    for row in rows:
+        if (row.events or row.check) and not context.wants_json():
+            output.note(f"\n{_filters_of(row)}")  # on stderr, since scripts count on the table's columns
+
+
+def _filters_of(row: CallbackInfo) -> str:
+    return output.fields(
+        [
+            ("Callback", row.id),
+            ("Events", ", ".join(row.events)),
+            ("Check", row.check),
+            ("Set by", row.check_set_by),
+            ("Filtered out", f"{row.filtered_count} of {row.call_count}"),
+            ("Unchecked", row.unchecked_count or None),
+            ("Failure", row.check_failure),
+        ]
+    )
 
 
 @callback.command()

@@ -18,6 +18,11 @@ class Callback(Part):
     deliveries: dict[str, None] = {}
     calls: int = 0
     called_at: datetime | None = None
+    filtered: int = 0  # of the calls
+    held: list[e.HeldDelivery] = []  # for its check, oldest first
+    tries: int = 0  # how often the check has been started for the first of them
+    checked_seq: int = 0  # of its latest verdict
+    failure: str = ""  # of its check, until that works again
 
     def status(self, now: datetime) -> CallbackStatus:
         if self.ended:
@@ -36,7 +41,18 @@ def fold(callbacks: dict[str, Callback], entry: e.Entry) -> None:
             callback.calls, callback.called_at = callback.calls + 1, entry.at
             if entry.delivery:
                 remember(callback.deliveries, entry.delivery, None, REMEMBERED_DELIVERIES)
+            if entry.filtered:
+                callback.filtered += 1
+            if entry.held:
+                callback.held.append(entry.held)
+        case e.TaskStarted(role="callback") if callback := callbacks.get(entry.summary):
+            callback.tries += 1
+        case e.CallbackChecked() if callback := callbacks.get(entry.id):
+            del callback.held[:1]
+            callback.tries, callback.checked_seq, callback.failure = 0, entry.seq, entry.detail
+            if entry.outcome == "filtered":
+                callback.filtered += 1
         case e.CallbackEnded() if callback := callbacks.get(entry.id):
-            callback.ended, callback.deliveries = entry.status, {}
+            callback.ended, callback.deliveries, callback.held = entry.status, {}, []
         case e.Renamed(kind="work_item"):
             rename_owner((callback.spec for callback in callbacks.values()), entry)

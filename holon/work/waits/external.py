@@ -27,7 +27,7 @@ class External(Kind):
     def why_over(self, view: View, waiting: Waiting) -> str | None:
         if self.has_message(view, waiting):
             return "the callback has been called"
-        if (name := waiting.wait.callback) and not callbacks.active(view, waiting.work_item):
+        if (name := waiting.wait.callback) and not callbacks.may_yet_deliver(view, waiting.work_item):
             callback = view.ledger.callbacks.get(name)
             return f"callback {name} is {callback.status(view.now) if callback else 'not known on this machine'}"
         return None
