@@ -6,9 +6,8 @@ from holon.core import entries as e
 from holon.core.actors import Actor
 from holon.core.records import Values
 from holon.core.roles import ROLES
-from holon.core.text import one_line
 from holon.home.store import Change, Store
-from holon.work import approvals, checkpoints, messages, tasks, timers, waits
+from holon.work import approvals, callbacks, checkpoints, messages, tasks, timers, waits
 from holon.work.changes import changing, once
 from holon.work.waits import polling
 
@@ -35,7 +34,9 @@ def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: st
 def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     text = f"I denied task {spec.id}, so its command has not run. Do not seek another way to the same end."
     if ROLES[spec.role].repeats:
-        text += f" It was your check `{one_line(spec.command)}`, and what it served is cancelled."
+        text += (
+            f" It was a check for {'a wait' if spec.role == 'until' else spec.summary}, which is therefore cancelled."
+        )
     if reason.strip():
         text += f"\nMy reason: {reason.rstrip()}"
     waiting = polling.owner_of(waits.all_waits(change), spec)
@@ -46,5 +47,7 @@ def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     # A check would ask again at its next run.
     if spec.role == "check" and spec.summary in change.timers.records:
         timers.cancel(change, spec.summary)
+    elif spec.role == "callback":
+        callbacks.cancel(change, spec.summary)
     elif waiting:
         waiting.replace_with(change, None)

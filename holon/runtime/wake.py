@@ -120,6 +120,7 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     ):  # so that one tick sees a new file through
         return LONGEST_NAP
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
+    checks = (task for task in checks if not task.role.is_queued)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
     if has_quick_check or verification.has_head_start(view):
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)

@@ -17,7 +17,7 @@ class CompleteWorkItem(Tool, frozen=True, kw_only=True):
     your steps. Ends the turn; if the item has verify, Holon then runs that, and wakes you if it fails."""
 
     summary: Annotated[str, "what was done"]
-    why: Annotated[str, "the reasons for the choices made"] = ""
+    why: Annotated[str, "the reasons for your choices"] = ""
     changes: list[str] = []
     verification: Annotated[str, "what you ran and saw that answers done_when; say what you did not check"] = ""
     outcome: Literal["completed", "failed"] = "completed"

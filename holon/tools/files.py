@@ -22,7 +22,7 @@ PAGE_LINES = 2000
 
 
 class ReadFile(Tool, frozen=True, kw_only=True):
-    """Read a text file, see an image, or list a folder. Paths are relative to the workspace."""
+    """Read a text file, see an image, or list a folder."""
 
     path: str
     start_line: int = 1

@@ -36,7 +36,7 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
     workdir: Annotated[str, "default: the workspace"] = ""
     yield_time_ms: Annotated[int, "default 10000; 0 for a command known to be long"] = 10_000
     timeout_ms: Annotated[int | None, "end it after this long"] = None
-    accepts_input: Annotated[bool, "keep stdin open for TaskInput"] = False
+    accepts_input: Annotated[bool, "for TaskInput"] = False
     tty: Annotated[bool, "in a terminal, for a REPL, prompt or full-screen program; accepts input"] = False
 
     def run(self, call: Call) -> Values:
@@ -77,7 +77,7 @@ class TaskOutput(Tool, frozen=True, kw_only=True):
 
     task_id: str
     offset: Annotated[int | None, "read on from this byte instead"] = None
-    yield_time_ms: Annotated[int | None, "wait up to this long for new output, and return only that"] = None
+    yield_time_ms: Annotated[int | None, "wait this long for new output; return only that"] = None
 
     def run(self, call: Call) -> Values:
         keeper = Keeper(call.store.agent, tasks.find(call.store.agent, self.task_id))
@@ -103,7 +103,7 @@ class TaskInput(Tool, frozen=True, kw_only=True):
     task_id: str
     text: Annotated[str, "sent as it is: end a line with \\n"] = ""
     close: Annotated[bool, "then close stdin"] = False
-    yield_time_ms: Annotated[int | None, "wait up to this long for the reply, and return the new output"] = None
+    yield_time_ms: Annotated[int | None, "wait this long for the reply, and return it"] = None
 
     def run(self, call: Call) -> Values:
         seconds = _patience(self.yield_time_ms or 0).total_seconds()
