@@ -8,6 +8,7 @@ import random
 import re
 import threading
 from contextlib import nullcontext
+from datetime import timedelta
 from itertools import count, takewhile
 
 import pytest
@@ -159,3 +160,38 @@ def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undo
     for start, fault in enumerate(("kill before", "kill after", "power after", "EIO"), 1):
         numbers = count(1) if STRIDE == 1 else count(start * 2, 9)
         assert sum(takewhile(bool, (undo_with(fault, number) for number in numbers))) >= 2
+
+
+@pytest.mark.parametrize("fault", ["kill before", "kill after", "power after"])
+def test_a_new_file_a_change_and_a_success_are_each_told_once(model, fault):
+    def watch_with(number):
+        with Rig(model) as rig:
+
+            def let_time_pass():
+                rig.ahead += timedelta(hours=1)
+                for _ in range(3):  # a check that was cut off runs again
+                    rig.settle()
+                    rig.await_keepers()
+
+            value, green = rig.folder / "value", rig.folder / "green"
+            value.write_text("41")
+            model.script(call("WaitFor", wake="external", reason="CI", until=f"cat {green}"))
+            assert rig.holon("prompt", "Go")
+            rig.save(rig.agent.timers / "f.toml", f'summary = "Files"\npath = "{rig.folder}/*.pdf"')
+            rig.save(
+                rig.agent.timers / "c.toml", f'summary = "S"\nevery = "1h"\ncheck = "cat {value}"\nwake_on = "change"'
+            )
+            rig.settle()
+            let_time_pass()
+            value.write_text("91"), green.write_text("green"), (rig.folder / "a.pdf").touch()
+            rig.strike_in(number, fault)
+            let_time_pass()
+            rig.call_off_faults()
+            let_time_pass()
+            told = [*rig.messages("timer"), *rig.messages("task")]
+            assert [sum(news in text for text in told) for news in ("a.pdf", "+91", "succeeded")] == [1, 1, 1]
+            assert len(told) == 3
+            return bool(rig.strikes)
+
+    model.otherwise = say("Seen.")
+    assert sum(takewhile(bool, map(watch_with, count(1) if STRIDE == 1 else count(len(fault) - 8, 17)))) >= 2

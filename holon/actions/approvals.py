@@ -34,9 +34,8 @@ def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: st
 def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     text = f"I denied task {spec.id}, so its command has not run. Do not seek another way to the same end."
     if ROLES[spec.role].repeats:
-        text += (
-            f" It was a check for {'a wait' if spec.role == 'until' else spec.summary}, which is therefore cancelled."
-        )
+        owner = "your wait" if spec.role == "until" else spec.summary
+        text += f" It was the check of {owner}, which is therefore cancelled."
     if reason.strip():
         text += f"\nMy reason: {reason.rstrip()}"
     waiting = polling.owner_of(waits.all_waits(change), spec)

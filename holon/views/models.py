@@ -89,5 +89,5 @@ def _price_source(model: Model, view: View | None) -> str | None:
     if _bills(model, view):
         return "the server's bill"
     if model.listed.like:
-        return f"taken as {model.listed.like}"
+        return f"as {model.listed.like.partition('/')[2]}"
     return "table" if model.price else None
