@@ -12,7 +12,7 @@ ItemId = Annotated[str | None, "default: current"]
 
 
 class CreateWorkItem(Tool, frozen=True, kw_only=True):
-    """Record work that takes several steps or may have to wait. It becomes the current item."""
+    """Record work of several steps, or with a wait. It becomes current."""
 
     objective: str
     done_when: Annotated[str, "checkable completion criteria"] = ""
