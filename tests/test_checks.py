@@ -87,6 +87,7 @@ def test_the_agents_check_is_held_to_its_permissions_when_set_and_when_run(holon
     assert "forbids it" in holon.tool("CreateTimer", summary="S", interval_ms=1, check="curl x", status=1)["error"]
     pass_time(holon, clock, minutes=1)
     assert f"{name} failed: its check cannot start" in holon.run("timer", "list").stderr
+    assert f"timer {name}: its check cannot start" in holon("status")
     assert not list(holon.home.rglob("ran"))
 
 

@@ -114,14 +114,19 @@ def test_an_intent_that_no_keeper_claimed_is_started_by_recovery(holon, model, c
 
 
 def test_a_task_sees_no_key_unless_it_is_named(holon):
-    holon.write("secrets.env", "OPENAI_API_KEY=sk-from-file\nGH_TOKEN=for-the-task\nGH_HOST=git.example.org\n")
+    holon.write("secrets.env", "OPENAI_API_KEY=sk-from-file\nGH_TOKEN=for-the-task\n")
     holon.write("agents/main/agent.toml", 'pass_env = ["GH_*"]\nenv = { MODE = "ci" }\n')
     holon.env["ANTHROPIC_API_KEY"] = "sk-from-env"
     printed = holon.tool("ExecCommand", cmd="env; holon agent list", yield_time_ms=60000)["output"]
     assert "sk-from" not in printed
-    assert all(line in printed.splitlines() for line in ("GH_HOST=git.example.org", "MODE=ci", "HOLON_AGENT=main"))
-    assert "GH_TOKEN=************" in printed.splitlines()
+    assert all(line in printed.splitlines() for line in ("GH_TOKEN=for-the-task", "MODE=ci", "HOLON_AGENT=main"))
     assert "main\t" in printed
+
+
+def test_a_token_that_the_agent_was_not_given_is_masked(holon):
+    path = holon.write("secrets.env", "FORGE_TOKEN=not-for-the-task\nFORGE_HOST=git.example.org\n")
+    printed = holon.tool("ExecCommand", cmd=f"cat {path}", yield_time_ms=60000)["output"]
+    assert printed == f"FORGE_TOKEN={'*' * 16}\nFORGE_HOST=git.example.org\n"
 
 
 def test_an_agents_own_programs_are_on_its_path(holon):

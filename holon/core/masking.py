@@ -1,6 +1,7 @@
 """Keys and tokens, which are blotted out of whatever comes in before it is stored or shown to a model."""
 
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any, TypeVar, cast
 
 from holon.core.model_choice import BUILT_IN
@@ -12,17 +13,18 @@ SHORTEST = 12  # anything shorter is a placeholder for a local server, and may b
 SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
 
 
-def named_as_secret(variables: Mapping[str, str]) -> list[str]:
+def named_as_secret(variables: Mapping[str, str], but_for: Sequence[str]) -> list[str]:
     """secrets.env also holds plain settings, such as an address, which the model may need to read."""
-    return [value for name, value in variables.items() if name.endswith(SECRET_ENDINGS)]
+    names = (name for name in variables if not any(fnmatchcase(name, pattern) for pattern in but_for))
+    return [variables[name] for name in names if name.endswith(SECRET_ENDINGS)]
 
 
-def keys_in(settings: HomeConfig, *sources: Mapping[str, str], fetched: Sequence[str] = ()) -> list[str]:
+def keys_in(settings: HomeConfig, *sources: Mapping[str, str], further: Sequence[str] = ()) -> list[str]:
     providers = [*BUILT_IN.values(), *settings.providers.values()]
     names = {name or "" for provider in providers for name in (provider.api_key_env, *provider.headers_env.values())}
     if settings.search:
         names.add(settings.search.key_variable)
-    values = {source.get(name, "").strip() for source in sources for name in names}.union(fetched)
+    values = {source.get(name, "").strip() for source in sources for name in names}.union(further)
     return sorted((value for value in values if len(value) >= SHORTEST and value.isascii()), key=len, reverse=True)
 
 

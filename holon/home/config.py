@@ -96,14 +96,15 @@ def read_secrets(home: Home) -> dict[str, str]:
         raise UnreadableError(Problem(home.secrets, error.line or 1, str(error))) from None
 
 
-def provider_keys(home: Home) -> list[str]:
-    """As far as the files can be read."""
+def provider_keys(home: Home, agent: AgentConfig | None = None) -> list[str]:
+    """As far as the files can be read. For an agent, with the other secrets that it has not been given."""
     settings, secrets = HomeConfig(), {}
     with suppress(HolonError):
         settings = read_home_config(home)
     with suppress(HolonError):
         secrets = read_secrets(home)
-    return keys_in(settings, os.environ, secrets, fetched=[*key_commands.keys_seen(), *named_as_secret(secrets)])
+    withheld = named_as_secret(secrets, but_for=agent.pass_env) if agent else []
+    return keys_in(settings, os.environ, secrets, further=[*key_commands.keys_seen(), *withheld])
 
 
 def parse_secrets(text: str) -> dict[str, str]:

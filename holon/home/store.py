@@ -187,7 +187,7 @@ class View:
 
     @cached_property
     def provider_keys(self) -> list[str]:
-        return config.provider_keys(self.agent.home)
+        return config.provider_keys(self.agent.home, self.settings.agent)
 
 
 class Change(View):

@@ -80,11 +80,19 @@ def headline(view: View, agenda: Agenda) -> Headline:
         tokens_today=spent.tokens,
         cost_today=round(spent.cost, 6),
         problems=problems.in_words(view),
-        warnings=[
-            *models.without_price(view),
-            *(f"{view.agent.name}: {why}" for why in view.ledger.declines.reasons[-1:]),
-        ],
+        warnings=[*models.without_price(view), *_recent_failures(view)],
     )
+
+
+def _recent_failures(view: View) -> list[str]:
+    """Those after which the agent goes on, so that its state does not show them."""
+    failures = view.ledger.declines.reasons[-1:]
+    for name, last in view.ledger.timers.last_outcome.items():
+        if last.outcome == "failed" and last.detail.startswith("its check") and name in view.ledger.files.seen["timer"]:
+            failures.append(f"timer {name}: {last.detail}")
+    live = (view.ledger.callbacks[spec.id] for spec in callbacks.active(view))
+    failures += [f"callback {callback.spec.id}: {callback.failure}" for callback in live if callback.failure]
+    return [hidden(f"{view.agent.name}: {failure}") for failure in failures]
 
 
 def waiting_on_you(view: View) -> list[Question]:
