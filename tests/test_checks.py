@@ -60,6 +60,16 @@ def test_a_change_waits_while_the_last_item_is_open_and_a_new_check_starts_afres
     assert "first output" in holon.json("timer", "list")[0]["last_detail"]
 
 
+def test_the_agents_watch_counts_from_the_moment_that_it_is_set(holon, model, clock):
+    holon.write("agents/main/workspace/value", "41")
+    holon.tool("CreateTimer", summary="S", interval_ms=86_400_000, check="cat value", wake_on="change")
+    pass_time(holon, clock)
+    holon.write("agents/main/workspace/value", "91")
+    model.script(say("It changed."))
+    pass_time(holon, clock, days=1)
+    assert "-41\n+91" in model.requests[0].news
+
+
 def test_wake_on_change_needs_a_check(holon):
     refused = holon.run("timer", "create", "--summary", "S", "--every", "1h", "--wake-on", "change", status=2)
     assert "give a check too" in refused.stderr

@@ -16,7 +16,7 @@ from holon.tools.base import Call, Tool
 from holon.tools.items import ItemId
 from holon.views.base import fields_as_json
 from holon.views.timers import active_timers, one_timer
-from holon.work import checks, timers, waits, workspaces
+from holon.work import checks, firings, timers, waits, workspaces
 
 SHORTEST_INTERVAL = timedelta(milliseconds=100)
 
@@ -62,7 +62,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     timezone: str = ""
     path: Annotated[str, "or for new and changed files: a glob"] = ""
     check: Annotated[str, "a command, run at no cost; you are woken only if it exits 0"] = ""
-    wake_on: Annotated[Literal["success", "change"], "change: only if its output differs"] = "success"
+    wake_on: Annotated[Literal["success", "change"], "change: instead, if its output changes"] = "success"
     context: Annotated[Literal["shared", "fresh"], "fresh: no history"] = "shared"
     standing: bool = False
 
@@ -87,6 +87,8 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
             timer = replace(timer, set_by="agent", workspace="" if work_item else str(workspaces.project(change)))
         remarks = list(self._remarks(change))
         name = timers.create(change, timer)
+        if self.wake_on == "change" and not self.path:
+            firings.note_first_output(change, name)
         result = {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}
         return result | {"remark": "; ".join(remarks)} if remarks else result
 
@@ -94,8 +96,6 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
         """Raises if the agent may not run the check, or see the files."""
         if self.check and checks.needs_approval(change, self.check):
             yield checks.WILL_ASK
-        if self.wake_on == "change":
-            yield "the first firing only notes the output"
         if self.path:
             file_access.permitted(change, self.path, writing=False)
             yield "files that are there already do not fire it"

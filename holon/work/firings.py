@@ -81,6 +81,11 @@ def fire_by_hand(change: Change, wanted: str) -> str:
     return name
 
 
+def note_first_output(change: Change, name: str) -> None:
+    """For a timer that wakes on a change, so that a change before its first firing counts too."""
+    _begin(change, name)
+
+
 def _begin(change: Change, name: str, remark: str = "", files: str = "") -> None:
     """`files` holds a name on each line."""
     timer = change.timers.records[name]
