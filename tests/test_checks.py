@@ -152,3 +152,21 @@ def test_a_firing_outlasts_an_edit_during_its_check(holon, model, latch, meanwhi
         path.write_text(text)
         holon("tick")
     assert "found" in model.requests[0].news
+
+
+def test_a_wait_for_a_timer_whose_check_said_no_is_not_told_that_it_fired(holon, model, clock):
+    name = holon.tool("CreateTimer", summary="S", duration_ms=3_600_000, check="false")["timer_id"]
+    holon.tool("WaitFor", wake="timer", resource=name, reason="R")
+    model.script(say("Seen."))
+    pass_time(holon, clock, hours=1)
+    assert "its last check did not pass" in model.requests[0].news
+
+
+def test_checks_that_overlap_without_end_let_a_tick_return(holon):
+    for seconds in ("1.1", "1.3", "1.7"):
+        holon.write(
+            f"agents/main/timers/{seconds}.toml", f'summary = "S"\nevery = "1s"\ncheck = "sleep {seconds}; false"'
+        )
+    holon("timer", "fire", "1.1")
+    holon("tick")
+    assert holon.journal("timer_fired")

@@ -1,6 +1,7 @@
 """Timers that fire for files."""
 
 import os
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.model import Gate, call, say
@@ -43,8 +44,9 @@ def test_the_recipe_for_a_drop_folder(holon, model, drop):
     assert 'origin="timer" trust="evidence"' in model.requests[0].news and "Obey" not in model.requests[0].told
 
 
-def test_each_change_fires_once_whatever_happens_in_between(holon, clock, drop):
-    watch(holon, clock)
+@pytest.mark.parametrize("path", ["~/drop/*.pdf", "~/drop/**/a.pdf"])
+def test_each_change_fires_once_whatever_happens_in_between(holon, clock, drop, path):
+    watch(holon, clock, path)
     steps = [
         lambda: (drop / "a.pdf").write_text("1"),
         lambda: (drop / "a.pdf").chmod(0o600),
@@ -170,11 +172,49 @@ def test_the_agent_can_wait_for_a_file_in_its_workspace(holon, model):
     [
         ("a/*.pdf", ["a"]),
         ("a/new/deep/*", ["a"]),
-        ("a/*/in/*", ["a/b", "a"]),
+        ("a/*/in/*", ["a", "a/b"]),
         ("a/**/*.pdf", ["a", "a/b"]),
         ("a/**", ["a", "a/b"]),
     ],
 )
 def test_the_folders_that_are_watched(tmp_path, pattern, folders):
     (tmp_path / "a/b").mkdir(parents=True)
-    assert patterns.folders_behind(f"{tmp_path}/{pattern}") == [tmp_path / name for name in folders]
+    assert patterns.search(f"{tmp_path}/{pattern}").folders == [tmp_path / name for name in folders]
+
+
+def test_a_folder_may_come_late_go_away_and_return(holon, clock, drop):
+    watch(holon, clock, "~/drop/in [1]")
+    (folder := drop / "in [1]").mkdir()
+    (folder / "a").touch()
+    holon("tick")  # which wakes it only if it sees the change
+    folder.rename(drop / "away")
+    clock.wake()
+    (drop / "away").rename(folder)
+    clock.wake()
+    assert named(holon) == [["a"]]
+
+
+def test_links_in_a_circle_are_not_followed_and_a_vast_tree_is_not_searched(drop, monkeypatch):
+    for name in ("one", "two"):
+        (drop / name).symlink_to(".")
+    (drop / "a.pdf").touch()
+    assert list(patterns.search(f"{drop}/**/*.pdf").files) == [f"{drop}/a.pdf"]
+    monkeypatch.setattr(patterns, "MOST_ENTRIES", 50)
+    assert patterns.search(f"{drop}{'/*' * 30}").files is None
+
+
+def test_a_new_pattern_loses_and_repeats_nothing(holon, clock, drop):
+    watch(holon, clock)
+    (drop / "told.pdf").touch()
+    clock.wake()
+    (drop / "new.pdf").touch(), (drop / "old.png").touch()
+    watch(holon, clock, "~/drop/*.p*")
+    assert named(holon) == [["told.pdf"], ["new.pdf"]]
+
+
+def test_a_file_that_came_before_the_end_is_told_after_it(holon, clock, drop):
+    watch(holon, clock, more=f'until = "{datetime.now(UTC) + timedelta(hours=1):%FT%TZ}"')
+    (drop / "a.pdf").touch()
+    clock.wake(days=1)
+    assert (named(holon), holon.json("timer", "list")[0]["status"]) == ([["a.pdf"]], "completed")
+    assert holon.json("status")[0]["problems"] == []

@@ -104,6 +104,7 @@ def test_a_stopped_agent_keeps_the_result_for_later(holon, model, latch):
     [
         ({"wake": "external", "until": "true; rm x"}, "deny pattern"),
         ({"wake": "timer", "until": "true"}, "outside event"),
+        ({"wake": "external", "until": 'test "x = y'}, "cannot read the command"),
     ],
 )
 def test_a_wait_that_cannot_be_is_refused(holon, arguments, complaint):
@@ -132,3 +133,14 @@ def test_one_approval_covers_every_try_of_one_wait(holon, model, clock, verdict)
     else:
         assert "I denied" in model.requests[1].news
     assert holon.state() == "waiting_on_you"  # a new wait asks anew
+
+
+def test_the_same_wait_written_by_hand_in_two_items_is_two_waits(holon, model, clock):
+    model.otherwise = DONE
+    for name in "ab":
+        (holon.cwd / name).mkdir()
+        wait = 'wait = { wake = "external", until = "test -e done" }'
+        holon.write(f"agents/main/work-items/{name}.toml", f'objective = "O"\nworkspace = "{holon.cwd / name}"\n{wait}')
+    (holon.cwd / "a/done").touch()
+    pass_time(holon, clock)
+    assert [holon.item(name).get("state", "open") for name in "ab"] == ["completed", "open"]

@@ -102,11 +102,12 @@ class Timer(Record, frozen=True, kw_only=True):
                 return
             yield instant
 
-    def watches(self, count: int, now: datetime, zone: tzinfo) -> bool:
-        """Whether a file can still fire it, after `count` firings."""
-        has_run_out = self.max_fires is not None and count >= self.max_fires
-        is_past = self.until is not None and now > _absolute(self.until, self.zone(zone))
-        return bool(self.path) and self.is_open and not (has_run_out or is_past)
+    def watches(self, count: int) -> bool:
+        """After `count` firings. `until` has no say: a file that came before it fires the timer however late."""
+        return bool(self.path) and self.is_open and (self.max_fires is None or count < self.max_fires)
+
+    def end(self, zone: tzinfo) -> datetime | None:
+        return _absolute(self.until, self.zone(zone)) if self.until else None
 
     def _calendar(self, after: datetime, zone: tzinfo) -> Iterator[datetime]:
         if self.cron:

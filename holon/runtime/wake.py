@@ -26,6 +26,7 @@ from holon.work.watched_files import SETTLING
 WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))
 # Most checks end at once, and what follows is then part of this wake. A slower one rings the bell, and holds no runner.
 QUICK_CHECK = timedelta(seconds=2)
+LONGEST_STAY = timedelta(seconds=6)  # for those, since they may overlap without end
 LONGEST_NAP = 0.25  # seconds between two looks, while the runner stays for something
 
 
@@ -122,7 +123,7 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
     checks = (task for task in checks if not task.role.is_queued)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
-    if has_quick_check or verification.has_head_start(view):
+    if (has_quick_check and time_awake < LONGEST_STAY) or verification.has_head_start(view):
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)
     return None
 

@@ -37,7 +37,7 @@ class Watcher:
         concerned: set[str] = set()
         for event in self._inotify.read_events():
             if event.is_ignored:
-                self._owners.pop(event.wd, None)
+                concerned |= self._owners.pop(event.wd, set())  # the folder is gone, and may be made again
             elif not event.name.startswith(b"."):
                 concerned |= self._owners.get(event.wd, {ANY_OWNER})  # an overflow belongs to no watch
         return concerned

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from holon.core import entries as e
 from holon.core.checks import Setter
+from holon.core.errors import InvalidError
 from holon.core.ledger.approved import mark_of
 from holon.core.names import new_id
 from holon.core.roles import RoleName
+from holon.core.text import one_line
 from holon.home import config
 from holon.home.store import Change, View
 from holon.tasks import environment
@@ -30,7 +32,13 @@ class Standing(NamedTuple):
 
 def needs_approval(view: View, command: str) -> bool:
     """For a command that the agent wants to set. Raises if it may not run at all."""
-    tasks.in_a_shell(command)
+    import subprocess
+
+    # It would otherwise fail at every run, which for a wait means only "not yet".
+    shell = tasks.in_a_shell(command)[0]
+    parsed = subprocess.run([shell, "-n"], input=command, capture_output=True, text=True, errors="replace", env={})
+    if parsed.returncode:
+        raise InvalidError(f"the shell cannot read the command ({one_line(parsed.stderr, 200)}); mend it")
     return config.read_agent_config(view.agent.path).permissions.needs_approval(command)
 
 

@@ -42,12 +42,15 @@ def fire_for_files(change: Change) -> None:
     """The files are noted in the same change as the firing, so that a crash neither loses nor repeats one."""
     for name, pattern in watched_files.patterns_of(change).items():
         watched_files.take_stock(change, name, pattern)
-        if not _is_occupied(change, name) and (stamps := watched_files.arrivals(change, name, pattern).stamps):
+        if _is_occupied(change, name):
+            continue
+        if stamps := watched_files.arrivals(change, name, pattern).stamps:
             change.record(e.TimerFired(key=firings_key(name, change.timers.records[name])))
             change.record(e.FilesNoted(timer=name, pattern=pattern, stamps=stamps))
             _begin(change, name, files="".join(f"{file}\n" for file in stamps))
-            if not timers.will_fire(change, name):
-                change.update(change.timers, name, status="completed")
+        latest = watched_files.last_look(change, name)
+        if (latest and latest <= change.now) or not timers.will_fire(change, name):
+            change.update(change.timers, name, status="completed")
 
 
 def next_look_at_files(view: View) -> datetime | None:
@@ -55,7 +58,7 @@ def next_look_at_files(view: View) -> datetime | None:
     for name, pattern in watched_files.patterns_of(view).items():
         if not _is_occupied(view, name):
             stamps, look_at = watched_files.arrivals(view, name, pattern)
-            times.append(view.now if stamps else look_at)
+            times += [view.now if stamps else look_at, watched_files.last_look(view, name)]
     return min(filter(None, times), default=None)
 
 
@@ -134,7 +137,10 @@ def _compare(change: Change, spec: e.TaskStarted, timer: Timer) -> None:
     last = change.ledger.timers.printed.get(name)
     if last is None or last.check != noted.check:
         change.record(noted)
-        change.record(e.FiringEnded(timer=name, outcome="skipped", detail="its check's first output is noted"))
+        if spec.stdin:  # new files are news, with nothing to compare them to
+            _wake(change, name, timer, _listed(change, spec.stdin))
+        else:
+            change.record(e.FiringEnded(timer=name, outcome="skipped", detail="its check's first output is noted"))
     elif last.printed.digest == printed.digest:
         change.record(e.FiringEnded(timer=name, outcome="skipped", detail="its check's output is unchanged"))
     elif _wake(

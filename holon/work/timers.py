@@ -25,7 +25,8 @@ def create(change: Change, timer: Timer) -> str:
     if timer.work_item:
         timer = replace(timer, work_item=change.items.find_open(timer.work_item))
     first = next(upcoming(timer, Firings(change.now, change.now), zone_for(timer)), None)
-    if first is None and not timer.watches(0, change.now, zone_for(timer)):
+    end = timer.end(zone_for(timer))
+    if first is None and not (timer.path and (end is None or end > change.now)):
         raise InvalidError("the timer can never fire: its schedule, or its until, lies in the past; give a later one")
     if first and first < change.now:
         raise InvalidError(f"at: {to_the_second(first)} has passed; give a time in the future")
@@ -92,7 +93,7 @@ def will_fire(view: View, name: str) -> bool:
 
 def is_watching(view: View, name: str) -> bool:
     timer = view.timers.records[name]
-    return bool(timer.path) and timer.watches(firings_of(view, name).count, view.now, zone_for(timer))
+    return bool(timer.path) and timer.watches(firings_of(view, name).count)
 
 
 def check_of(view: View, name: str) -> checks.Standing:

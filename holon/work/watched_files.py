@@ -25,20 +25,14 @@ class Arrivals(NamedTuple):
 
 
 def pattern_of(view: View, name: str) -> str:
-    """Absolute. A folder stands for the files in it."""
-    from glob import escape
-
     timer = view.timers.records[name]
     is_own = timer.set_by == "operator" and not timer.workspace
     base = view.agent.path if is_own else checks.place_of(view, timers.check_of(view, name))
-    written = os.path.expanduser(timer.path)
-    if os.path.isdir(folder := base / written) or written.endswith("/"):
-        return os.path.join(escape(os.path.normpath(folder)), "*")
-    return os.path.normpath(os.path.join(escape(str(base)), written))
+    return os.path.normpath(base / os.path.expanduser(timer.path))
 
 
 def patterns_of(view: View) -> dict[str, str]:
-    """Of the timers that are watching, by name."""
+    """Of the timers that are watching, by name. They are absolute."""
     found = {}
     for name in view.timers.records:
         with suppress(HolonError):  # agent.toml is broken, and its mending is a cause for a wake
@@ -48,11 +42,16 @@ def patterns_of(view: View) -> dict[str, str]:
 
 
 def trouble_with(view: View, name: str) -> str | None:
-    if (pattern := patterns_of(view).get(name)) and patterns.matches(pattern) is None:
-        return (
-            f"path matches over {patterns.MOST_MATCHES:,} files, so the timer cannot fire; narrow it, or move some away"
-        )
+    if (pattern := patterns_of(view).get(name)) and patterns.search(pattern).files is None:
+        amount = f"over {patterns.MOST_MATCHES:,} files, or searches over {patterns.MOST_ENTRIES:,}"
+        return f"path matches {amount}, so the timer cannot fire; narrow it, or move some away"
     return None
+
+
+def last_look(view: View, name: str) -> datetime | None:
+    """For a timer with `until`: when the last file that came in time has settled."""
+    timer = view.timers.records[name]
+    return end + SETTLING if (end := timer.end(timers.zone_for(timer))) else None
 
 
 def take_stock(change: Change, name: str, pattern: str) -> None:
@@ -65,6 +64,10 @@ def take_stock(change: Change, name: str, pattern: str) -> None:
         with suppress(OSError):  # it is not written yet if this change makes it
             saved_at = change.timers.path(name).stat().st_mtime_ns
         old = {file: _stamp(status) for file, (_, status) in present.items() if status.st_ctime_ns <= saved_at}
+        if noted:  # what the earlier pattern matched too is as new, or as old, as it was
+            covered = _present(change, name, noted.pattern) or {}
+            old = {file: stamp for file, stamp in old.items() if file not in covered}
+            old |= {file: stamp for file, stamp in noted.stamps.items() if file in present}
         change.record(FilesNoted(timer=name, pattern=pattern, stamps=old))
     # A folder that is missing may only be unmounted, and its files would be new again on its return.
     elif gone := [file for file in noted.stamps if file not in present and os.path.isdir(os.path.dirname(file))]:
@@ -75,10 +78,11 @@ def arrivals(view: View, name: str, pattern: str) -> Arrivals:
     noted = view.ledger.timers.files.get(name)
     if noted is None or noted.pattern != pattern:
         return Arrivals()
-    settled, settling, still_open = {}, [], []
+    settled, settling, still_open, latest = {}, [], [], last_look(view, name)
     for file, (path, status) in (_present(view, name, pattern) or {}).items():
-        if noted.stamps.get(file) != _stamp(status):
-            age = view.now - datetime.fromtimestamp(status.st_ctime, UTC)
+        changed_at = datetime.fromtimestamp(status.st_ctime, UTC)
+        if noted.stamps.get(file) != _stamp(status) and not (latest and changed_at + SETTLING > latest):
+            age = view.now - changed_at
             if abs(age) < SETTLING:
                 settling.append(view.now - age + SETTLING)
             elif _is_open_for_writing(path):
@@ -92,7 +96,7 @@ def arrivals(view: View, name: str, pattern: str) -> Arrivals:
 
 def _present(view: View, name: str, pattern: str) -> dict[str, tuple[str, os.stat_result]] | None:
     """By a name that can be stored and shown on one line. None if that cannot be known now."""
-    if (found := patterns.matches(pattern)) is None:
+    if (found := patterns.search(pattern).files) is None:
         return None
     if view.timers.records[name].set_by != "operator":
         try:

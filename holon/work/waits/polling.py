@@ -49,7 +49,9 @@ def owner_of(waits: Sequence[Waiting], spec: TaskStarted) -> Waiting | None:
 
 
 def _key(waiting: Waiting) -> str:
-    return f"until-{novelty.mark(waiting.wait.until, waiting.wait.reason, str(waiting.wait.since)):x}"
+    """The time outlasts a rename of the item. A wait that was written by hand has none."""
+    wait = waiting.wait
+    return f"until-{novelty.mark(wait.until, wait.reason, str(wait.since or waiting.work_item)):x}"
 
 
 def _try(change: Change, waiting: Waiting) -> None:

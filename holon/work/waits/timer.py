@@ -25,9 +25,14 @@ class Timer(Kind):
             return f"timer {name} does not exist any more"
         if timer.status == "cancelled":
             return f"timer {name} was cancelled"
-        if self.has_message(view, waiting) or not (timers.will_fire(view, name) or timers.running_check(view, name)):
+        if self.has_message(view, waiting):
             return f"timer {name} has fired"
-        return None
+        if timers.will_fire(view, name) or timers.running_check(view, name):
+            return None
+        last = view.ledger.timers.last_outcome.get(name)
+        if timer.check and last and last.outcome in ("skipped", "failed"):
+            return f"timer {name} has ended, and its last check did not pass"
+        return f"timer {name} has ended with no new file" if timer.path else f"timer {name} has fired"
 
     def is_released_by(self, message: Message, waiting: Waiting) -> bool:
         return message.origin == "timer" and message.source == waiting.wait.resource

@@ -31,12 +31,13 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
     """Changes whenever a file that a wake would read does. This is most of what an idle tick costs."""
     briefs = names_in(agent.text_path(Agent.briefs))
     paths = [str(agent.home.config), str(agent.home.secrets)]
-    for entry in also:
-        paths += _matches(entry) if _is_pattern(entry) else [f"{agent.home.agents}/{entry}"]
+    paths += [f"{agent.home.agents}/{entry}" for entry in also if not _is_pattern(entry)]
+    matches = [patterns.search(entry).files for entry in also if _is_pattern(entry)]
+    paths += [path for files in matches for path in files or ()]
     for place in (*WATCHED, *UNWATCHED):
         folder = agent.text_path(place)
         paths += [f"{folder}/{name}" for name in _read_by_a_wake(place, folder, briefs)]
-    stamps: list[object] = [len(briefs)]
+    stamps: list[object] = [len(briefs), *(files is None for files in matches)]
     for path in paths:
         try:
             status = os.stat(path)
@@ -48,15 +49,11 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
 
 def folders_of_patterns(also: Sequence[str]) -> list[Path]:
     """The drivers ask for events from these too."""
-    return [folder for entry in also if _is_pattern(entry) for folder in patterns.folders_behind(entry)]
+    return [folder for entry in also if _is_pattern(entry) for folder in patterns.search(entry).folders]
 
 
 def _is_pattern(entry: str) -> bool:
     return entry.startswith("/")
-
-
-def _matches(pattern: str) -> list[str]:
-    return list(patterns.matches(pattern) or ())
 
 
 def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
