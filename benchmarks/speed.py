@@ -123,7 +123,7 @@ def _rounds(holon: Holon, tool: str, arguments: Callable[[int], Json]) -> Sample
     model.calls.append(("CompleteWorkItem", {"summary": "Counted."}))
     holon.one_shot("Count the steps.")
     results = [each["content"] for each in json.loads(model.requests[-1].body)["messages"] if each["role"] == "tool"]
-    if model.calls or any("error" in json.loads(result) for result in results):
+    if model.calls or any("error" in json.loads(result.partition("\n")[0]) for result in results):
         raise BenchError(f"the calls of {tool} did not all succeed: {results[-1:]}")
     rounds = [later.arrived - earlier.answered for earlier, later in pairwise(model.requests)]
     return [seconds for name, seconds in zip(tools_called, rounds, strict=True) if name == tool][1:]  # one warms up
