@@ -9,7 +9,7 @@ from holon.core.model_choice import DEFAULT_MODELS, describe, ignored_url_variab
 from holon.core.model_facts import Facts, everything_in
 from holon.core.records import build
 from holon.core.settings import HomeConfig, Settings
-from holon.core.spend import gauges, put_price_on
+from holon.core.spend import gauges, put_price_on, spent_by
 from holon.home.known_models import table
 from holon.providers.billing import with_bill
 
@@ -135,3 +135,26 @@ def test_another_variable_never_moves_a_key(value, is_ignored):
     claude = model("anthropic/m", variables := {"ANTHROPIC_BASE_URL": value})
     assert claude.base_url == "https://api.anthropic.com"
     assert ignored_url_variable(Settings(), variables, claude) == ("ANTHROPIC_BASE_URL" if is_ignored else None)
+
+
+def steps_until_parked(name, cached_share):
+    """In one turn that grows by 1,500 tokens a step, and is summarized down to a fifth whenever its window is full."""
+    chosen, settings = describe(Settings(), {}, "", name, table()), Settings()
+    size, spent = 5000, Spent()
+    for step in range(settings.limit("steps_per_turn")):
+        if any(gauge.is_full for gauge in gauges(settings, dict.fromkeys(("turn", "item", "day", "home_day"), spent))):
+            return step
+        usages = [Usage(size + 1500, 300, cached := int(size * cached_share), size + 1500 - cached)]
+        if (size := size + 1500) > chosen.context_tokens - chosen.reserved_tokens:
+            usages += [Usage(size * 3 // 4, 2000), Usage(size // 5, cache_write=size // 5)]
+            size //= 5
+        for usage in usages:
+            put_price_on(usage, chosen)
+            spent = spent.plus(spent_by(usage))
+    return settings.limit("steps_per_turn")
+
+
+@pytest.mark.parametrize("provider", DEFAULT_MODELS)
+def test_the_default_limits_allow_a_days_coding_and_stop_a_runaway(provider):
+    name = f"{provider}/{DEFAULT_MODELS[provider]}"
+    assert steps_until_parked(name, cached_share=1) >= 1000 and steps_until_parked(name, cached_share=0) < 300
