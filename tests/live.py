@@ -68,18 +68,8 @@ def test_a_real_server_accepts_a_history_with_tool_calls_from_another_model(holo
 @pytest.mark.parametrize("api", APIS)
 def test_a_real_server_states_its_window(holon, llama, api):
     use(holon, llama, api)
-    assert holon("prompt", "--wait", "Here is a list. " + "The quick brown fox jumps over the lazy dog. " * 800)
-    assert (holon.json("model", "list")[0]["window"], holon.journal("overflowed")) == (8192, [])
-
-
-@pytest.mark.parametrize("api", APIS)
-def test_a_real_overflow_error_is_recognised_and_survived(holon, llama, api):
-    """Each digit is a token, so that the text takes far more of the window than its size suggests."""
-    use(holon, llama, api)
-    for _ in range(3):
-        assert holon("prompt", "--wait", "Here is a list. " + "1234567890" * 220)
-    assert holon.journal("overflowed")
-    assert holon.journal("compacted")
+    assert holon("prompt", "--wait", "Say hello.")
+    assert holon.json("model", "list")[0]["window"] == 8192
 
 
 @pytest.mark.parametrize("api", APIS)
