@@ -116,10 +116,8 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     if retry_at and retry_at - view.now <= WORTH_STAYING_FOR:
         return min((retry_at - view.now).total_seconds(), LONGEST_NAP)
     look_at = None if view.ledger.control.is_halted else firings.next_look_at_files(view)
-    if (
-        look_at and look_at - view.now <= SETTLING and time_awake < 2 * SETTLING
-    ):  # so that one tick sees a new file through
-        return LONGEST_NAP
+    if look_at and look_at - view.now <= SETTLING and time_awake < 2 * SETTLING:
+        return LONGEST_NAP  # so that one tick sees a new file through
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
     checks = (task for task in checks if not task.role.is_queued)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)

@@ -12,7 +12,7 @@ from holon.core import entries as e
 from holon.core.errors import HolonError, explain
 from holon.core.ledger.callbacks import Callback
 from holon.core.masking import masked
-from holon.core.text import one_line, with_detail
+from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import scan
 from holon.home.store import Change, View
@@ -85,8 +85,7 @@ def _conclude(change: Change, callback: Callback, task: str, state: TaskState) -
     elif checks.says_no(state, printed):
         change.record(e.CallbackChecked(id=callback.spec.id, outcome="filtered"))
     else:
-        last_line = (printed.strip().splitlines() or [""])[-1]
-        _fail(change, callback, with_detail(f"its check {state}", one_line(last_line)))
+        _fail(change, callback, checks.failure_of(state, printed))
 
 
 def _fail(change: Change, callback: Callback, detail: str) -> None:

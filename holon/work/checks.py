@@ -10,7 +10,7 @@ from holon.core.errors import InvalidError
 from holon.core.ledger.approved import mark_of
 from holon.core.names import new_id
 from holon.core.roles import RoleName
-from holon.core.text import one_line
+from holon.core.text import one_line, with_detail
 from holon.home import config
 from holon.home.store import Change, View
 from holon.tasks import environment
@@ -62,6 +62,12 @@ def running(view: View, role: RoleName, owner: str) -> str | None:
 def says_no(state: TaskState, printed: str) -> bool:
     """Status 1, unless that is the sandbox's, which exits so when it cannot start."""
     return state.exit_status == 1 and not printed.startswith("bwrap: ")
+
+
+def failure_of(state: TaskState, printed: str) -> str:
+    """In words, with the last line of its output."""
+    last_line = (printed.strip().splitlines() or [""])[-1]
+    return with_detail(f"its check {state}", one_line(last_line))
 
 
 def place_of(view: View, check: Standing) -> Path:

@@ -8,7 +8,6 @@ from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.jobs import Job
 from holon.core.names import new_id
-from holon.core.text import one_line, with_detail
 from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change, View
@@ -115,8 +114,7 @@ def conclude_checks(change: Change) -> None:
         elif state.status == "completed" or checks.says_no(state, printed):
             _judge(change, spec, state)
         else:
-            last_line = (printed.strip().splitlines() or [""])[-1]
-            _fail_to_check(change, name, with_detail(f"its check {state}", one_line(last_line)), files)
+            _fail_to_check(change, name, checks.failure_of(state, printed), files)
 
 
 def _judge(change: Change, spec: e.TaskStarted, state: TaskState) -> None:
