@@ -1,0 +1,23 @@
+"""The entries of an agent's journal, by subject. What is renamed here must keep its stored name."""
+
+from holon.core.entries.agent import *
+from holon.core.entries.callbacks import *
+from holon.core.entries.talk import *
+from holon.core.entries.tasks import *
+from holon.core.entries.work import *
+
+_OnDocuments = Created | Changed | Briefed | Reopened | Ordered
+Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
+Charged = Reply | Compacted | Unanswered
+History = Delivered | Reply | ToolResult
+_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | CallbackChecked
+_OfModels = (
+    History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Unanswered | Declined | HistoryReset
+)
+_OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
+_OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
+_OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
+_OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried
+_OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
+_OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
+Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks
