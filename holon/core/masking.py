@@ -22,6 +22,7 @@ def named_as_secret(variables: Mapping[str, str], but_for: Sequence[str]) -> lis
 def keys_in(settings: HomeConfig, *sources: Mapping[str, str], further: Sequence[str] = ()) -> list[str]:
     providers = [*BUILT_IN.values(), *settings.providers.values()]
     names = {name or "" for provider in providers for name in (provider.api_key_env, *provider.headers_env.values())}
+    names.update(channel.token_env for channel in settings.channels.values())
     if settings.search:
         names.add(settings.search.key_variable)
     values = {source.get(name, "").strip() for source in sources for name in names}.union(further)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec.structs import force_setattr, replace
 
+from holon.core.channel_settings import ChannelSettings, check_channels
 from holon.core.checks import require_command
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
@@ -128,10 +129,12 @@ class HomeConfig(Record, frozen=True, kw_only=True):
     checkpoints: bool = True
     http: Http = Http()
     search: Search | None = None
+    channels: dict[str, ChannelSettings] = {}
     daemon: Daemon = Daemon()
     limits: Limits = Limits()
 
     def __post_init__(self) -> None:
+        check_channels(self.channels)
         for name in self.models:
             if "/" not in name:
                 remedy = f'write it in quotes, like [models."PROVIDER/{name}"]'
