@@ -1,4 +1,4 @@
-"""A real Gitea on a loopback port, which `.ci/gitea` installs."""
+"""A real Gitea on a loopback port, which `.ci/conda-tools` installs."""
 
 import json
 import socket
@@ -48,7 +48,7 @@ class Gitea:
     """It has three accounts: `maintainer` owns the repositories, `bot` is the agent, and `outsider` only reads."""
 
     def __init__(self, folder):
-        services.require(PROGRAM.exists(), "Gitea: install micromamba, and run .ci/gitea")
+        services.require(PROGRAM.exists(), "Gitea: install micromamba, and run .ci/conda-tools")
         self.folder = folder
         self._env = {"HOME": str(folder), "PATH": "/usr/bin:/bin", "USER": "gitea"}
         self._command = [PROGRAM, "--work-path", folder, "--config", folder / "app.ini"]
