@@ -41,3 +41,16 @@ def test_an_item_with_a_brief_runs_again_only_when_reopened(holon, model):
     holon("work-item", "reopen", "job")
     holon("tick")
     assert len(model.requests) == 2
+
+
+def test_slips_show_in_check_and_in_the_status_of_a_sleeping_agent_and_stop_nothing(holon):
+    holon.use_script('holon tool CompleteWorkItem \'{"summary": "Done."}\'')
+    holon.write("agents/main/work-items/job.yaml", "objective: Fix #123 today\nticket: 7\n")
+    assert "job.yaml:1: objective: YAML takes '#123 today'" in holon("check", status=1)
+    holon("tick")
+    assert (holon.agent() / "briefs/job.md").exists() and holon("check") == ""
+    for name, place in (("agents/main/agent.yaml", "agent.toml"), ("config.yml", "config.toml")):
+        holon("tick")
+        stray = holon.write(name, "model: a/b\n")
+        assert f"{name}:1: Holon does not read this; what it holds belongs in {place}" in holon("status")
+        stray.unlink()

@@ -18,7 +18,7 @@ def start(actor: Actor, store: Store) -> None:
         actor.require_operator("start an agent")
         turn = change.ledger.turn
         if change.ledger.control.is_halted or (turn and turn.state == "paused"):
-            change.record(e.Started(by_operator=True))
+            control.start(change, by_operator=True)
     children.tend(store)
 
 

@@ -1,4 +1,4 @@
-"""Creating, cancelling and firing a timer."""
+"""Creating, pausing, resuming, cancelling and firing a timer."""
 
 from holon.core.actors import Actor
 from holon.core.timers import Timer
@@ -18,6 +18,18 @@ def create(actor: Actor, store: Store, timer: Timer, key: str | None = None) -> 
 def cancel(actor: Actor, store: Store, wanted: str) -> TimerInfo:
     with changing(store, actor) as change:
         name = timers.cancel(change, wanted)
+    return one_timer(change, name)
+
+
+def pause(actor: Actor, store: Store, wanted: str) -> TimerInfo:
+    with changing(store, actor) as change:
+        name = timers.pause(change, wanted)
+    return one_timer(change, name)
+
+
+def resume(actor: Actor, store: Store, wanted: str) -> TimerInfo:
+    with changing(store, actor) as change:
+        name = timers.resume(change, wanted)
     return one_timer(change, name)
 
 

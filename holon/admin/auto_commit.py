@@ -64,7 +64,7 @@ def _message(view: View, names: list[str]) -> str:
 
 
 def _importance(name: str) -> int:
-    return ["brief", "work_item", "timer", "file"].index(name.partition(":")[0])
+    return ["stop", "brief", "work_item", "timer", "file"].index(name.partition(":")[0])
 
 
 def _account(view: View, name: str) -> str:
@@ -73,5 +73,8 @@ def _account(view: View, name: str) -> str:
         verb = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}.get(item.state)
         return f"{verb or ('ask about' if item.asks else 'work on')} {rest}"
     if kind == "timer" and (timer := view.timers.records.get(rest)):
-        return f"{'set' if timer.is_open else 'end'} timer {rest}"
+        verb = {"active": "set", "paused": "pause"}.get(timer.status, "end")
+        return f"{verb} timer {rest}"
+    if kind == "stop":
+        return "stop" if view.ledger.control.stopped else "start"
     return f"write {rest}"

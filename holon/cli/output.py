@@ -19,7 +19,7 @@ Columns = Mapping[str, Callable[[R], object]]
 
 _COLOURS = {
     "green": ("working", "running", "completed", "reported", "ok", "added"),
-    "yellow": ("waiting_on_you", "awaiting_approval", "stopped", "warning"),
+    "yellow": ("waiting_on_you", "awaiting_approval", "stopped", "paused", "warning"),
     "red": ("parked", "broken", "failed", "interrupted", "problem", "removed"),
     "cyan": ("sleeping", "waiting", "position"),
 }

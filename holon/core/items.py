@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from holon.core.checks import Check, Setter, in_force, require_command
 from holon.core.errors import InvalidError
-from holon.core.records import Record
+from holon.core.records import Record, spellings
 from holon.core.text import one_line
 
 Wake = Literal["task_result", "operator_input", "external", "timer"]
@@ -19,6 +19,9 @@ BEING_CHECKED = "it is completed if its check passes"
 
 
 class Step(Record, frozen=True, kw_only=True):
+    other_spellings = spellings({'to tick a step, write state = "completed"': "done completed checked status"})
+    needless = "done=false completed=false checked=false status=pending"
+
     text: str
     state: Literal["pending", "in_progress", "completed"] = "pending"
 
@@ -28,6 +31,15 @@ class Step(Record, frozen=True, kw_only=True):
 
 
 class Wait(Record, frozen=True, kw_only=True):
+    other_spellings = spellings(
+        {
+            "did you mean 'recheck_at'?": "timeout deadline at",
+            "did you mean 'every'?": "interval every_ms",
+            "did you mean 'resource'?": "task task_id timer timer_id",
+            "did you mean 'until'?": "command cmd check",
+        }
+    )
+
     wake: Wake
     resource: str = ""
     reason: str = ""
@@ -52,6 +64,31 @@ class Wait(Record, frozen=True, kw_only=True):
 
 
 class WorkItem(Record, frozen=True, kw_only=True):
+    other_spellings = spellings(
+        {
+            "did you mean 'todo_list'?": "todo todos steps tasks subtasks checklist",
+            "did you mean 'depends_on'?": "depends deps dependencies requires needs after wait_for",
+            "did you mean 'done_when'?": "acceptance acceptance_criteria success_criteria definition_of_done",
+            "did you mean 'verify'?": "check test",
+            "did you mean 'answer'?": "reply response",
+            "did you mean 'priority'?": "prio",
+            "did you mean 'workspace'?": "cwd workdir working_directory",
+            'to end the item, write state = "completed" or "cancelled"': "done completed cancelled canceled closed",
+            "did you mean 'state'?": "status",
+            'to hold the item, write blocked_by = "the reason"': "enabled disabled paused hold on_hold blocked",
+            "the agent is not shown it; put the text in objective or plan": "prompt instructions",
+            "a WorkItem runs at once, and once; for a schedule, write a timer with an objective": "at run_at start_at "
+            "not_before every cron on_calendar schedule repeat",
+            "a WorkItem has no model of its own; set it in agent.toml, or in a timer": "model",
+            "an item belongs to the agent in whose folder it lies; move the file, or remove the key": "agent",
+            "Holon does not merge YAML keys; write them out": "<<",
+        }
+    )
+    needless = (
+        "status=open done=false completed=false cancelled=false canceled=false closed=false "
+        "enabled=true disabled=false paused=false hold=false on_hold=false blocked=false"
+    )
+
     objective: str
     state: State = "open"
     plan_status: PlanStatus = "draft"

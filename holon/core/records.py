@@ -4,7 +4,7 @@ Files, tool arguments and requests all pass through `build`, so they forgive the
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from datetime import date, datetime, time, timedelta
 from functools import cache
@@ -15,7 +15,7 @@ from msgspec import NODEFAULT, Struct
 from msgspec.structs import FieldInfo, astuple, fields
 
 from holon.core.errors import InvalidError, closest
-from holon.core.text import one_line, storable
+from holon.core.text import one_line, squeezed, storable
 from holon.core.times import format_duration, format_instant, parse_duration, parse_instant
 
 Values = dict[str, Any]
@@ -26,6 +26,7 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     other_spellings: ClassVar[dict[str, str]] = {}  # keys that other programs have, each with what to write instead
+    needless: ClassVar[str] = ""  # such keys with a value that only says what holds anyway, like "enabled=true"
 
     @classmethod
     def from_bare_value(cls, value: Any) -> Any:
@@ -79,7 +80,46 @@ def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) 
 def unknown_key(key: str, kind: type[Record], where: str = "") -> InvalidError:
     likely = closest(key.lower(), fields_of(kind))
     remedy = f"did you mean {likely!r}?" if likely else "use one of " + (", ".join(fields_of(kind)) or "none")
-    return InvalidError(f"unknown key {where + key!r}; {kind.other_spellings.get(key, remedy)}", where + key)
+    return InvalidError(f"unknown key {where + key!r}; {_other_spelling(key, kind) or remedy}", where + key)
+
+
+def idle_keys(kind: type[Record], values: Mapping[str, Any], where: str = "") -> Iterator[InvalidError]:
+    """The unknown keys that were plainly meant to do something. Any other is a person's own, and is let be."""
+    known = fields_of(kind)
+    for key, value in values.items():
+        if key in known:
+            yield from _idle_keys_within(kind, key, value, where)
+        elif not _is_needless(kind, key, value) and (_other_spelling(key, kind) or closest(key.lower(), known)):
+            yield unknown_key(key, kind, where)
+
+
+def _idle_keys_within(outer: type[Record], key: str, value: Any, where: str) -> Iterator[InvalidError]:
+    inner, origin = _shape(fields_of(outer)[key].type)
+    if origin is list:
+        inner = get_args(inner)[0]
+    if not (isinstance(inner, type) and issubclass(inner, Record)):
+        return
+    for table in value if isinstance(value, list) else [value]:
+        if isinstance(table, dict):
+            # In TOML, a line that is added at the end of a file lands in its last table.
+            astray = [name for name in table if name in fields_of(outer) and name not in fields_of(inner)]
+            for name in astray:
+                yield InvalidError(f"{name} does nothing inside {key}; move it to the top", f"{key}.{name}")
+            yield from idle_keys(inner, {name: table[name] for name in table if name not in astray}, f"{where}{key}.")
+
+
+def _other_spelling(key: str, kind: type[Record]) -> str | None:
+    return next((remedy for other, remedy in kind.other_spellings.items() if squeezed(other) == squeezed(key)), None)
+
+
+def _is_needless(kind: type[Record], key: str, value: Any) -> bool:
+    word = str(value).lower()
+    return f"{key}={_BOOLEANS.get(word, word)}".lower() in kind.needless.split()
+
+
+def spellings(keys_by_remedy: Mapping[str, str]) -> dict[str, str]:
+    """For `Record.other_spellings`. Each remedy has its keys in one text, with spaces between."""
+    return {key: remedy for remedy, keys in keys_by_remedy.items() for key in keys.split()}
 
 
 def at_least(least: int, value: int, key: str) -> None:

@@ -71,3 +71,8 @@ def start_that_fits(text: str, room: int) -> str:
     """As much of the text's start as takes `room` bytes in a request."""
     lengths = range(1, min(len(text), room) + 1)
     return text[: bisect_right(lengths, room, key=lambda length: weight(text[:length]))]
+
+
+def squeezed(name: str) -> str:
+    """The same for `workItems`, `work_items` and `Work Items`."""
+    return name.lower().replace("-", "").replace("_", "").replace(" ", "")

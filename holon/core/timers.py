@@ -9,16 +9,45 @@ from msgspec import Struct
 from holon.core import calendars
 from holon.core.checks import Setter, require_command
 from holon.core.errors import InvalidError
-from holon.core.records import Record, Values, build, to_values
+from holon.core.records import Record, Values, build, spellings, to_values
 from holon.core.times import milliseconds
 
-TimerStatus = Literal["active", "completed", "cancelled"]
+TimerStatus = Literal["active", "paused", "completed", "cancelled"]
 
 _SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "path", "timezone")
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
 class Timer(Record, frozen=True, kw_only=True):
+    other_spellings = spellings(
+        {
+            'to keep the timer from firing, write status = "paused"': "enabled enable active disabled disable paused "
+            "pause suspend suspended state",
+            "did you mean 'timezone'?": "tz zone cron_tz",
+            "did you mean 'every'?": "interval period frequency repeat repeat_every every_ms on_unit_active_sec",
+            "did you mean 'after'?": "delay in after_ms on_active_sec",
+            "did you mean 'at'?": "when time date start starts start_at start_date run_at",
+            "write the schedule as cron, every, at or on_calendar": "schedule days day weekdays hour hours",
+            "did you mean 'until'?": "end ends end_at end_date expires expires_at stop_at",
+            "did you mean 'max_fires'?": "count times limit max_runs repeats once",
+            "did you mean 'missed'?": "persistent catch_up",
+            "did you mean 'check'?": "if only_if condition",
+            "a timer only tells its agent; put the command in check, or ask for it in summary": "command cmd run exec "
+            "script",
+            "the agent is told only summary, or objective; put the text there": "message prompt text instructions task",
+            "did you mean 'path'?": "watch glob",
+            "did you mean 'workspace'?": "cwd workdir working_directory",
+            'write context = "fresh"': "fresh isolated",
+            "a firing's WorkItem gets only objective and verify; say it in objective": "done_when todo todo_list plan",
+            "a timer belongs to the agent in whose folder it lies; move the file, or remove the key": "agent",
+            "Holon does not merge YAML keys; write them out": "<<",
+        }
+    )
+    needless = (
+        "enabled=true enable=true active=true state=active disabled=false disable=false paused=false pause=false "
+        "suspend=false suspended=false persistent=true once=false fresh=false"
+    )
+
     summary: str = ""
     objective: str = ""
     verify: str = ""
@@ -78,7 +107,15 @@ class Timer(Record, frozen=True, kw_only=True):
 
     @property
     def is_open(self) -> bool:
+        return self.status in ("active", "paused")
+
+    @property
+    def is_active(self) -> bool:
         return self.status == "active"
+
+    @property
+    def is_paused(self) -> bool:
+        return self.status == "paused"
 
     @property
     def recurs(self) -> bool:
@@ -104,7 +141,7 @@ class Timer(Record, frozen=True, kw_only=True):
 
     def watches(self, count: int) -> bool:
         """After `count` firings. `until` has no say: a file that came before it fires the timer however late."""
-        return bool(self.path) and self.is_open and (self.max_fires is None or count < self.max_fires)
+        return bool(self.path) and self.is_active and (self.max_fires is None or count < self.max_fires)
 
     def end(self, zone: tzinfo) -> datetime | None:
         return _absolute(self.until, self.zone(zone)) if self.until else None

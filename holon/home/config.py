@@ -21,6 +21,16 @@ from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
 
+# Why a line of secrets.env cannot be read. A message must not quote the line.
+_SLIPS_IN_SECRETS = {
+    r"[^=]*=\s*[\u201c\u2018]": "the value is in curly quotes, as pasted text may be",
+    r"""[^=]*=\s*(["'])(?!.*\1)""": "a quote is not closed on its line",
+    r"""(export\s+)?\w+\s*=\s*[^"'\s]\S*\s""": "a value that holds a space needs quotes",
+    r"\w+:": "there is a colon where = belongs",
+    r"[^=]*$": "there is no =, so the name or the value is missing, or a long value was broken over two lines",
+    r"(?!(export\s+)?[A-Za-z_]\w*\s*=)": "a name has only letters, digits and _",
+}
+
 
 def read_home_config(home: Home) -> HomeConfig:
     return _read(home.config, HomeConfig)
@@ -110,13 +120,16 @@ def provider_keys(home: Home, agent: AgentConfig | None = None) -> list[str]:
 def parse_secrets(text: str) -> dict[str, str]:
     secrets = {}
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if "\r" in re.sub(r"""'[^']*'|"[^"]*["]""", "", line):  # behind a comment, it would hide the rest unseen
+            raise InvalidError(documents.BARE_RETURNS, line=number)
         if not line or line.startswith("#"):
             continue
         found = re.fullmatch(
             r"""(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*)?)(?:\s+#.*)?""", line
         )
-        if not found or "\0" in line:  # the message must not quote the line
-            raise InvalidError('write this line as NAME=value or NAME="value"', line=number)
+        if not found or "\0" in line or line.partition("=")[2].lstrip().startswith(("\u201c", "\u2018")):
+            cause = next((f"{cause}; " for sign, cause in _SLIPS_IN_SECRETS.items() if re.match(sign, line)), "")
+            raise InvalidError(f'{cause}write this line as NAME=value or NAME="value"', line=number)
         secrets[found[1]] = found[2] or found[3] or found[4] or ""
     return secrets
 

@@ -5,24 +5,27 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from holon.core.errors import HolonError, InvalidError, closest
-from holon.core.records import R, Record, Values, build, every_error, fields_of, plain, unknown_key
+from holon.core.errors import HolonError, InvalidError
+from holon.core.records import R, Record, Values, build, every_error, idle_keys, plain
 from holon.core.text import decode, sniff_encoding
 from holon.home import toml_text
 from holon.home.layout import tilde
 from holon.system import durable
 
 SUFFIXES = (".toml", ".yaml", ".yml")
+PROSE = ("objective", "summary", "done_when", "plan", "todo_list", "text", "blocked_by", "question", "answer", "reason")
 LARGEST = 256 * 1024
 DEEPEST = 20
 ENDLESS_KEY = 200  # dotted parts; tomllib would take minutes over a long one
 
+BARE_RETURNS = "lines end in a bare carriage return; save the file with Unix line endings"
 # Why a file does not parse, where the parser's own words would mislead.
 _HIDDEN_CAUSES = {
     r"^<{7} ": "the file holds conflict markers; resolve the merge",
     r"\A\s*```": "the file starts with a Markdown fence; remove both lines of backticks",
-    r"\A[^\n]*\r[^\n]": "lines end in a bare carriage return; save the file with Unix line endings",
+    r"\A[^\n]*\r[^\n]": BARE_RETURNS,
     r"^[\w \t-]*[=:]? *\xa0": "this line has a no-break space, as pasted text may; type a plain one",
+    r"^[\w \t-]*= *\[? *[\u201c\u2018]": "this line has curly quotes, as pasted text may; type straight ones",
 }
 
 
@@ -42,7 +45,7 @@ class UnreadableError(HolonError):
 
 
 def read(path: Path, kind: type[R], *, strict: bool) -> tuple[R, list[Problem]]:
-    """The record in a file. Unless `strict`, a person's own keys are let be, with a warning for a likely typo."""
+    """The record in a file. Unless `strict`, a person's own keys are let be, with a warning for a likely slip."""
     try:
         data = durable.read_regular(path, LARGEST)
     except InvalidError as error:
@@ -62,15 +65,21 @@ def _record_in(data: bytes, path: Path, kind: type[R], strict: bool) -> tuple[R,
         values = _parse(path, text)
     except InvalidError as error:
         raise UnreadableError(_problem(path, text, error)) from None
-    known = fields_of(kind)
-    typos = [
-        unknown_key(key, kind) for key in values if not strict and key not in known and closest(key.lower(), known)
-    ]
+    slips = [] if strict else [*idle_keys(kind, values), *_lost_text(path, text)]
+    warnings = list(dict.fromkeys(_problem(path, text, slip) for slip in slips))
     try:
-        return build(kind, values, strict=strict), [_problem(path, text, typo) for typo in typos]
+        return build(kind, values, strict=strict), warnings
     except InvalidError:
-        problems = (_problem(path, text, error) for error in [*every_error(kind, values, strict=strict), *typos])
-        raise UnreadableError(*sorted(set(problems))) from None
+        problems = (_problem(path, text, error) for error in every_error(kind, values, strict=strict))
+        raise UnreadableError(*sorted({*problems, *warnings})) from None
+
+
+def _lost_text(path: Path, text: str) -> list[InvalidError]:
+    if _is_toml(path) or not re.search("[#!&]", text):
+        return []
+    from holon.home import yaml_text
+
+    return list(yaml_text.lost_text(text, PROSE))
 
 
 def problem_at(path: Path, key: str, message: str) -> Problem:

@@ -9,6 +9,8 @@ from holon.home.folders import Folder, ItemFolder
 from holon.home.layout import Agent
 from holon.system import durable
 
+STOP_FILE = b"This agent is stopped, here and in every clone. `holon agent start` lets it go on.\n"
+
 
 def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[Timer]) -> None:
     match effect:
@@ -27,6 +29,10 @@ def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[
             durable.remove(agent.brief(effect.work_item))
         case e.Ordered():
             standing_orders.append(agent, effect.text)
+        case e.StopMarked(is_stopped=True):
+            durable.write(agent.stop_file, STOP_FILE)
+        case e.StopMarked():
+            durable.remove(agent.stop_file)
         case e.TaskStarted():
             durable.write(agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
         case e.TaskStopping():

@@ -112,7 +112,7 @@ class Folder(Generic[D]):
             try:
                 record: D
                 record, warnings = documents.read(Path(path), self.record_type, strict=False)
-                self._parsed[file] = (current, record, warnings)
+                self._parsed[file] = (current, record, warnings if record.is_open else [])
             except UnreadableError as error:
                 self._parsed[file] = (current, None, error.problems)
         return self._parsed[file][1:]
@@ -144,10 +144,10 @@ class ItemFolder(Folder[WorkItem]):
     def _read(self, name: str) -> tuple[WorkItem | None, list[Problem]]:
         item, problems = super()._read(name)
         if item and item.is_open and self._briefs and (brief := self.brief(name)) is not None:
-            item = replace(item, state=outcome_of(brief))
+            item, problems = replace(item, state=outcome_of(brief)), []
             if not brief.startswith(title_of(item)):
                 message = f"{name} has another objective's brief, so it will not run; rename the file, or type"
-                problems = [*problems, Problem(self.path(name), 1, f"{message} `{self._reopening(name)}`")]
+                problems = [Problem(self.path(name), 1, f"{message} `{self._reopening(name)}`")]
         return item, problems
 
     def find_open(self, wanted: str) -> str:

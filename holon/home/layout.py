@@ -83,6 +83,7 @@ class Agent:
     role = Place("AGENTS.md")
     standing_orders = Place("standing-orders.md")
     config = Place("agent.toml")
+    stop_file = Place("agent.stopped")  # tracked, so that a clone of a stopped agent is stopped
     work_items = Place("work-items")
     timers = Place("timers")
     briefs = Place("briefs")

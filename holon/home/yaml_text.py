@@ -1,6 +1,7 @@
 """YAML: read it with every scalar as text, and change it by splicing, since dumpers drop comments."""
 
 import re
+from collections.abc import Collection, Iterator
 from itertools import count
 from typing import Any
 
@@ -8,6 +9,7 @@ import yaml
 
 from holon.core.errors import InvalidError
 from holon.core.records import Values
+from holon.core.text import one_line
 from holon.home.lists import differences
 
 MOST_VALUES = 20_000  # with aliases expanded
@@ -39,6 +41,33 @@ def parse(text: str) -> Values:
     return dict(convert(root)) if root else {}
 
 
+def lost_text(text: str, prose: Collection[str]) -> Iterator[InvalidError]:
+    """Where YAML has taken a part of a sentence for its own signs. `prose` names the keys that hold sentences."""
+    lines = re.split(r"\r\n|[\n\r\x85\u2028\u2029]", text)  # as the parser counts them
+    for key, node in _plain_scalars(_compose(text), "", prose):
+        before = lines[node.start_mark.line][node.start_mark.column :]
+        after = lines[node.end_mark.line][node.end_mark.column :]
+        if re.match(r" #[^\s#]", after):  # a real comment has a space after the sign, or is set off by several
+            cut = f"YAML takes {one_line(after, 40)!r} for a comment, so the text is cut short"
+            remedy = "put it all in quotes, or if it is a comment, put a space after the #"
+            yield InvalidError(f"{key}: {cut}; {remedy}", line=node.end_mark.line + 1)
+        elif (sign := re.match(r"![^!\s]*(?!\S)|&(\S+)", before)) and not (sign[1] and f"*{sign[1]}" in text):
+            cut = f"YAML drops {one_line(sign[0], 40)!r} from the start of the text"
+            yield InvalidError(f"{key}: {cut}; put it all in quotes", line=node.start_mark.line + 1)
+
+
+def _plain_scalars(node: yaml.Node | None, key: str, wanted: Collection[str]) -> Iterator[tuple[str, yaml.Node]]:
+    if isinstance(node, yaml.MappingNode):
+        for name, value in node.value:
+            if name.value in (*wanted, "wait"):
+                yield from _plain_scalars(value, name.value, wanted)
+    elif isinstance(node, yaml.SequenceNode):
+        for element in node.value:
+            yield from _plain_scalars(element, key, wanted)
+    elif isinstance(node, yaml.ScalarNode) and not node.style:
+        yield key, node
+
+
 def update(text: str, values: Values, was: Values) -> str:
     """Set keys, or remove those that are None. `was` tells which elements of a list are unchanged."""
     for key, value in values.items():
@@ -55,11 +84,23 @@ def _compose(text: str) -> yaml.Node | None:
         node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "quoted" in (error.context or "") else error.problem_mark
-        message = f"not valid YAML ({error.problem}); put text that holds ': ' or starts with a sign in quotes"
-        raise InvalidError(message, line=mark.line + 1 if mark else 0) from None
+        raise InvalidError(_why_invalid(error, text), line=mark.line + 1 if mark else 0) from None
     except (yaml.YAMLError, ValueError):
         raise InvalidError("not valid YAML (it holds a character that YAML forbids); remove it") from None
     return node
+
+
+def _why_invalid(error: yaml.MarkedYAMLError, text: str) -> str:
+    index = error.problem_mark.index if error.problem_mark else 0
+    start = _line_start(text, index)
+    line = text[start:].partition("\n")[0]
+    if text[index : index + 1] == "\t" or line.lstrip(" ").startswith("\t"):
+        return "this line has a tab, which YAML does not allow there; use spaces"
+    if "another document" in (error.problem or ""):
+        return "a second document starts here, and a file holds one; remove the ---, or give the rest a file of its own"
+    if re.fullmatch(r" +\w+", text[start:index]):
+        return "this key is indented differently from those above it; line them up, or if it is text, put it in quotes"
+    return f"not valid YAML ({error.problem}); put text that holds ': ' or starts with a sign in quotes"
 
 
 def _set(text: str, key: str, value: Any, was: Any) -> str:

@@ -139,7 +139,7 @@ def _other_work(view: View, room: int) -> list[str]:
             if name != ledger.current
         ],
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],
-        "Timers": [_timer_row(view, name) for name in view.timers.records if timers.will_fire(view, name)],
+        "Timers": [_timer_row(view, name) for name in view.timers.records if timers.may_yet_fire(view, name)],
         "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],
     }
     lists = {title: rows for title, rows in lists.items() if rows}
@@ -155,4 +155,6 @@ def _other_work(view: View, room: int) -> list[str]:
 def _timer_row(view: View, name: str) -> str:
     timer, due = view.timers.records[name], timers.next_firing(view, name)
     when = f"next at {to_the_second(due)}" if due else f"for files in {timer.path}"
+    if timer.is_paused:
+        when = "paused by the operator"
     return f"{name} ({when}{', with a check' if timer.check else ''}): {_purpose(view, name, timer)}"

@@ -38,6 +38,7 @@ class Run:
     def changing(self, actor: Actor = RUNTIME) -> Iterator[Change]:
         """A change, as long as the turn is still ours."""
         with changing(self.store, actor) as change:
-            if not self.has_turn:
-                raise TurnTaken
-            yield change
+            if is_ours := self.has_turn:
+                yield change
+        if not is_ours:  # only now, so that a stop file which this change has noticed is on record
+            raise TurnTaken

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from holon.core.errors import HolonError, explain
-from holon.core.findings import Finding
+from holon.core.findings import Finding, Level
 from holon.core.model_choice import ignored_url_variable
 from holon.core.models import Model
 from holon.core.search import service_of
-from holon.home import address, config
-from holon.home.layout import DEFAULT_AGENT, Agent, Home, scan, tilde
+from holon.home import address, config, strays
+from holon.home.layout import DEFAULT_AGENT, Agent, Home, tilde
 from holon.home.store import Store, View
 from holon.views import problems
 from holon.views.models import in_use, without_price
-from holon.work import hooks, workspaces
+from holon.work import workspaces
 
 Probe = Callable[[Model], Finding]
 ServerProbe = Callable[[View, str], list[Finding]]
@@ -112,15 +112,12 @@ def _file_findings(home: Home) -> Iterator[Finding]:
             yield Finding(
                 "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
             )
-    names = [f"on-{event}" for event in hooks.EVENTS]
-    for entry in (entry for folder in (home.hooks, *(agent.hooks for agent in agents)) for entry in scan(folder)):
-        if entry.name in names and not os.access(entry.path, os.X_OK):
-            yield Finding(
-                "problem", "hooks", f"{tilde(entry.path)} is not executable; type `chmod +x {tilde(entry.path)}`"
-            )
-        elif entry.name not in names and entry.name.startswith("on"):
-            yield Finding("warning", "hooks", f"{tilde(entry.path)} never runs; name it one of {', '.join(names)}")
-    yield from (Finding("problem", "files", str(problem)) for problem in problems.of_home(home, []))
+    idle_hooks = [hook for folder in (home.hooks, *(one.hooks for one in agents)) for hook in strays.idle_hooks(folder)]
+    for hook in idle_hooks:
+        level: Level = "problem" if hook.path.name in strays.HOOKS else "warning"
+        yield Finding(level, "hooks", f"{tilde(hook.path)} {hook.message.removeprefix('this hook ')}")
+    others = (problem for problem in problems.of_home(home, []) if problem not in idle_hooks)
+    yield from (Finding("problem", "files", str(problem)) for problem in others)
 
 
 def _key_finding(agent: Agent) -> Finding | None:
@@ -152,6 +149,8 @@ def _agent_findings(agent: Agent) -> Iterator[Finding]:
             sandbox.try_out()
             yield Finding("ok", topic, f"its sandbox starts, {'with' if sandbox.network else 'without'} a network")
         found = problems.in_words(view, with_servers=False)  # those are tried afresh
+        of_hooks = {str(hook) for folder in (agent.hooks, agent.home.hooks) for hook in strays.idle_hooks(folder)}
+        found = [problem for problem in found if problem not in of_hooks]  # which have findings of their own
         yield from (Finding("problem", topic, problem) for problem in found)
         if view.ledger.control.parked:
             yield Finding("problem", topic, f"parked: {view.ledger.control.parked}")

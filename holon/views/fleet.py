@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from holon.core.status import Headline
-from holon.home import skills
+from holon.home import skills, strays
 from holon.home.layout import Home
 from holon.system import clock
 from holon.work import waking
@@ -20,10 +20,10 @@ H = TypeVar("H", bound=Headline)
 def headlines(home: Home) -> list[Headline]:
     """Each agent's line in `holon status`, from the note of its last wake if that still holds."""
     today = clock.now().date()
-    has_broken_skill = bool(skills.problems_in(home.skills))  # shared, so no agent's note vouches for them
+    has_shared_problem = skills.problems_in(home.skills) or strays.of_home(home)  # no agent's note vouches for these
     found = []
     for agent in home.all_agents():
-        note = None if has_broken_skill else waking.asleep(agent)
+        note = None if has_shared_problem else waking.asleep(agent)
         if note and note.headline and not edited_after_their_briefs(agent):
             found.append(note.headline if note.day == today else replace(note.headline, tokens_today=0, cost_today=0))
         else:

@@ -8,6 +8,7 @@ from holon.core.settings import Settings
 from holon.core.status import HeldState
 from holon.home import config
 from holon.home.layout import Agent
+from holon.work import control
 
 
 class Hold(NamedTuple):
@@ -22,7 +23,7 @@ def hold_on(agent: Agent, settings: Settings, ledger: Ledger) -> Hold | None:
         return Hold(
             "elsewhere", f"it runs on {host}", f"{agent.name} runs only on {host}, which gets only tracked files"
         )
-    if ledger.control.stopped:
+    if control.is_stopped(agent, ledger):
         remedy = f"`holon agent start {agent.name}` lets it go on"
         return Hold("stopped", remedy, f"{agent.name} is stopped; {remedy}")
     if parked := ledger.control.parked:

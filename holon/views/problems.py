@@ -6,7 +6,7 @@ from holon.core.errors import HolonError, closest
 from holon.core.items import cycle_through
 from holon.core.names import is_name
 from holon.core.text import storable
-from holon.home import config, documents, skills
+from holon.home import config, documents, skills, strays
 from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan
 from holon.home.store import Store, View
@@ -21,6 +21,8 @@ def of_agent(view: View) -> list[Problem]:
         *_of_dependencies(view),
         *view.timers.problems,
         *_of_timers(view),
+        *strays.of_agent(view.agent),
+        *strays.of_home(view.agent.home),
         *skills.problems_in(view.agent.skills),
         *skills.problems_in(view.agent.home.skills),
     ]
@@ -30,7 +32,7 @@ def of_home(home: Home, agents: list[Agent]) -> list[Problem]:
     from holon.admin import repository
 
     found = [*_of_file(lambda: config.read_home_config(home)), *_of_file(lambda: config.read_secrets(home))]
-    found += skills.problems_in(home.skills)
+    found += [*strays.of_home(home), *skills.problems_in(home.skills)]
     for entry in scan(home.agents):
         if entry.is_dir() and not is_name(entry.name):
             found.append(Problem(home.agents / entry.name, 1, "this cannot name an agent; use letters, digits and '-'"))
@@ -87,7 +89,7 @@ def _of_timers(view: View) -> Iterator[Problem]:
             yield documents.problem_at(view.timers.path(name), "model", trouble)
         if timer.path and (trouble := watched_files.trouble_with(view, name)):
             yield documents.problem_at(view.timers.path(name), "path", trouble)
-        if timer.is_open and not timers.firings_of(view, name).passed and not timers.will_fire(view, name):
+        if timer.is_active and not timers.firings_of(view, name).passed and not timers.will_fire(view, name):
             message = "the timer can never fire: its schedule, or its until, lies in the past; change or delete it"
             yield documents.problem_at(view.timers.path(name), "until" if timer.until else "on_calendar", message)
 

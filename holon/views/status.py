@@ -119,6 +119,8 @@ def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentSta
 
 def _awaited(view: View) -> str | None:
     if asleep := waits.all_waits(view):
+        if timers.is_paused_for(view, asleep[0].wait):
+            return f"waiting for timer {asleep[0].wait.resource}, which is paused"
         tried = polling.last_try(view, asleep[0])
         return f"waiting for {asleep[0].wait}" + (f" (the last try {tried})" if tried else "")
     if checks := [name for name, claim in view.ledger.proofs.claims.items() if claim.task]:

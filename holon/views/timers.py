@@ -32,7 +32,8 @@ def all_timers(view: View) -> list[TimerInfo]:
 
 
 def active_timers(view: View) -> list[TimerInfo]:
-    return [timer for timer in all_timers(view) if timer.status == "active"]
+    """With the paused ones, so that nobody takes one for gone."""
+    return [timer for timer in all_timers(view) if timer.status in ("active", "paused")]
 
 
 def one_timer(view: View, name: str) -> TimerInfo:
@@ -42,7 +43,7 @@ def one_timer(view: View, name: str) -> TimerInfo:
         id=name,
         file=timer,
         summary=timer.purpose,
-        status="completed" if timer.is_open and not timers.will_fire(view, name) else timer.status,
+        status="completed" if timer.is_active and not timers.will_fire(view, name) else timer.status,
         schedule=timer.schedule,
         next_fire_at=due,
         last_fired_at=firings.last_fired_at,

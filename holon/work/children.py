@@ -8,7 +8,7 @@ from holon.core.actors import RUNTIME
 from holon.core.briefs import Account
 from holon.core.callback_tokens import hidden
 from holon.core.checks import require_command
-from holon.core.entries import Child, Started, TaskStarted, TaskStatus
+from holon.core.entries import Child, TaskStarted, TaskStatus
 from holon.core.errors import HolonError
 from holon.core.names import new_id
 from holon.core.text import one_line
@@ -109,7 +109,7 @@ def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
             if must_stop:
                 control.stop(change, with_parent=True)
             if may_start:
-                change.record(Started())
+                control.start(change)
         tend(store)
 
 

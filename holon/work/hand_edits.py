@@ -13,12 +13,13 @@ from holon.core.timers import Timer
 from holon.home import inbox
 from holon.home.folders import D, Folder
 from holon.home.store import Change
-from holon.work import items, messages, questions, renames, setup_edits, timers
+from holon.work import control, items, messages, questions, renames, setup_edits, timers
 
 MOST_SETTLING_ROUNDS = 10
 
 
 def notice(change: Change) -> None:
+    control.follow_stop_file(change)
     if change.ledger.turn and setup_edits.orders_have_changed(change):  # now: whoever follows the turn leaves with it
         setup_edits.notice(change)
     if not _wait_for_saves(change):
@@ -140,7 +141,9 @@ def _fields_of_answer(old: WorkItem, item: WorkItem) -> tuple[str, ...]:
 def _timer_edited(change: Change, name: str, old: Timer | None, timer: Timer | None) -> None:
     if timer is None or timer.status == "cancelled":
         timers.drop_firings(change, name)
-    elif timer.is_open and (old is None or old.schedule != timer.schedule):
+    elif timer.is_active and old and old.is_paused:
+        timers.go_on_after_pause(change, name)
+    elif timer.is_active and (old is None or old.schedule != timer.schedule):
         timers.arm(change, name)
     if timer is None:
         account = "was deleted."

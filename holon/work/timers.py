@@ -1,4 +1,4 @@
-"""Creating and cancelling timers, and reading their schedules."""
+"""Creating, pausing and cancelling timers, and reading their schedules."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from msgspec.structs import replace
 
 from holon.core.entries import TimerArmed
-from holon.core.errors import InvalidError
+from holon.core.errors import HolonError, InvalidError
+from holon.core.items import Wait
 from holon.core.model_choice import BUILT_IN
 from holon.core.timers import Firings, Timer, firings_key, upcoming
 from holon.core.times import to_the_second
@@ -31,7 +32,8 @@ def create(change: Change, timer: Timer) -> str:
     if first and first < change.now:
         raise InvalidError(f"at: {to_the_second(first)} has passed; give a time in the future")
     name = change.create(change.timers, timer.purpose, timer, spell_out=("status",))
-    arm(change, name)
+    if not timer.is_paused:
+        arm(change, name)
     return name
 
 
@@ -50,6 +52,37 @@ def cancel(change: Change, wanted: str) -> str:
     return name
 
 
+def pause(change: Change, wanted: str) -> str:
+    """No firing begins until `resume`. One that has begun goes on, since its files or its news would be lost."""
+    change.actor.require_operator("pause a timer")
+    name = _find_open(change, wanted)
+    change.update(change.timers, name, status="paused")
+    return name
+
+
+def resume(change: Change, wanted: str) -> str:
+    change.actor.require_operator("resume a timer")
+    name = _find_open(change, wanted)
+    if change.timers.records[name].is_paused:
+        change.update(change.timers, name, status="active")
+        go_on_after_pause(change, name)
+    return name
+
+
+def go_on_after_pause(change: Change, name: str) -> None:
+    """The firings that fell in the pause are dropped, except that a timer which fires only once still does."""
+    arm(change, name)
+    if not will_fire(change, name):
+        change.update(change.timers, name, status="completed")
+
+
+def _find_open(view: View, wanted: str) -> str:
+    name = view.timers.find(wanted)
+    if not (timer := view.timers.records[name]).is_open:
+        raise HolonError(f"{name} is {timer.status}, and fires no more; create another timer")
+    return name
+
+
 def drop_firings(change: Change, name: str) -> None:
     messages.withdraw(change, "timer", name)
     if check := running_check(change, name):
@@ -63,7 +96,12 @@ def running_check(view: View, name: str) -> str | None:
 def of_item(view: View, work_item: str) -> dict[str, Timer]:
     """Those that would still fire, and that end with the item."""
     own = {name: timer for name, timer in view.timers.records.items() if timer.work_item == work_item}
-    return {name: timer for name, timer in own.items() if will_fire(view, name)}
+    return {name: timer for name, timer in own.items() if may_yet_fire(view, name)}
+
+
+def is_paused_for(view: View, wait: Wait) -> bool:
+    timer = view.timers.records.get(wait.resource)
+    return wait.wake == "timer" and timer is not None and timer.is_paused
 
 
 def has_fired(view: View, name: str) -> bool:
@@ -78,7 +116,7 @@ def arm(change: Change, name: str) -> None:
 def arm_new(change: Change) -> None:
     for name, timer in change.timers.records.items():
         firings = change.ledger.timers.firings.get(firings_key(name, timer))
-        if timer.is_open and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
+        if timer.is_active and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
             arm(change, name)
 
 
@@ -89,6 +127,10 @@ def firings_of(view: View, name: str) -> Firings:
 
 def will_fire(view: View, name: str) -> bool:
     return is_watching(view, name) or next_firing(view, name) is not None
+
+
+def may_yet_fire(view: View, name: str) -> bool:
+    return view.timers.records[name].is_paused or will_fire(view, name)
 
 
 def is_watching(view: View, name: str) -> bool:
@@ -109,7 +151,7 @@ def next_firing(view: View, name: str) -> datetime | None:
 def instants(view: View, name: str, after: datetime | None = None) -> Iterator[datetime]:
     """The firings to come; or, with `after`, what the schedule says from then on."""
     timer = view.timers.records.get(name)
-    if timer is None or not timer.is_open:
+    if timer is None or not timer.is_open or (timer.is_paused and after is None):
         return iter(())
     firings, zone = firings_of(view, name), zone_for(timer)
     if after is None:

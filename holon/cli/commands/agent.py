@@ -64,7 +64,7 @@ def _describe(report: AgentStatus, engine: str) -> str:
             *(("WorkItem", _describe_item(item)) for item in report.work_items),
             *(("Task", f"{task.id} ({task.status}): {task.summary}") for task in report.tasks),
             *(
-                ("Timer", f"{timer.id} ({output.when(timer.next_fire_at)}): {one_line(timer.summary)}")
+                ("Timer", f"{timer.id} ({output.when(timer.next_fire_at) or timer.status}): {one_line(timer.summary)}")
                 for timer in report.timers
             ),
             *(("Callback", f"{callback.id}: {one_line(callback.summary)}") for callback in report.callbacks),
@@ -86,7 +86,10 @@ def _describe_item(item: ItemInfo) -> str:
 @agent.command()
 @name_argument
 def stop(name: str | None) -> None:
-    """Hold an agent where it is. Messages are kept and tasks run on."""
+    """Hold an agent where it is. Messages are kept and tasks run on.
+
+    It writes the tracked file agent.stopped, so that the agent is stopped in a clone too.
+    """
     store = context.the_store(name)
     control.stop(context.the_actor(), store)
     name = store.agent.name

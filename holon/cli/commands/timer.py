@@ -1,4 +1,5 @@
 import os
+import shlex
 from itertools import islice
 from typing import Any
 
@@ -9,9 +10,9 @@ from holon.cli import context, hints, options, output
 from holon.core.names import idempotency_key
 from holon.core.text import verbatim
 from holon.core.timers import timer_from
-from holon.core.times import format_instant, parse_instant
+from holon.core.times import format_instant, parse_instant, to_the_second
 from holon.views.timers import TimerInfo, all_timers
-from holon.work.timers import instants
+from holon.work.timers import instants, is_paused_for
 from holon.work.waits import all_waits
 
 
@@ -43,7 +44,7 @@ def timer() -> None:
 @options.verify_option
 @click.option("--model", metavar="PROVIDER/MODEL", help="For the work that it starts.")
 @click.option("--context", metavar="shared|fresh", help="fresh: without the agent's history.")
-@click.option("--status", metavar="STATUS", help="Default: active.")
+@click.option("--status", metavar="STATUS", help="active, the default, or paused.")
 @click.option(
     "--work-item", metavar="ID", shell_complete=options.completes("work_item"), help="The timer ends with this item."
 )
@@ -103,8 +104,42 @@ def cancel(name: str) -> None:
 
 @timer.command()
 @options.id_argument("timer")
+def pause(name: str) -> None:
+    """Keep a timer from firing until it is resumed.
+
+    A firing that has begun goes on, and whatever waits for the timer goes on waiting.
+    """
+    store = context.the_store()
+    paused = timers.pause(context.the_actor(), store, name)
+    resuming = shlex.join(["holon", "timer", "resume", "--agent", store.agent.name, paused.id])
+    lines = [f"{paused.id} is paused; `{resuming}` lets it go on."]
+    if paused.last_outcome == "pending":
+        lines.append("Its last firing has begun, and goes on.")
+    view = store.view()
+    for waiting in all_waits(view):
+        if waiting.wait.resource == paused.id and is_paused_for(view, waiting.wait):
+            lines.append(f"{waiting.work_item or store.agent.name} waits for it meanwhile.")
+    output.confirm(paused, " ".join(lines))
+
+
+@timer.command()
+@options.id_argument("timer")
+def resume(name: str) -> None:
+    """Let a paused timer go on.
+
+    Firings that fell in the pause are dropped, but a timer that fires only once does so late.
+    """
+    store = context.the_store()
+    resumed = timers.resume(context.the_actor(), store, name)
+    due = f"; it is due at {to_the_second(resumed.next_fire_at)}" if resumed.next_fire_at else ""
+    output.confirm(resumed, f"{resumed.id} is {resumed.status}{due}.")
+    hints.warn_if_nothing_will_happen(store)
+
+
+@timer.command()
+@options.id_argument("timer")
 def fire(name: str) -> None:
-    """Fire a timer now, check included. Its schedule stays as it is."""
+    """Fire a timer now, check included. Its schedule stays as it is, and so does a pause."""
     store = context.the_store()
     fired = timers.fire(context.the_actor(), store, name)
     output.confirm(fired, f"{fired.id} has fired.")

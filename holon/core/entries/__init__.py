@@ -6,7 +6,7 @@ from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
 
-_OnDocuments = Created | Changed | Briefed | Reopened | Ordered
+_OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked
 Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 Charged = Reply | Compacted | Unanswered
 History = Delivered | Reply | ToolResult

@@ -21,6 +21,13 @@ class Parked(Base, kw_only=True):
 
 class Stopped(Base, kw_only=True):
     with_parent: bool = False
+    by_file: bool = False  # which came from elsewhere, and holds the agent only while it is there
+
+
+class StopMarked(Base, kw_only=True):
+    """The agent's stop file is written, or removed."""
+
+    is_stopped: bool
 
 
 class Started(Base, kw_only=True):

@@ -21,6 +21,8 @@ def fold(commits: Commits, entry: e.Entry) -> None:
             remember(commits.owed, f"file:{entry.path}", entry.seq, REMEMBERED_FILES)
         case e.Ordered():
             remember(commits.owed, "file:standing-orders.md", entry.seq, REMEMBERED_FILES)
+        case e.StopMarked():
+            remember(commits.owed, "stop:agent.stopped", entry.seq, REMEMBERED_FILES)
         case e.Committed():
             commits.failure = entry.failure
             for name in entry.files:

@@ -7,6 +7,7 @@ from holon.core.ledger.parts import Part
 class Control(Part):
     stopped: bool = False
     stopped_with_parent: bool = False
+    stopped_by_file: bool = False
     parked: e.Parked | None = None
 
     @property
@@ -20,5 +21,7 @@ def fold(control: Control, entry: e.Entry) -> None:
             control.parked = entry
         case e.Stopped():
             control.stopped, control.stopped_with_parent = True, entry.with_parent
+            control.stopped_by_file = entry.by_file
         case e.Started():
-            control.stopped, control.stopped_with_parent, control.parked = False, False, None
+            control.stopped = control.stopped_with_parent = control.stopped_by_file = False
+            control.parked = None

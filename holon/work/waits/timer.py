@@ -27,7 +27,7 @@ class Timer(Kind):
             return f"timer {name} was cancelled"
         if self.has_message(view, waiting):
             return f"timer {name} has fired"
-        if timers.will_fire(view, name) or timers.running_check(view, name):
+        if timers.may_yet_fire(view, name) or timers.running_check(view, name):
             return None
         last = view.ledger.timers.last_outcome.get(name)
         if timer.check and last and last.outcome in ("skipped", "failed"):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from holon.home import config, documents, skills
+from holon.home import config, documents, skills, strays
 from holon.home.layout import Agent, Place
 from holon.system import patterns
 from holon.system.listings import names_in, without_briefs
@@ -61,7 +61,7 @@ def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
         case Agent.inbox | Agent.briefs:  # a wake empties the one, and the other is only counted
             return []
         case Agent.path:
-            return [Agent.config.relative]
+            return [Agent.config.relative, Agent.stop_file.relative, *strays.looked_at(folder)]
         case Agent.work_items:
             return without_briefs(names_in(folder), briefs)
         case Agent.skills:
