@@ -193,10 +193,12 @@ def test_other_peoples_words_are_evidence_and_bring_no_ticket(service, channel):
     theirs = service.say(f"approve {TICKET}", forward_origin=FORWARDED)
     service.say("Theirs too", {"a.txt": b"A"}, via_bot=BOT)
     service.say("yes", reply_to_message=service.messages[theirs])
+    service.say("no", external_reply={"origin": FORWARDED}, quote={"text": TICKET, "position": 0})
     assert [(each.text, each.quoted, each.fetch_files()) for each in receive(channel).messages] == [
         ("", "", [("forwarded message", f"approve {TICKET}".encode())]),
         ("", "", [("forwarded message", b"Theirs too"), ("a.txt", b"A")]),
         ("yes", "", [("message that was replied to", f"approve {TICKET}".encode())]),
+        ("no", "", [("message that was replied to", TICKET.encode())]),
     ]
 
 

@@ -1,4 +1,4 @@
-"""What Telegram and Slack have in common: answers and cursors in JSON, and files that are fetched or explained."""
+"""What Telegram and Slack have in common: text, JSON, and files that are fetched or explained."""
 
 import json
 from typing import Any, TypeVar
@@ -6,21 +6,31 @@ from typing import Any, TypeVar
 import msgspec
 from urllib3 import BaseHTTPResponse
 
-from holon.channels.base import ChannelError
-from holon.core.text import one_line, storable
+from holon.channels.base import ChannelError, Outgoing
+from holon.core.text import one_line, storable, verbatim
 from holon.work.enclosures import LARGEST, Upload
 
 T = TypeVar("T")
 
 
+def text_of(message: Outgoing) -> str:
+    """In an approval, control characters are spelled out, since a chat would drop or obey them."""
+    text = storable(f"{message.title}\n\n{message.text}").strip()
+    return verbatim(text) if message.has_buttons else text
+
+
 def json_object(response: BaseHTTPResponse) -> dict[str, Any]:
     """Empty if the body is anything else, such as a proxy's error page."""
     try:
-        found = json.loads(response.read(LARGEST))
+        found = json.loads(response.read(LARGEST), object_hook=_without_nulls)
         # Half of a surrogate pair, in any one message, would otherwise make the whole batch unfit to store.
         return dict(json.loads(storable(json.dumps(found, ensure_ascii=False)))) if isinstance(found, dict) else {}
     except ValueError:
         return {}
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def read_as(kind: type[T], value: object) -> T | None:

@@ -16,7 +16,7 @@ from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, I
 from holon.channels.http import Service
 from holon.channels.telegram_updates import Attachment, Message, Press, Update, User
 from holon.core.channel_settings import ChannelSettings
-from holon.core.text import one_line, storable, verbatim
+from holon.core.text import one_line
 from holon.work.enclosures import LARGEST, Upload
 
 T = TypeVar("T")
@@ -75,12 +75,12 @@ class Telegram(Channel):
         self._service = Service(settings.url or "https://api.telegram.org", settings.ca_file)
 
     def fits(self, message: Outgoing) -> bool:
-        return _units(_text_of(message)) <= LONGEST
+        return _units(chat.text_of(message)) <= LONGEST
 
     def send(self, message: Outgoing) -> str:
         place, _, replied_to = (message.thread or self.settings.recipient).partition(":")
         chat_id, _, topic = place.partition("/")
-        text = _text_of(message)
+        text = chat.text_of(message)
         request: dict[str, Any] = {
             "chat_id": int(chat_id),
             "text": text,
@@ -200,6 +200,8 @@ class Telegram(Channel):
             if parent.words:
                 files.append(Upload("message that was replied to", parent.words.encode()))
             files += self._attached(parent)
+        elif message.quote and not parent:
+            files.append(Upload("message that was replied to", message.quote.text.encode()))
         return files
 
     def _attached(self, message: Message) -> list[Upload]:
@@ -250,11 +252,6 @@ class Telegram(Channel):
             f'Telegram says "{description}"' + (f"; {remedy}" if remedy else ""),
             is_refusal=status in (400, 403) and (is_in_thread or not remedy),
         )
-
-
-def _text_of(message: Outgoing) -> str:
-    text = storable(f"{message.title}\n\n{message.text}").strip()
-    return verbatim(text) if message.has_buttons else text  # Telegram drops control characters, or makes them spaces
 
 
 def _as_code(text: str, *, is_whole: bool) -> list[dict[str, str | int]]:

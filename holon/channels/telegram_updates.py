@@ -48,6 +48,10 @@ class Entity(Struct):
     url: str = ""  # of a link that shows other words
 
 
+class Quote(Struct):
+    text: str = ""
+
+
 class Message(Struct):
     message_id: int
     date: int
@@ -60,6 +64,7 @@ class Message(Struct):
     photo: list[Attachment] = []
     document: Attachment | None = None
     reply_to_message: "Message | None" = None
+    quote: Quote | None = None  # of the message that is replied to, which may be in another chat
     message_thread_id: int = 0
     is_topic_message: bool = False
     forum_topic_created: object = None
