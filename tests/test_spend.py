@@ -1,7 +1,11 @@
-from datetime import datetime
+import json
+from datetime import date, datetime
 
 import pytest
 from support.model import Refusal, Reply, call, say
+
+from holon.home import spending
+from holon.home.layout import Home
 
 PRICES = 'prices."local/scripted" = { input = 100, output = 1000, cached = 10 }'
 STEP = Reply(calls=[("ListTasks", {})], usage=(4000, 100, 0))  # 4,100 tokens, at a cost of 0.5
@@ -90,3 +94,55 @@ def test_when_every_model_fails_the_agent_waits_for_the_first_to_recover(holon, 
     assert holon.state() == "sleeping"
     clock.wake(minutes=30)
     assert [request.body["model"] for request in model.requests] == ["scripted", "spare", "scripted"]
+
+
+def figures(holon):
+    """Tokens by agent in `status`, the total that it prints, and tokens by agent in `usage`."""
+    today = {agent["id"]: agent["tokens_today"] for agent in holon.json("status") if agent["tokens_today"]}
+    used = {row["id"]: row["input_tokens"] + row["output_tokens"] for row in holon.json("usage", "--by", "agent")}
+    return today, holon("status").rpartition("Today (UTC): ")[2], used
+
+
+def test_totals_and_limits_stay_right_when_agents_are_copied_moved_and_deleted(holon, model):
+    holon.use_model(model, top=f"{PRICES}\nlimits.tokens_per_home_day = 12000\nlimits.tokens_per_day = 4000")
+    model.otherwise = say("Hi.", usage=STEP.usage)
+    holon("agent", "create", "a")
+    holon("run", "--agent", "a", "Hi")
+    holon.rest("a")
+    holon.sh(f"cd {holon.home}/agents; cp -a a copy")
+    assert figures(holon) == ({"a": 4100}, "4,100 tokens, costing 0.50", {"a": 4100})
+    assert holon.json("usage", "--agent", "copy") == []
+
+    holon("run", "--agent", "copy", "Hi")  # the original has reached its own limit, and the copy has not
+    assert "tokens_per_day" in holon.run("run", "--agent", "a", "Hi", status=1).stderr
+    holon("agent", "delete", "a")
+    holon.rest("copy")
+    holon.sh(f"cd {holon.home}/agents; rm -r copy")
+    assert figures(holon) == ({}, "8,200 tokens, costing 1.00", {"a": 4100, "copy": 4100})
+
+    holon("run", "Hi")
+    holon.rest()
+    holon.sh(f"cd {holon.home}/agents; mv main moved")
+    assert figures(holon)[1:] == ("12,300 tokens, costing 1.50", {"a": 4100, "copy": 4100, "moved": 4100})
+    assert "tokens_per_home_day" in holon.run("run", "--agent", "moved", "Hi", status=1).stderr
+    assert len(model.requests) == 3
+
+
+def test_what_format_1_spent_counts_once_and_outlasts_its_agent(holon, model):
+    model.otherwise = say("Hi.", usage=STEP.usage)
+    holon("run", "Hi")
+    holon.rest()
+    [record] = (holon.home / "state/spending").iterdir()
+    record.unlink()
+    holon.write("run/spending.json", json.dumps([record.stem, {"main": ["main", 4100, 0.0]}]))
+    holon.sh(f"cd {holon.home}/agents; cp -a main twin")
+    assert figures(holon) == ({"main": 4100}, "4,100 tokens", {"main": 4100})
+    for name in ("main", "twin"):
+        holon("agent", "delete", name)
+    assert figures(holon) == ({}, "4,100 tokens", {"main": 4100})
+
+    record.write_text(record.read_text() + '{"type":"charge","at":')  # torn by a loss of power
+    holon("run", "Hi")
+    assert figures(holon) == ({"main": 8200}, "8,200 tokens", {"main": 8200})
+    spending.rename(home := Home(holon.home), "main", "new", day := date.fromisoformat(record.stem))
+    assert spending.totals(home, day) == {"new": spending.Total("new", 8200)}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from holon.core.actors import Actor
 from holon.core.errors import HolonError
+from holon.home import spending
 from holon.home.layout import Agent, scan
 from holon.home.store import Store
 from holon.system import durable, locks
@@ -34,6 +35,7 @@ def _remove(agent: Agent) -> None:
 
     while locks.holder(agent.run_lock) is not None:
         time.sleep(0.02)
+    spending.rescue(agent)
     if agent.path.is_symlink():
         durable.remove(agent.path)
         return

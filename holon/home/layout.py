@@ -24,6 +24,8 @@ class Home:
         self.templates = self.path / "templates"
         self.skills = self.path / "skills"
         self.agents = self.path / "agents"
+        self.state = self.path / "state"
+        self.spending = self.state / "spending"
         self.run = self.path / "run"
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
@@ -31,7 +33,6 @@ class Home:
         self.bell = self.run / "bell"  # has systemd start an on-demand supervisor
         self.handed_over = self.run / "handed-over"  # present while systemd watches in its stead
         self.cron_launcher = self.run / "cron" / "holon"
-        self.spending = self.run / "spending.json"
         self.daemon_log = self.run / "daemon.log"
 
     def lock(self, purpose: str) -> AbstractContextManager[None]:

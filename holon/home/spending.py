@@ -1,53 +1,192 @@
-"""The home's spending today. Each agent posts its own total, which its journal can always supply again."""
+"""The home's record of model requests: a file for each UTC day, and a line for each request.
+
+Limits and totals come from here and not from the journals, which are deleted and copied with their agents.
+"""
 
 import os
-from datetime import date, timedelta
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from holon.core.entries import Spent
-from holon.home.layout import Agent, Home
+from holon.home.layout import Agent, Home, scan
+from holon.system import durable
+
+if TYPE_CHECKING:
+    from holon.core.entries import Charged
+
+
+class Charge(msgspec.Struct, kw_only=True, omit_defaults=True, tag="charge"):
+    at: datetime
+    seq: int  # of its entry in the agent's journal
+    agent: str
+    family: str = ""  # the agent's eldest ancestor, whose daily limit it shares; "" if it is for no limit to count
+    model: str = ""
+    work_item: str = ""
+    cause: str = ""
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    cost: float = 0.0
+    estimated: bool = False
+
+    @property
+    def request(self) -> tuple[datetime, int, int, int]:
+        """The same in this record, in the agent's journal, and in any copy of that."""
+        return self.at, self.seq, self.input, self.output
+
+
+class _Renamed(msgspec.Struct, tag="renamed"):
+    old: str
+    new: str
+
+
+_Line = Charge | _Renamed
 
 
 class Total(NamedTuple):
-    family: str
-    tokens: int
-    cost: float
+    family: str = ""
+    tokens: int = 0
+    cost: float = 0.0
     cached: int = 0
+
+    def plus(self, other: "Total") -> "Total":
+        return Total(other.family, self.tokens + other.tokens, self.cost + other.cost, self.cached + other.cached)
 
 
 Totals = dict[str, Total]  # by agent
 
 
-def post(agent: Agent, family: str, day: date, spent: Spent) -> None:
-    with agent.home.lock("spending"):
-        if _totals(agent.home, day + timedelta(days=1)):  # midnight has passed since it was counted
-            return
-        data = msgspec.json.encode((day, _totals(agent.home, day) | {agent.name: Total(family, *spent)}))
-        # In place, since ext4 writes a file out at once when it is renamed over another. JSON allows trailing spaces.
-        descriptor = os.open(agent.home.spending, os.O_WRONLY | os.O_CREAT, 0o600)
-        try:
-            os.write(descriptor, data.ljust(os.fstat(descriptor).st_size))
-        finally:
-            os.close(descriptor)
+class _Reading(NamedTuple):
+    file: tuple[Path, int] | None = None  # with its inode
+    offset: int = 0
+    totals: Totals = {}
 
 
-def of_others(agent: Agent, family: str, day: date) -> tuple[Spent, Spent]:
-    """By the rest of the agent's family, which is named after its eldest; and by the rest of the home."""
-    with agent.home.lock("spending"):
-        others = [total for name, total in _totals(agent.home, day).items() if name != agent.name]
-    return _sum([total for total in others if total.family == family]), _sum(others)
+_latest = _Reading()  # so that each step of a turn reads only the lines that are new
 
 
-def _sum(totals: list[Total]) -> Spent:
-    return reduce(Spent.plus, (Spent(*total[1:]) for total in totals), Spent())
+def charge_for(entry: "Charged", agent: str, family: str = "") -> Charge:
+    assert entry.usage
+    shared = ("work_item", "cause", "input", "output", "cached", "cost", "estimated")
+    usage = {name: getattr(entry.usage, name) for name in shared}
+    return Charge(at=entry.at, seq=entry.seq, agent=agent, family=family, model=entry.model, **usage)
 
 
-def _totals(home: Home, day: date) -> Totals:
+def post(home: Home, charge: Charge) -> None:
+    _append(home, charge.at.date(), [charge])
+
+
+def rename(home: Home, old: str, new: str, day: date) -> None:
+    """Have what an agent has spent that day go with it to its new name."""
+    if old in totals(home, day):
+        _append(home, day, [_Renamed(old, new)])
+
+
+def totals(home: Home, day: date) -> Totals:
+    """Also of the agents that are gone."""
+    global _latest
+    path, known = _file_of(home, day), _latest
     try:
-        posted_on, totals = msgspec.json.decode(home.spending.read_bytes(), type=tuple[date, Totals])
+        status = path.stat()
+    except FileNotFoundError:
+        return _totals_in_format_1(home, day)
+    if known.file != (path, status.st_ino) or known.offset > status.st_size:
+        known = _Reading((path, status.st_ino), 0, _totals_in_format_1(home, day))
+    if known.offset < status.st_size:
+        lines, offset = _read(path, known.offset)
+        _latest = known = _Reading(known.file, offset, _added_up(known.totals, lines))
+    return known.totals
+
+
+def sum_of(some: Iterable[Total]) -> Total:
+    whole = Total()
+    for total in some:
+        whole = whole.plus(total)
+    return whole
+
+
+def posted(home: Home, since: date) -> Iterator[Charge]:
+    for entry in scan(home.spending):
+        if entry.name.endswith(".jsonl") and entry.name >= since.isoformat():
+            yield from (line for line in _read(Path(entry.path), 0)[0] if isinstance(line, Charge))
+
+
+def journalled(agent: Agent, since: date) -> Iterator[Charge]:
+    """A journal may hold requests that were never posted here: from format 1, or from another home."""
+    from holon.core.entries import Charged
+    from holon.home.journal import Journal
+
+    for entry in Journal(agent.journal).newest_first():
+        if entry.at.date() < since:
+            return
+        if isinstance(entry, Charged) and entry.usage:
+            yield charge_for(entry, agent.name)
+
+
+def rescue(agent: Agent) -> None:
+    """Before an agent is deleted: post the requests that only its journal knows of. It is safe to do again."""
+    if not (charges := list(journalled(agent, date.min))):
+        return
+    known = {charge.request for charge in posted(agent.home, min(charge.at.date() for charge in charges))}
+    by_day: dict[date, list[Charge]] = {}
+    for charge in reversed(charges):
+        if charge.request not in known:
+            by_day.setdefault(charge.at.date(), []).append(charge)
+    for day, missing in by_day.items():
+        _append(agent.home, day, missing)
+
+
+def _added_up(earlier: Totals, lines: list[_Line]) -> Totals:
+    found = dict(earlier)
+    for line in lines:
+        if isinstance(line, _Renamed):
+            if moved := found.pop(line.old, None):
+                found[line.new] = found.get(line.new, Total()).plus(moved)
+            found |= {name: one._replace(family=line.new) for name, one in found.items() if one.family == line.old}
+        elif line.family:
+            spent = Total(line.family, line.input + line.output, line.cost, min(line.cached, line.input))
+            found[line.agent] = found.get(line.agent, Total()).plus(spent)
+    return found
+
+
+def _totals_in_format_1(home: Home, day: date) -> Totals:
+    """What had been spent on the day of the upgrade, before it."""
+    try:
+        posted_on, found = msgspec.json.decode((home.run / "spending.json").read_bytes(), type=tuple[date, Totals])
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return {}
-    return totals if posted_on == day else {}
+    return found if posted_on == day else {}
+
+
+def _file_of(home: Home, day: date) -> Path:
+    return home.spending / f"{day}.jsonl"
+
+
+def _read(path: Path, offset: int) -> tuple[list[_Line], int]:
+    """The whole lines from `offset` on, and where they end."""
+    with open(path, "rb") as file:
+        file.seek(offset)
+        whole, newline, _unfinished = file.read().rpartition(b"\n")
+    decoder: msgspec.json.Decoder[_Line] = msgspec.json.Decoder(_Line)
+    lines = []
+    for line in whole.splitlines():
+        with suppress(msgspec.MsgspecError, UnicodeError):  # a loss of power may have torn one
+            lines.append(decoder.decode(line))
+    return lines, offset + len(whole + newline)
+
+
+def _append(home: Home, day: date, lines: Sequence[_Line]) -> None:
+    path = _file_of(home, day)
+    with home.lock("spending"):
+        if not path.exists():
+            durable.make_untracked_folder(home.state)
+            durable.write(path, b"", 0o600)
+        with open(path, "a+b") as file:
+            is_torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+            file.write((b"\n" if is_torn else b"") + msgspec.json.Encoder().encode_lines(lines))
+            file.flush()
+            os.fsync(file.fileno())

@@ -1,15 +1,16 @@
 """The check before every model request, and the account after it."""
 
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from holon.core import spend
-from holon.core.entries import Charged, Compacted, NearLimit
+from holon.core.entries import Charged, Compacted, NearLimit, Spent
 from holon.core.ledger.turn import Turn
 from holon.core.models import Model
 from holon.core.settings import Settings
 from holon.core.spend import Gauge
 from holon.home import config, spending
-from holon.home.store import Change
+from holon.home.store import Change, storing
 from holon.runtime import parking
 
 
@@ -37,7 +38,9 @@ def charge(change: Change, turn: Turn, entry: Charged, model: Model, settings: S
         spend.put_price_on(usage, model)
     before = _gauges(change, settings)
     change.record(entry)
-    spending.post(change.agent, _family(change), change.now.date(), change.ledger.spending.on(change.now.date()))
+    if entry.usage:  # before the change is committed, since the request has been paid for even if that fails
+        with storing():
+            spending.post(change.agent.home, spending.charge_for(entry, change.agent.name, _family(change)))
     # Only the request that crosses the line warns, so a limit that many agents share warns once.
     for old, new in zip(before, _gauges(change, settings), strict=True):
         if new.is_high and not (old.is_high or new.is_full):
@@ -46,17 +49,21 @@ def charge(change: Change, turn: Turn, entry: Charged, model: Model, settings: S
 
 
 def _gauges(change: Change, settings: Settings) -> list[Gauge]:
-    ledger, today = change.ledger, change.now.date()
-    own = ledger.spending.on(today)
-    kin, everyone = spending.of_others(change.agent, _family(change), today)
+    ledger, family = change.ledger, _family(change)
+    everyone = spending.totals(change.agent.home, change.now.date()).values()
     spent = {
         "turn": ledger.spending.turn,
         "item": ledger.spending.on_item(ledger.current),
-        "day": own.plus(kin),
-        "home_day": own.plus(everyone),
+        "day": _spent(total for total in everyone if total.family == family),
+        "home_day": _spent(everyone),
     }
     steps = Gauge("steps_per_turn", ledger.spending.steps, settings.limit("steps_per_turn"))
     return [steps, *spend.gauges(settings, spent)]
+
+
+def _spent(totals: Iterable[spending.Total]) -> Spent:
+    whole = spending.sum_of(totals)
+    return Spent(whole.tokens, whole.cost, whole.cached)
 
 
 def _family(change: Change) -> str:

@@ -130,4 +130,4 @@ def _go_to_sleep(view: View, fingerprint: int, also: list[str]) -> None:
     agenda = agenda_of(view)
     headline = status.headline(view, agenda)
     is_lasting = headline.state != "ready" and not headline.problems  # their causes may lie outside the fingerprint
-    note.write(view.agent, Note(fingerprint, also, agenda, headline if is_lasting else None, view.now.date()))
+    note.write(view.agent, Note(fingerprint, also, agenda, headline if is_lasting else None))

@@ -31,6 +31,13 @@ def make_folder(folder: Path, mode: int = 0o777) -> None:
             sync_folder(folder / "..")
 
 
+def make_untracked_folder(folder: Path) -> None:
+    """A private one that git ignores, whatever repository it comes to be in."""
+    if not (folder / ".gitignore").exists():
+        make_folder(folder, 0o700)
+        write(folder / ".gitignore", b"*\n")
+
+
 def require_room(folder: Path) -> None:
     """Before work that costs money, and whose result could not be stored."""
     status = os.statvfs(folder)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from holon.core.status import Headline
-from holon.home import skills, strays
+from holon.home import skills, spending, strays
 from holon.home.layout import Home
 from holon.system import clock
 from holon.work import waking
@@ -19,13 +19,14 @@ H = TypeVar("H", bound=Headline)
 
 def headlines(home: Home) -> list[Headline]:
     """Each agent's line in `holon status`, from the note of its last wake if that still holds."""
-    today = clock.now().date()
+    totals = spending.totals(home, clock.now().date())
     has_shared_problem = skills.problems_in(home.skills) or strays.of_home(home)  # no agent's note vouches for these
     found = []
     for agent in home.all_agents():
         note = None if has_shared_problem else waking.asleep(agent)
         if note and note.headline and not edited_after_their_briefs(agent):
-            found.append(note.headline if note.day == today else replace(note.headline, tokens_today=0, cost_today=0))
+            spent = totals.get(agent.name, spending.Total())
+            found.append(replace(note.headline, tokens_today=spent.tokens, cost_today=round(spent.cost, 6)))
         else:
             from holon.views.status import status_even_if_broken
 
@@ -37,6 +38,11 @@ def statuses(home: Home) -> "list[AgentStatus]":
     from holon.views.status import status_even_if_broken
 
     return _most_urgent_first([status_even_if_broken(agent) for agent in home.all_agents()])
+
+
+def spent_today(home: Home) -> spending.Total:
+    """With the agents that have been deleted since."""
+    return spending.sum_of(spending.totals(home, clock.now().date()).values())
 
 
 def last_active(home: Home) -> str | None:

@@ -11,6 +11,7 @@ from holon.core.errors import HolonError, explain
 from holon.core.items import Wait
 from holon.core.status import AgentState, Headline, Question
 from holon.core.times import to_the_second
+from holon.home import spending
 from holon.home.layout import Agent
 from holon.home.store import Store, View
 from holon.system import locks
@@ -68,7 +69,8 @@ def status_even_if_broken(agent: Agent) -> AgentStatus:
 
 
 def headline(view: View, agenda: Agenda) -> Headline:
-    on_you, spent = waiting_on_you(view), view.ledger.spending.on(view.now.date())
+    on_you = waiting_on_you(view)
+    spent = spending.totals(view.agent.home, view.now.date()).get(view.agent.name, spending.Total())
     state, detail = _state(view, agenda, on_you)
     return Headline(
         id=view.agent.name,

@@ -1,11 +1,11 @@
-"""What the model requests have cost, from the journals."""
+"""What the model requests have cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 
-from holon.core import entries as e
-from holon.home.journal import Journal
-from holon.home.layout import Agent
+from holon.home import spending
+from holon.home.layout import Agent, Home
+from holon.home.spending import Charge
 from holon.views.base import Info
 
 DIMENSIONS = ("agent", "day", "item", "cause", "model")
@@ -23,29 +23,34 @@ class UsageRow(Info, kw_only=True):
     cost: float = 0.0
     estimated: bool = False
 
-    def add(self, usage: e.Usage) -> None:
+    def add(self, charge: Charge) -> None:
         self.requests += 1
-        self.input_tokens += usage.input
-        self.cached_tokens += usage.cached
-        self.output_tokens += usage.output
-        self.cost = round(self.cost + usage.cost, 6)
-        self.estimated |= usage.estimated
+        self.input_tokens += charge.input
+        self.cached_tokens += charge.cached
+        self.output_tokens += charge.output
+        self.cost = round(self.cost + charge.cost, 6)
+        self.estimated |= charge.estimated
 
 
-def breakdown(agents: Sequence[Agent], by: Sequence[str], since: date) -> list[UsageRow]:
+def breakdown(home: Home, by: Sequence[str], since: date, only: Agent | None = None) -> list[UsageRow]:
     rows: dict[tuple[str, ...], UsageRow] = {}
-    for agent in agents:
-        for dimensions, usage in _requests(agent, since):
-            group = {name: dimensions[name] for name in by}
-            key = tuple(group.values())
-            rows.setdefault(key, UsageRow(id="/".join(key), group=group)).add(usage)
+    for charge in charges(home, since, only):
+        values = (charge.agent, charge.at.date().isoformat(), charge.work_item, charge.cause, charge.model)
+        dimensions = dict(zip(DIMENSIONS, values, strict=True))
+        group = {name: dimensions[name] for name in by}
+        key = tuple(group.values())
+        rows.setdefault(key, UsageRow(id="/".join(key), group=group)).add(charge)
     return [rows[key] for key in sorted(rows)]
 
 
-def _requests(agent: Agent, since: date) -> Iterator[tuple[dict[str, str], e.Usage]]:
-    for entry in Journal(agent.journal).newest_first():
-        if entry.at.date() < since:
-            return
-        if isinstance(entry, e.Charged) and (usage := entry.usage):
-            values = (agent.name, entry.at.date().isoformat(), usage.work_item, usage.cause, entry.model)
-            yield dict(zip(DIMENSIONS, values, strict=True)), usage
+def charges(home: Home, since: date, only: Agent | None = None) -> list[Charge]:
+    """Each request once, though its agent may have been deleted, copied or given another name."""
+    found, present = list(spending.posted(home, since)), set(home.agent_names())
+    known = {charge.request: charge for charge in found}
+    for agent in [only] if only else home.all_agents():
+        for charge in spending.journalled(agent, since):
+            if (earlier := known.setdefault(charge.request, charge)) is charge:
+                found.append(charge)
+            elif earlier.agent not in present:
+                earlier.agent = agent.name
+    return [charge for charge in found if only is None or charge.agent == only.name]

@@ -4,6 +4,7 @@ from holon.cli import context, output
 from holon.cli.options import Command
 from holon.cli.status_text import agents_of, describe_question, print_agents
 from holon.drivers import choice
+from holon.views import fleet
 
 
 @click.command(cls=Command)
@@ -22,8 +23,8 @@ def status() -> None:
         output.out(problem)
     for warning in dict.fromkeys(warning for agent in agents for warning in agent.warnings):
         output.out(f"Warning: {warning}")
-    if tokens := sum(agent.tokens_today for agent in agents):
-        today, cost = f"Today (UTC): {tokens:,} tokens", sum(agent.cost_today for agent in agents)
-        output.out(f"{today}, costing {cost:.2f}" if cost else today)
+    if (spent := fleet.spent_today(home)).tokens:
+        today = f"Today (UTC): {spent.tokens:,} tokens"
+        output.out(f"{today}, costing {spent.cost:.2f}" if spent.cost else today)
     if agents and not choice.current(home):
         output.note("Nothing wakes the agents; type `holon daemon start`.")

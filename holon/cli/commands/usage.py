@@ -15,7 +15,7 @@ from holon.views.usage import DIMENSIONS, UsageRow, breakdown
 def usage(by: tuple[str, ...], days: int) -> None:
     """Show tokens, cache hits and cost.
 
-    It covers every agent, unless one is named. A ~ marks a figure that includes estimates.
+    It covers every agent, deleted ones too, unless one is named. A ~ marks a figure that includes estimates.
     """
     dimensions = list(dict.fromkeys(by or ("day", "agent")))
     columns: output.Columns[UsageRow] = {
@@ -26,7 +26,8 @@ def usage(by: tuple[str, ...], days: int) -> None:
         "output": lambda row: _count(row, row.output_tokens),
         "cost": lambda row: f"{row.cost:.4f}" if row.cost else "",
     }
-    rows = breakdown(context.the_agents(), dimensions, clock.now().date() - timedelta(days=days - 1))
+    since, only = clock.now().date() - timedelta(days=days - 1), context.the_agent() if context.named_agent() else None
+    rows = breakdown(context.the_home(), dimensions, since, only)
     output.table(rows, columns, f"No model requests in the last {days} days.")
 
 

@@ -1,7 +1,6 @@
-"""What the agent has spent, in each scope that a limit applies to."""
+"""What the agent has spent, in a turn and on an item. `home/spending.py` has what is spent in a day."""
 
 from collections.abc import Mapping
-from datetime import date
 
 from holon.core import entries as e
 from holon.core.entries import Spent
@@ -17,12 +16,7 @@ class Spending(Part):
     items: dict[str, Spent] = {}  # by each open item, with the children that it started
     totals: dict[str, Spent] = {}  # the same, but never granted afresh
     unowned: Spent = Spent()  # in the open turn, before it had an item
-    day: date | None = None  # the latest UTC day with a request
-    that_day: Spent = Spent()
     ever: Spent = Spent()  # with its children's
-
-    def on(self, day: date) -> Spent:
-        return self.that_day if day == self.day else Spent()
 
     def on_item(self, name: str) -> Spent:
         return self.items.get(name, Spent())
@@ -43,9 +37,8 @@ def fold(spending: Spending, entry: e.Entry, items: Items, tasks: Mapping[str, T
             if isinstance(entry, e.Reply):
                 spending.steps += 1
             if entry.usage:
-                spent, day = spent_by(entry.usage), entry.at.date()
+                spent = spent_by(entry.usage)
                 spending.turn = spending.turn.plus(spent)
-                spending.day, spending.that_day = day, spending.on(day).plus(spent)
                 _charge(spending, spent, items, items.current)
                 if not items.current:
                     spending.unowned = spending.unowned.plus(spent)

@@ -1,6 +1,6 @@
 """The note that a wake leaves in the cache when the agent goes to sleep."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 import msgspec
 
@@ -23,7 +23,6 @@ class Note(msgspec.Struct):
     also: list[str]  # files that the fingerprint covers beyond the usual
     agenda: Agenda
     headline: Headline | None = None
-    day: date | None = None  # of the spending in the headline
 
 
 def read(agent: Agent) -> Note | None:
