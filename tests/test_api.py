@@ -35,6 +35,7 @@ def test_tcp_needs_the_bearer_token_and_the_socket_is_private(holon):
 def test_the_api_does_what_the_commands_do(holon, model, ask):
     model.script(
         call("ExecCommand", cmd="true") + call("WaitFor", wake="operator_input", reason="Which?"),
+        say("Noted."),
         call("CompleteWorkItem", summary="That one."),
     )
     assert ask("control/agents/web/create", {"template": "reviewer"}).status == 201
@@ -42,7 +43,10 @@ def test_the_api_does_what_the_commands_do(holon, model, ask):
     [item] = {ask("control/agents/web/work-items", {"objective": "Review"}, headers=keyed).json["id"] for _ in range(2)}
     timer = ask("control/agents/web/timers", {"summary": "Later", "after_ms": 3_600_000}).json["id"]
     until(lambda: ask("agents/web/status").json["state"] == "waiting_on_you")
-    assert ask("control/agents/web/prompt", {"text": "The first", "work_item_id": item}).status == 202
+    assert ask("control/agents/web/prompt", {"text": "By the way", "no_answer": True}).json["question"] is None
+    until(lambda: holon.journal("turn_ended", "web")[1:])
+    answered = ask("control/agents/web/prompt", {"text": "The first", "work_item_id": item})
+    assert (answered.status, answered.json["question"]) == (202, "Which?")
     [brief] = until(lambda: ask("agents/web/briefs").json)
     assert (brief["id"], brief["outcome"]) == (item, "completed")
     assert ask("control/agents/web/wake", {}).status == 202

@@ -164,3 +164,55 @@ def test_aborting_a_parked_agent_loses_no_unread_message(holon, model):
     model.script(say("Both."))
     holon("tick")
     assert all(text in model.requests[0].told for text in ("First", "Second"))
+
+
+def test_stdin_that_goes_unread_is_named_and_left_alone(holon):
+    holon.use_script("echo Seen.")
+    (holon.cwd / "patch").write_text("one\ntwo\n")
+    for script, remedy in {
+        "cat patch | holon run Go": "--file -",
+        "holon prompt Go < patch": "--file -",
+        "mkfifo silent; holon prompt Go 0<> silent": "--file -",
+        "holon work-item create Go --blocked-by me < patch": "--plan",
+        "holon answer none Go < patch || true": "as the TEXT",
+        "cat patch | holon prompt Go -f -": "",
+        "holon prompt Go -f /dev/stdin < patch": "",
+        "holon prompt - < patch": "",
+        "true | holon prompt Go": "",
+        "holon prompt Go <&-": "",
+    }.items():
+        warnings = [line for line in holon.sh(f"({script}) 2>&1").splitlines() if "stdin" in line]
+        assert [remedy in line for line in warnings] == ([True] if remedy else []), script
+    assert holon.sh("(holon prompt Go 2>/dev/null; cat) < patch") == "one\ntwo"
+
+
+def test_a_prompt_says_when_it_is_an_answer_and_need_not_be_one(holon, model):
+    model.script(call("WaitFor", wake="operator_input", reason="Drop the table?"), say("Noon."), say("Nothing."))
+    holon("run", "Tidy up", status=3)
+    [item] = (one["id"] for one in holon.json("work-item", "list"))
+    assert holon("prompt", "--wait", "--no-answer", "What time is it?") == "Noon."
+    assert holon.json("prompt", "--no-answer", "--work-item", item, "What is in it?")["question"] is None
+    holon("tick")
+    assert holon.state() == "waiting_on_you"
+
+    model.script(call("CompleteWorkItem", summary="Kept."))
+    done = holon.run("prompt", "--wait", "No")
+    assert done.stderr == f"That answers {item}: Drop the table? (--no-answer leaves a question open)\n"
+
+
+def test_work_that_is_not_done_where_the_last_run_was_says_so(holon, tmp_path):
+    def is_told(*command):
+        told = holon.run(*command).stderr
+        return "in ~/.holon/agents/main/workspace, not in ~/project, where its last `holon run` was" in told
+
+    holon.use_script("echo Done.")
+    assert not is_told("prompt", "Before any run")
+    holon("run", "Go")
+    holon.rest()
+    project, holon.cwd = holon.cwd, tmp_path
+    assert [is_told("prompt", "--wait", "And now?"), is_told("prompt", "And again?")] == [True, False]
+    holon.cwd = project
+    assert is_told("prompt", "And from here?") and is_told("work-item", "create", "Later", "--blocked-by", "me")
+    holon("config", "set", "--agent", "main", "workspace", project)
+    assert "last `holon run`" not in holon.run("prompt", "Same place").stderr
+    assert holon.json("prompt", "Where?")["workspace"] == str(project)

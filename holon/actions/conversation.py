@@ -20,11 +20,12 @@ class Receipt(Struct):
     id: str  # of the message
     agent: str
     work_item_id: str | None
+    question: str | None = None  # the one that the message has answered
+    workspace: str | None = None  # where the agent will act on it
 
 
 class Sent(NamedTuple):
     receipt: Receipt
-    question: str = ""  # the one that the message has answered
     job: Job | None = None
 
 
@@ -35,19 +36,22 @@ def prompt(
     *,
     work_item: str = "",
     external: bool = False,
+    may_answer: bool = True,
     key: str | None = None,
     uploads: Sequence[Upload] = (),
 ) -> Sent:
     """Any agent may send one to any other, where it counts as evidence."""
 
     def send(change: Change) -> Values:
-        message = prompts.prompt(change, text, work_item=work_item, external=external, uploads=uploads)
+        message = prompts.prompt(
+            change, text, work_item=work_item, external=external, may_answer=may_answer, uploads=uploads
+        )
         return fields_as_json(_sent(change, message).receipt)
 
     with changing(store, actor, by_anyone=True) as change:
         receipt = Receipt(**once(change, key, send))
     message = next((message for message in change.ledger.pending if message.id == receipt.id), None)
-    return Sent(receipt, message.question, message.job) if message else Sent(receipt)
+    return Sent(receipt, message.job if message else None)
 
 
 def answer(actor: Actor, store: Store, work_item: str, text: str) -> Sent:
@@ -56,4 +60,6 @@ def answer(actor: Actor, store: Store, work_item: str, text: str) -> Sent:
 
 
 def _sent(change: Change, message: e.Message) -> Sent:
-    return Sent(Receipt(message.id, change.agent.name, message.work_item or None), message.question, message.job)
+    workspace = str(prompts.workspace_for(change, message))
+    receipt = Receipt(message.id, change.agent.name, message.work_item or None, message.question or None, workspace)
+    return Sent(receipt, message.job)

@@ -27,6 +27,7 @@ class Prompt(Record, frozen=True, kw_only=True):
     text: str
     work_item_id: str = ""
     external: bool = False
+    no_answer: bool = False
 
 
 class Verdict(Record, frozen=True, kw_only=True):
@@ -42,7 +43,13 @@ class NewAgent(Record, frozen=True, kw_only=True):
 def _prompt(store: Store, body: Values, key: str | None) -> object:
     given = build(Prompt, body)
     sent = conversation.prompt(
-        OPERATOR, store, given.text, work_item=given.work_item_id, external=given.external, key=key
+        OPERATOR,
+        store,
+        given.text,
+        work_item=given.work_item_id,
+        external=given.external,
+        may_answer=not given.no_answer,
+        key=key,
     )
     return sent.receipt
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from holon.core.errors import HolonError
 from holon.home.layout import Agent, Home, scan
 from holon.system import durable
 
@@ -129,7 +130,11 @@ def journalled(agent: Agent, since: date) -> Iterator[Charge]:
 
 def rescue(agent: Agent) -> None:
     """Before an agent is deleted: post the requests that only its journal knows of. It is safe to do again."""
-    if not (charges := list(journalled(agent, date.min))):
+    charges: list[Charge] = []
+    with suppress(HolonError):  # a damaged journal gives what it can
+        for charge in journalled(agent, date.min):
+            charges.append(charge)
+    if not charges:
         return
     known = {charge.request for charge in posted(agent.home, min(charge.at.date() for charge in charges))}
     by_day: dict[date, list[Charge]] = {}

@@ -74,13 +74,9 @@ def permitted(view: View, written: str, *, writing: bool) -> Path:
     if sandbox := workspaces.sandbox(view):
         sandbox.admit(path, writing=writing)
     home = view.agent.home
-    fenced = [
-        home.secrets,
-        home.run,
-        home.state,
-        home.hooks,
-        *([home.config, *_shared_skills(view)] if writing else []),
-    ]
+    fenced = [home.secrets, home.run, home.state, home.hooks]
+    if writing:
+        fenced += [home.config, *_shared_skills(view)]
     owner = path.relative_to(agents).parts[:1] if path.is_relative_to(agents := home.agents.resolve()) else ()
     for agent in (view.agent, *(Agent(home, name) for name in owner)):
         fenced += [agent.config, agent.hooks, agent.inbox, agent.state]

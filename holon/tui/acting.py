@@ -17,7 +17,7 @@ from holon.tasks.environment import HOLON
 
 def prompt(actor: Actor, agent: Agent, text: str) -> str:
     sent = conversation.prompt(actor, Store(agent), text)
-    return f"That answers {sent.receipt.work_item_id}." if sent.question else ""
+    return f"That answers {sent.receipt.work_item_id}." if sent.receipt.question else ""
 
 
 def answer(actor: Actor, agent: Agent, name: str, text: str) -> str:

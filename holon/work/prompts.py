@@ -12,9 +12,9 @@ from holon.core.questions import asking
 from holon.core.text import decode
 from holon.home import attachments, inbox
 from holon.home.layout import scan
-from holon.home.store import Change
+from holon.home.store import Change, View
 from holon.system import durable
-from holon.work import enclosures, messages, questions
+from holon.work import enclosures, messages, questions, turns, workspaces
 from holon.work.enclosures import Upload
 
 
@@ -24,6 +24,7 @@ def prompt(
     *,
     work_item: str = "",
     external: bool = False,
+    may_answer: bool = True,
     job: Job | None = None,
     uploads: Sequence[Upload] = (),
 ) -> Message:
@@ -36,9 +37,18 @@ def prompt(
     if external:
         return messages.post(change, "external", text, work_item=name, files=files)
     candidates = [other for other in asking(change.items.records) if name in ("", other)]
-    if len(candidates) == 1 and not job:
+    if len(candidates) == 1 and may_answer and not job:
         return questions.answer(change, candidates[0], text, files)
     return messages.post(change, "operator", text, work_item=name, job=job, files=files)
+
+
+def workspace_for(view: View, message: Message) -> Path:
+    """Where the turn that reads a message will work, as things stand."""
+    if view.ledger.turn and not (message.work_item or (view.ledger.job and view.ledger.job.is_apart)):
+        return workspaces.project(view)
+    name = message.work_item or next(iter(turns.runnable(view)), "")
+    item = view.items.records.get(name)
+    return workspaces.resolved(view.agent, item.workspace) if item and item.workspace else workspaces.of_agent(view)
 
 
 def take_dropped_files(change: Change) -> None:

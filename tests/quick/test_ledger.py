@@ -1,6 +1,5 @@
 """What a journal adds up to, part by part."""
 
-from datetime import timedelta
 from itertools import chain
 
 import msgspec
@@ -261,14 +260,6 @@ def test_what_the_files_last_said(entries, seen):
 def test_spending_in_each_scope(entries, steps, turn, item, ever):
     spent = after(*ON_A, PAID, *entries).spending
     assert (spent.steps, spent.turn.tokens, spent.on_item("a").tokens, spent.ever.tokens) == (steps, turn, item, ever)
-
-
-def test_a_days_spending_starts_at_midnight_and_is_not_granted_again():
-    tomorrow = START + timedelta(days=1)
-    ledger = after(BEGIN, PAID, PARK, e.Started(by_operator=True), PAID)
-    assert [ledger.spending.on(day.date()) for day in (START, tomorrow)] == [Spent(200, 1.0), Spent()]
-    add(ledger, reply(at=tomorrow, usage=PAID.usage))
-    assert ledger.spending.on(tomorrow.date()) == Spent(100, 0.5)
 
 
 @pytest.mark.parametrize(

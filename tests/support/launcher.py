@@ -64,8 +64,9 @@ class Launcher:
 
 def _launch(channel, command, request, timeout):
     (stdin, no_input), (out, stdout), (err, stderr) = os.pipe(), os.pipe(), os.pipe()
+    os.close(no_input)
     socket.send_fds(channel, [request], [stdin, stdout, stderr])
-    for descriptor in (stdin, no_input, stdout, stderr):
+    for descriptor in (stdin, stdout, stderr):
         os.close(descriptor)
     pid = int(channel.recv(20))
     try:

@@ -33,9 +33,10 @@ def run(
 
     It needs no daemon. Ctrl+C calls the job off.
     """
-    actor = context.the_actor()
+    actor, sent_along = context.the_actor(), uploads.read(files)
+    uploads.warn_of_unread_stdin(files)
     store, message = jobs.submit(
-        actor, context.the_home(), text, context.named_agent(), template, workspace, verify or "", uploads.read(files)
+        actor, context.the_home(), text, context.named_agent(), template, workspace, verify or "", sent_along
     )
     try:
         ending = foreground.run_job(actor, store, message, timeout, following.progress)

@@ -1,3 +1,4 @@
+from copy import copy
 from datetime import timedelta
 
 import click
@@ -20,26 +21,44 @@ from holon.work import questions
     help="The item that this is about, or answers.",
 )
 @click.option("--external", is_flag=True, help="The text is someone else's: evidence, not an instruction.")
+@click.option("--no-answer", is_flag=True, help="Leave an open question open: this is about something else.")
 @uploads.file_option
 @options.timeout_option
 def prompt(
-    text: str, wait: bool, work_item: str, external: bool, files: tuple[str, ...], timeout: timedelta | None
+    text: str,
+    wait: bool,
+    work_item: str,
+    external: bool,
+    no_answer: bool,
+    files: tuple[str, ...],
+    timeout: timedelta | None,
 ) -> None:
     """Send a message to an agent.
 
-    If the agent has exactly one open question, this answers it.
+    If the agent has exactly one open question, this answers it and says so, unless --no-answer is given.
     """
-    store = context.the_store()
-    receipt, question, job = conversation.prompt(
-        context.the_actor(), store, text, work_item=work_item, external=external, uploads=uploads.read(files)
+    store, sent_along = context.the_store(), uploads.read(files)
+    uploads.warn_of_unread_stdin(files)
+    last_run = copy(store.view().ledger.last_run)
+    receipt, job = conversation.prompt(
+        context.the_actor(),
+        store,
+        text,
+        work_item=work_item,
+        external=external,
+        may_answer=not no_answer,
+        uploads=sent_along,
     )
+    if receipt.question:
+        otherwise = "" if work_item else " (--no-answer leaves a question open)"
+        output.note(f"That answers {receipt.work_item_id}: {receipt.question}{otherwise}")
+    elif receipt.workspace and not (work_item or external):
+        hints.tell_if_not_where_the_run_was(store.agent, last_run, receipt.workspace)
     if wait or timeout:
         from holon.cli.following import see_through
 
         see_through(store, Trail(receipt.work_item_id or "", receipt.id, job), timeout)
-    if question:
-        output.confirm(receipt, f"That answers {receipt.work_item_id}: {question}")
-    elif context.wants_json():
+    if context.wants_json():
         output.out_json(receipt)
     hints.warn_if_nothing_will_happen(store)
 
@@ -52,6 +71,7 @@ def answer(work_item: str, text: str) -> None:
 
     Without --agent, the item is looked for in every agent.
     """
+    uploads.warn_of_unread_stdin(remedy="give - as the TEXT to send it")
     store = context.the_store() if context.named_agent() else questions.find_asker(context.the_home(), work_item)
     receipt = conversation.answer(context.the_actor(), store, work_item, text).receipt
     output.confirm(receipt, f"Answered {receipt.work_item_id}.")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from holon.actions import items
-from holon.cli import context, hints, options, output
+from holon.cli import context, hints, options, output, uploads
 from holon.core.briefs import Account
 from holon.core.items import Outcome, WorkItem
 from holon.core.names import idempotency_key
@@ -12,6 +12,7 @@ from holon.core.records import build
 from holon.core.trail import Trail
 from holon.home.layout import tilde
 from holon.views.items import ItemInfo, ItemWithBrief, all_items, one_item
+from holon.work import workspaces
 
 id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -43,7 +44,9 @@ def create(key: str | None, **values: Any) -> None:
     """Add a WorkItem, and print its id."""
     item = build(WorkItem, {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()})
     store = context.the_store()
+    uploads.warn_of_unread_stdin(remedy="give - as the OBJECTIVE or the --plan to use it")
     name = items.create(context.the_actor(), store, item, idempotency_key("work-item", key))
+    hints.tell_if_not_where_the_run_was(store.agent, store.ledger.last_run, workspaces.of_agent(store.view()))
     output.show({"id": name, "path": store.items.path(name)}, name)
     hints.warn_if_nothing_will_happen(store, unless_captured=True)
 

@@ -41,6 +41,7 @@ from holon.core.ledger.declines import Declines
 from holon.core.ledger.effects import Effects
 from holon.core.ledger.files import Files
 from holon.core.ledger.items import Items
+from holon.core.ledger.jobs import LastRun
 from holon.core.ledger.models import Models
 from holon.core.ledger.parts import Part
 from holon.core.ledger.progress import Progress
@@ -74,6 +75,7 @@ class Ledger(Part):
     timers: Timers = field(default_factory=Timers)
     files: Files = field(default_factory=Files)
     spending: Spending = field(default_factory=Spending)
+    last_run: LastRun = field(default_factory=LastRun)
     models: Models = field(default_factory=Models)
     proofs: Proofs = field(default_factory=Proofs)
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
@@ -105,6 +107,7 @@ class Ledger(Part):
         items.fold(self.items, entry, self.turn, self.open_items, self.tasks)
 
         control.fold(self.control, entry)
+        jobs.fold_last_run(self.last_run, entry)
         messages.fold(self.pending, entry)
         waits.fold(self.waits, entry)
         waits.fold_tries(self.tries, entry)
