@@ -177,7 +177,7 @@ def test_an_old_questions_answer_survives_the_dropping_of_marks(service, channel
 
 
 def test_answers_are_found_however_old_their_questions_are(service, channel):
-    names = [channel.send(QUESTION) for _ in range(9)]
+    names = [channel.send(QUESTION) for _ in range(8)]
     bury(service, 250)
     _, cursor = drain(service)
     service.delete(service.seen()[0].raw["ts"])
@@ -195,10 +195,10 @@ def test_a_waiting_poll_notices_an_answer_soon_within_the_rate_limit(service, ch
     _, cursor = drain(service)
     service.requests.clear()
     time.events[60.1] = lambda: service.reply(service.seen()[-1], "yes")
-    while not (arrivals := receive(channel, cursor, names, wait=25)).messages:
+    while not (arrivals := receive(connect(service), cursor, names, wait=25)).messages:
         assert (arrivals.cursor, time.now < 90) == (cursor, True)
     assert time.now - 60.1 <= delay
-    assert max(Counter(request.method for request in service.requests).values()) <= 1 + time.now * 50 / 60
+    assert max(Counter(request.method for request in service.requests).values()) <= 1 + time.now * 48 / 60
 
 
 @pytest.mark.parametrize("cursor", ["", "{", '{"channel": "C0EARLIER", "top": "9", "floor": "9"}'])

@@ -157,7 +157,7 @@ def test_odd_updates_edits_and_bots_are_passed_over(service, channel):
     ("chat", "said", "heard"),
     [
         (None, "/status@Holon_Test_Bot", "/status"),
-        (None, "/start", "/status"),
+        (None, "/start", "/start"),
         (None, "/tmp is full", "/tmp is full"),
         (None, "@someone wrote this", "@someone wrote this"),
         (GROUP, "/stop@holon_test_bot main", "/stop main"),

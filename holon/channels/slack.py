@@ -50,7 +50,6 @@ class Slack(Channel):
             raise ChannelError("there is nowhere to write to; put your member id in `allow`, or a channel's id in `to`")
         self._api = Api(settings.url or "https://slack.com/api", settings.ca_file, self.token)
         self._poller = Poller(self._api, self._is_followed)
-        self._next_look = 0.0
 
     def fits(self, message: Outgoing) -> bool:
         return len(escape(chat.text_of(message), quote=False).encode()) <= LONGEST
@@ -77,13 +76,13 @@ class Slack(Channel):
         named = list(dict.fromkeys(name.split(":")[1] for name in threads if name.startswith(f"{self._channel}:")))
         is_first = True
         while True:
-            if wait:
-                time.sleep(max(0, self._next_look - time.monotonic()))
-            self._next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
+            next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
             is_deep = is_first or self._poller.is_behind
             found = self._poller.look(place, named, is_deep=is_deep, is_paced=bool(wait))
             messages = list(filter(None, map(self._incoming, sorted(found, key=lambda each: each.message.ts))))
-            goes_on = self._next_look < deadline if wait else self._poller.is_behind and self._api.calls < most_calls
+            if wait and not messages:  # after the last look too, since the next call begins with one
+                time.sleep(max(0, next_look - time.monotonic()))
+            goes_on = next_look < deadline if wait else self._poller.is_behind and self._api.calls < most_calls
             if messages or not goes_on:
                 return Arrivals(messages, chat.write_cursor(place))
             is_first = False

@@ -17,6 +17,7 @@ PAGE = 100  # messages
 GLANCE = 15  # messages, for the looks that come every second or so
 MOST_THREADS = 10  # with news, in one look
 MOST_MARKS = 100
+TURNS_OF_ONE_POLL = 14  # which read 8 old threads at most, so that a poll in every 10 seconds is within the limit
 
 
 class Cursor(Struct):
@@ -72,7 +73,8 @@ class Poller:
         self.is_behind = False
         if not (is_paced and news):  # a paced look can afford one request for a thread
             covered = {message.ts for message in page} | set(news)
-            for root in self._whose_turn([root for root in named if root not in covered], 1 if is_paced else 16):
+            old = [root for root in named if root not in covered]
+            for root in self._whose_turn(old, 1 if is_paced else TURNS_OF_ONE_POLL):
                 found += self._read(cursor, root, named)
         if is_deep:
             _drop_old_marks(cursor, named)

@@ -153,13 +153,12 @@ class Telegram(Channel):
     def _said(self, message: Message) -> Incoming | None:
         if not message.sender or message.sender.is_bot or not message.has_content or not self._is_for_holon(message):
             return None
-        text = "" if message.is_borrowed else self._without_bot_name(message.words)
         own = message.parent if self._is_own(message.parent) else None
         return Incoming(
             id=self._name(message),
             sender=str(message.sender.id),
             is_authenticated=True,
-            text="/status" if text == "/start" else text,  # the Start button sends that, and it is no prompt
+            text="" if message.is_borrowed else self._without_bot_name(message.words),
             thread=message.thread,
             replies_to=[self._name(own)] if own else [],
             quoted=own.text if own else "",
