@@ -1,0 +1,1 @@
+"""The parts of the email channel: its two servers, and how a mail is read and judged."""
