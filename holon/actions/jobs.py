@@ -2,51 +2,84 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from holon.admin import agents
 from holon.core.actors import Actor
 from holon.core.briefs import Account
 from holon.core.checks import require_command
 from holon.core.entries import AgentWaits, Message, Withdrawn
-from holon.core.errors import HolonError
+from holon.core.errors import HolonError, InvalidError
 from holon.core.jobs import Job
 from holon.core.names import check_name, new_id
 from holon.core.settings import Settings
 from holon.home import config, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
-from holon.work import callbacks, checkpoints, control, items, messages, prompts, tasks, timers, workspaces
+from holon.work import callbacks, checkpoints, control, items, messages, prompts, results, tasks, timers, workspaces
 from holon.work.changes import changing
 from holon.work.enclosures import Upload
 
 
-def submit(
-    actor: Actor,
-    home: Home,
-    text: str,
-    name: str | None,
-    template: str | None,
-    workspace: Path | None,
-    verify: str,
-    uploads: Sequence[Upload] = (),
-) -> tuple[Store, Message]:
-    """Nothing is written unless the job can run."""
-    messages.check_text(text)
-    require_command(verify)
-    if verify:
+class Request(NamedTuple):
+    text: str
+    workspace: Path | None = None
+    verify: str = ""
+    uploads: Sequence[Upload] = ()
+    fresh: bool = False
+    model: str = ""
+    schema: str = ""  # as `core/fitting.py` has read it
+
+
+def check(actor: Actor, request: Request) -> None:
+    """Whatever can be refused without looking at the agent."""
+    messages.check_text(request.text)
+    require_command(request.verify)
+    if request.verify:
         actor.require_operator("give a job a check")
-    directory = workspaces.existing(workspace or Path.cwd())
-    agent = _new_agent(actor, home, name, template) if template else home.agent(DEFAULT_AGENT if name is None else name)
+    if request.model:
+        actor.require_operator("choose a job's model")
+    workspaces.existing(request.workspace or Path.cwd())
+
+
+def check_engine(agent: Agent, settings: Settings, request: Request) -> None:
+    if not settings.agent.command:
+        config.read_model(agent, settings, request.model)
+    elif request.model:
+        program = " ".join(settings.agent.command)
+        raise InvalidError(f"the agent is a program ({program}), which Holon cannot give a model; leave out --model")
+
+
+def agent_for(actor: Actor, home: Home, request: Request, name: str | None, template: str | None) -> Agent:
+    """A new one, if there is a template. Nothing is written unless the job can run."""
+    check(actor, request)
+    if template:
+        agent = Agent(home, check_name("an agent", name or new_id(template)))
+        own = config.read_agent_config(templates.find(home, template))
+        check_engine(agent, Settings(home=config.read_home_config(home), agent=own), request)
+        return agents.create(actor, home, agent.name, template)
+    agent = home.agent(DEFAULT_AGENT if name is None else name)
     if actor.name == agent.name:
         raise HolonError(f"agent {agent.name!r} would wait for itself; give another --agent")
-    config.read_engine(agent)
+    check_engine(agent, config.read_settings(agent), request)
+    return agent
+
+
+def submit(actor: Actor, agent: Agent, request: Request) -> tuple[Store, Message]:
     store = Store(agent, rings=False)  # so that the wake is ours, with this shell's keys
     with changing(store, actor, by_anyone=True) as change:
-        if not workspace and (own := workspaces.configured(agent)):
-            directory = workspaces.existing(own)
-        return store, prompts.prompt(
-            change, text, job=Job(new_id("job"), str(directory), verify=verify), uploads=uploads
+        job = Job(
+            new_id("job"),
+            str(workspaces.existing(request.workspace or workspaces.configured(agent) or Path.cwd())),
+            model=request.model,
+            fresh=request.fresh,
+            verify=request.verify,
+            schema=request.schema and results.keep_schema(agent, request.schema),
         )
+        message = prompts.prompt(change, request.text, job=job, uploads=request.uploads)
+        if job.schema:
+            results.ask_for(change, job)
+    return store, message
 
 
 def call_off(actor: Actor, agent: Agent, job: Job) -> None:
@@ -88,12 +121,3 @@ def _take_back(change: Change, job: Job) -> None:
     if unread := [message.id for message in ledger.pending if message.job == job]:
         change.record(Withdrawn(messages=unread))
     change.record(AgentWaits(job=job, dropped=True))
-
-
-def _new_agent(actor: Actor, home: Home, name: str | None, template: str) -> Agent:
-    agent = Agent(home, check_name("an agent", name or new_id(template)))
-    home_config = config.read_home_config(home)
-    settings = Settings(home=home_config, agent=config.read_agent_config(templates.find(home, template)))
-    if not settings.agent.command:
-        config.read_model(agent, settings)
-    return agents.create(actor, home, agent.name, template)

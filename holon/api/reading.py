@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import count, islice
 
 from starlette.concurrency import run_in_threadpool
@@ -59,9 +59,10 @@ def routes(stores: Stores) -> list[Route]:
     def stream(request: Request) -> StreamingResponse:
         agent = stores.home.agent(request.path_params["agent"])
         after = _number("Last-Event-ID", request.headers.get("last-event-id") or request.query_params.get("after"))
-        feed = events.Feed(agent, events.last_id(agent) if after is None else after)
+        feed = events.FeedWithText(agent, events.last_id(agent) if after is None else after)
+        read = feed.read_with_text if _flag("text", request.query_params.get("text")) else feed.read
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingResponse(_server_sent(feed), media_type="text/event-stream", headers=headers)
+        return StreamingResponse(_server_sent(read), media_type="text/event-stream", headers=headers)
 
     return [
         Route("/api/agents/list", list_agents),
@@ -76,18 +77,26 @@ def _json(view: object) -> JSONResponse:
     return JSONResponse(as_json(view))
 
 
-async def _server_sent(feed: events.Feed) -> AsyncIterator[str]:
+async def _server_sent(read: Callable[[], Iterator[events.Event | events.Streamed]]) -> AsyncIterator[str]:
     for poll in count():
         if poll % POLLS_BETWEEN_KEEP_ALIVES == 0:
             yield ": keep-alive\n\n"
-        unread = feed.read()
+        unread = read()
         while batch := await run_in_threadpool(list, islice(unread, LARGEST_PAGE)):
             yield "".join(map(_framed, batch))
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _framed(event: events.Event) -> str:
-    return f"id: {event.id}\ndata: {json.dumps(as_json(event))}\n\n"
+def _framed(event: events.Event | events.Streamed) -> str:
+    """Streamed text has no id, so a client that reconnects is sent the reply from its start."""
+    heading = f"id: {event.id}" if isinstance(event, events.Event) else f"event: {event.type}"
+    return f"{heading}\ndata: {json.dumps(as_json(event))}\n\n"
+
+
+def _flag(name: str, text: str | None) -> bool:
+    if text not in (None, "true", "false", "1", "0"):
+        raise InvalidError(f"{name} is neither true nor false; write {name}=true, or leave it out")
+    return text in ("true", "1")
 
 
 def _number(name: str, text: str | None) -> int | None:

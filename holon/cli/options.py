@@ -81,11 +81,11 @@ def key_option(function: F) -> F:
 
 def verify_option(function: F) -> F:
     help_text = "The work is completed only if this passes, such as 'make test'. Holon runs it in the workspace."
-    return click.option("--verify", type=_command, metavar="COMMAND", help=help_text)(function)
+    return click.option("--verify", type=filled, metavar="COMMAND", help=help_text)(function)
 
 
-def _command(value: str) -> str:
-    """An unset shell variable must not turn the check off unnoticed."""
+def filled(value: str) -> str:
+    """An unset shell variable must not turn an option off unnoticed."""
     if not value.strip():
-        raise click.BadParameter("it is empty; give a command, or leave the option out")
+        raise click.BadParameter("it is empty; give a value, or leave the option out")
     return storable(value)

@@ -1,5 +1,7 @@
 from msgspec import Struct
 
+ASKING_FOR_RESULT = "schema"  # the source of the messages that give a job its schema
+
 
 class Job(Struct, frozen=True, omit_defaults=True):
     """Work with turns and a wait of its own, to which whatever it starts reports back.
@@ -13,8 +15,9 @@ class Job(Struct, frozen=True, omit_defaults=True):
     model: str = ""
     fresh: bool = False
     verify: str = ""  # with this, the job is a WorkItem from its first turn on
+    schema: str = ""  # a file in state/schemas/, which its last reply must fit
 
     @property
     def is_apart(self) -> bool:
         """Whether the agent's other messages are kept from it."""
-        return bool(self.model or self.fresh)
+        return bool(self.model or self.fresh or self.schema)

@@ -78,6 +78,10 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "check", f"{entry.work_item} stays open, as {entry.reason}"
         case e.Checked():
             return "check", f"{entry.work_item}: {entry.run.command} {entry.run.result}"
+        case e.Judged() if entry.misfit:
+            return "schema", f"the reply {entry.misfit}"
+        case e.JobEnded() if entry.failure:
+            return "schema", entry.failure
         case e.Checkpoint() if entry.trouble and entry.by:
             return "checkpoint", f"none, as {entry.trouble}"
         case e.Ordered() | e.OrdersAppeared():

@@ -7,6 +7,9 @@ from bisect import bisect_right
 
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_UNFINISHED_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?)?\Z"
+_UNFINISHED_CHARACTER = r"[\ud800-\udbff]\Z"
+_UNFINISHED_CALLBACK_TOKEN = r"h(?:c(?:b(?:_[0-9a-f]*)?)?)?\Z"
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _BYTE_ORDER_MARKS = {
@@ -38,6 +41,13 @@ def printable(text: str) -> str:
     if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", "", text)
+
+
+def split_off_unfinished(text: str) -> tuple[str, str]:
+    """Of a text that goes on: what can be shown now, and an end whose meaning depends on what follows it."""
+    ready = re.sub(f"{_UNFINISHED_CHARACTER}|{_UNFINISHED_CALLBACK_TOKEN}", "", text).rstrip()
+    ready = re.sub(_UNFINISHED_ESCAPE, "", ready)
+    return ready, text[len(ready) :]
 
 
 def verbatim(text: str) -> str:

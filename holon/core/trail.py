@@ -1,14 +1,17 @@
 """The work that a message led to: the turn that read it, the items of that turn, and the waits of its job."""
 
 from holon.core import entries as e
-from holon.core.jobs import Job
+from holon.core.jobs import ASKING_FOR_RESULT, Job
 from holon.core.ledger import Ledger
+from holon.core.spend import spent_by
 
 
 class Trail:
     """Without a `message`, it is the work on one item. Whatever else it needs to know, it reads from the ledger."""
 
-    def __init__(self, work_item: str = "", message: str = "", job: Job | None = None) -> None:
+    def __init__(
+        self, work_item: str = "", message: str = "", job: Job | None = None, *, awaits_result: bool = False
+    ) -> None:
         self.work_items = [work_item] if work_item else []
         self.job = job
         self.unread = message
@@ -19,6 +22,10 @@ class Trail:
         self.is_aborted = False
         self.declined = ""  # why
         self.reply = ""
+        self.awaits_result = awaits_result  # of a job with a schema
+        self.job_ending: e.JobEnded | None = None
+        self.spent = e.Spent()  # by its turns, and by the children that they started
+        self._children: set[str] = set()
 
     @property
     def is_under_way(self) -> bool:
@@ -40,6 +47,16 @@ class Trail:
                 self._take_on(entry.work_item)
             case e.AgentWaits() if entry.job == self.job:
                 self._add_wait(entry)
+            case e.Reply() | e.Compacted() | e.Unanswered() if self.is_in_turn:
+                self.spent = self.spent.plus(spent_by(entry.usage))
+            case e.TaskStarted(role="child") if self.is_in_turn:
+                self._children.add(entry.id)
+            case e.TaskEnded() if entry.id in self._children:
+                self.spent = self.spent.plus(entry.spent)
+            case e.Message(origin="runtime") if entry.source == ASKING_FOR_RESULT and entry.job == self.job:
+                self.unread = self.unread or entry.id
+            case e.JobEnded() if self.job and entry.job == self.job.id:
+                self.job_ending = entry
             case e.Declined() if self.is_in_turn:
                 self.declined = entry.reason
             case e.TurnEnded() if self.is_in_turn:

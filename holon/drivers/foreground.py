@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from typing import NamedTuple
 
 from holon.actions import jobs
 from holon.core.actors import Actor
@@ -15,17 +16,26 @@ from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.system import locks
 from holon.views.endings import Ending, ending_of, verified
+from holon.views.streaming import Piece, Replies
 from holon.work import waking
 from holon.work.waking import files
 
-OnEntry = Callable[[Entry], None]
+# In seconds, between two looks.
+LONGEST_PAUSE = 0.25
+LONGEST_PAUSE_IN_A_STREAM = 0.04
 
 
-def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | None, on_entry: OnEntry) -> Ending:
+class Audience(NamedTuple):
+    on_entry: Callable[[Entry], None]
+    on_piece: Callable[[Piece], None] | None = None  # of the replies in the followed work's own turns
+
+
+def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | None, audience: Audience) -> Ending:
     """See through a job that has just been submitted. Ctrl+C calls it off."""
     assert message.job
     try:
-        ending = follow(store, Trail(message=message.id, job=message.job), timeout, on_entry, always_wake=True)
+        trail = Trail(message=message.id, job=message.job, awaits_result=bool(message.job.schema))
+        ending = follow(store, trail, timeout, audience, always_wake=True)
     except KeyboardInterrupt:
         jobs.call_off(actor, store.agent, message.job)
         raise
@@ -39,17 +49,17 @@ def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | N
 
 
 def follow(
-    store: Store, trail: Trail, timeout: timedelta | None, on_entry: OnEntry, *, always_wake: bool = False
+    store: Store, trail: Trail, timeout: timedelta | None, audience: Audience, *, always_wake: bool = False
 ) -> Ending:
     """From where `store` stands. With `always_wake`, wake the agent from here even if a daemon runs."""
-    ending = _await_ending(store, trail, timeout, on_entry, always_wake)
-    return ending._replace(verified=verified(trail, store.view()))
+    ending = _await_ending(store, trail, timeout, audience, always_wake)
+    return ending._replace(verified=verified(trail, store.view()), spent=trail.spent if trail.takes_on_items else None)
 
 
 def _await_ending(
-    store: Store, trail: Trail, timeout: timedelta | None, on_entry: OnEntry, always_wake: bool
+    store: Store, trail: Trail, timeout: timedelta | None, audience: Audience, always_wake: bool
 ) -> Ending:
-    agent, news = store.agent, _News(store, trail)
+    agent, news = store.agent, _News(store, trail, audience)
     waker = _Waker(agent, always_wake, owes_wake=store.ledger.control.parked is not None)
     offspring: dict[str, tuple[Store, _Waker]] = {}
     also: list[str] = []
@@ -61,35 +71,54 @@ def _await_ending(
             last_seen, changed_at = seen, time.monotonic()
             view = store.view()
             also = files.also_watched(view)
-            for entry in news.take():
-                on_entry(entry)
+            news.show()
             if ending := ending_of(trail, view, is_asleep):
                 return ending
+        news.show_streaming()
         waker.wake_if_needed()
         if ending := _wake_children(store, offspring, always_wake):
             return ending
         if timeout and time.monotonic() - started >= timeout.total_seconds():
             return Ending(agent, "timed_out", work_item=next(iter(trail.work_items), ""))
-        time.sleep(min(0.005 + (time.monotonic() - changed_at) / 20, 0.25))
+        longest_pause = LONGEST_PAUSE_IN_A_STREAM if news.may_stream else LONGEST_PAUSE
+        time.sleep(min(0.005 + (time.monotonic() - changed_at) / 20, longest_pause))
 
 
 class _News:
     """Gives the trail each entry as the store reads it, and keeps it to be shown once the store's lock is free."""
 
-    def __init__(self, store: Store, trail: Trail) -> None:
-        self._store, self._trail, self._seq = store, trail, store.ledger.seq
-        self._unshown: list[Entry] = []
+    def __init__(self, store: Store, trail: Trail, audience: Audience) -> None:
+        self._store, self._trail, self._audience, self._seq = store, trail, audience, store.ledger.seq
+        self._replies = Replies(store.agent, self._seq)
+        self._unshown: list[tuple[Entry, bool]] = []  # with whether it came in a turn of the followed work
         store.on_read = self._add
 
-    def take(self) -> list[Entry]:
-        entries, self._unshown = self._unshown, []
-        return entries
+    @property
+    def may_stream(self) -> bool:
+        return self._audience.on_piece is not None and self._trail.is_in_turn
+
+    def show(self) -> None:
+        unshown, self._unshown = self._unshown, []
+        for entry, is_ours in unshown:
+            pieces = self._replies.add(entry)
+            if is_ours:
+                self._pass_on(pieces)
+            self._audience.on_entry(entry)
+
+    def show_streaming(self) -> None:
+        if self.may_stream:
+            self._pass_on(self._replies.read())
+
+    def _pass_on(self, pieces: list[Piece]) -> None:
+        if self._audience.on_piece:
+            for piece in pieces:
+                self._audience.on_piece(piece)
 
     def _add(self, entry: Entry) -> None:
         if entry.seq > self._seq:  # a store reads a journal again from its start if it has been mended
             self._seq = entry.seq
+            self._unshown.append((entry, self._trail.is_in_turn))
             self._trail.add(entry, self._store.ledger)
-            self._unshown.append(entry)
 
 
 class _Waker:

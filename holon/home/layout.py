@@ -101,6 +101,7 @@ class Agent:
     tasks = Place("state/tasks")
     callbacks = Place("state/callbacks")
     attachments = Place("state/attachments")
+    schemas = Place("state/schemas")
     checkpoints = Place("state/checkpoints")
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")

@@ -7,7 +7,7 @@ import msgspec
 from holon.core.entries import Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers import anthropic, openai_chat, openai_responses, transport
+from holon.providers import anthropic, leftovers, openai_chat, openai_responses, transport
 from holon.providers.base import Prompt, RawReply, Request, to_reply
 from holon.providers.failures import ModelError
 
@@ -36,8 +36,12 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
     api, sent = _APIS[model.api], request(model, prompt)
 
     def events() -> Iterator[Values]:
+        opening, has_begun = "", False
         for event in transport.stream(model, sent, api.has_content):
-            if text := api.text_in(event):
+            if (text := api.text_in(event)) and not has_begun:
+                opening += text
+                has_begun = bool(text := leftovers.start_of_answer(opening))
+            if text:
                 on_text(text)
             yield event
 

@@ -37,6 +37,14 @@ def answer_in(text: str) -> tuple[str, bool]:
     return text, False
 
 
+def start_of_answer(unfinished: str) -> str:
+    """Nothing, for as long as all that has come may be reasoning or a template's tokens."""
+    text = _after_reasoning(unfinished.lstrip())
+    for token in _OPENING_TOKENS:
+        text = text.removeprefix(token).lstrip()
+    return "" if any(tag.startswith(text) for tag in (*_REASONING, *_OPENING_TOKENS)) else text
+
+
 def _after_reasoning(text: str) -> str:
     while opening := next((tag for tag in _REASONING if text.startswith(tag)), None):
         text = text.partition(_REASONING[opening])[2].lstrip()

@@ -18,7 +18,7 @@ from holon.tasks.control import Keeper, TaskState
 from holon.views import bearings, memory
 from holon.views.base import as_json
 from holon.views.items import one_item
-from holon.work import checkpoints, circles, enclosures, guidance, orders, skills, tasks, turns, workspaces
+from holon.work import checkpoints, circles, enclosures, guidance, orders, results, skills, tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
 KILLED = (137, 143)  # by SIGKILL or SIGTERM
@@ -48,6 +48,7 @@ def _start(run: Run, change: Change, settings: Settings, surroundings: str) -> N
         if circles.is_warning_due(change.ledger):
             change.record(Delivered(messages=[circles.warn(change).id]))
     current = change.ledger.current if change.ledger.current in change.items.records else ""
+    owed = change.ledger.owed_results.get(run.turn.job.id) if run.turn.job else None
     request = {
         "agent": run.agent.name,
         "messages": [
@@ -71,6 +72,7 @@ def _start(run: Run, change: Change, settings: Settings, surroundings: str) -> N
         "notes": memory.notes(change),
         "guidance": [{"path": str(guide.path), "text": guide.text} for guide in guidance.of_workspace(change)],
         "skills": skills.for_the_prompt(change),
+        "schema": msgspec.Raw(results.schema_of(run.agent, owed.job)) if owed else None,
     }
     spec = TaskStarted(
         id=new_id("engine"),

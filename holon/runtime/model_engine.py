@@ -90,7 +90,7 @@ def _prepare(run: Run, model: Model, settings: Settings) -> tuple[Window, bool] 
 
 
 def _take_step(run: Run, window: Window, models: list[Model], settings: Settings) -> None:
-    with live.showing(run.agent) as show:
+    with live.showing(run.agent, run.store.ledger.seq) as show:
         reply = asking.ask(run, window.model, window.prompt(), show)
     reply.result_room = shares.RESULTS.of(window.room) // max(len(reply.calls), 1)
     with run.changing() as change:

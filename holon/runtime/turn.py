@@ -57,10 +57,11 @@ def _step(run: Run) -> None:
 
 
 def _settings_for(run: Run) -> Settings:
-    """The agent's, with the model of a timer that has its own."""
+    """The agent's, with the model of a job that has its own. For `holon run --model`, no other will do."""
     settings, job = config.read_settings(run.agent), run.turn.job
     if not (job and job.model):
         return settings
     timer = run.store.timers.records.get(job.timer)  # its model may have been mended since it fired
     model = timer.model if timer and timer.model else job.model
-    return replace(settings, agent=replace(settings.agent, model=model, command=[]))
+    fallback = settings.agent.fallback if job.timer else []
+    return replace(settings, agent=replace(settings.agent, model=model, fallback=fallback, command=[]))

@@ -11,6 +11,7 @@ from holon.work import (
     firings,
     hooks,
     prompts,
+    results,
     setup_edits,
     tasks,
     timers,
@@ -26,6 +27,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     tasks.report_ended(change)
     firings.conclude_checks(change)
     verification.see_to_claims(change)
+    results.see_to(change)
     hooks.conclude(change)
     timers.arm_new(change)
     callback_checks.see_to(change)

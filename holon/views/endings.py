@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from holon.core.entries import Spent
 from holon.core.items import WorkItem
 from holon.core.records import build
 from holon.core.status import Question
@@ -22,6 +23,7 @@ class Ending(NamedTuple):
     trouble: str = ""
     question: Question | None = None
     verified: bool | None = None
+    spent: Spent | None = None  # if the work has been followed from its start
 
 
 def ending_of(trail: Trail, view: View, is_asleep: bool) -> Ending | None:
@@ -65,7 +67,17 @@ def _of_work(trail: Trail, view: View) -> Ending | None:
             return Ending(agent, "failed", text, name, f"{name} was deleted")
         if item.state != "completed":
             return Ending(agent, "failed", text, name, f"{name} ended as {item.state}")
-    return Ending(agent, "completed", text, next(iter(items), ""))
+    first = next(iter(items), "")
+    return _of_result(trail, view, first) if trail.awaits_result else Ending(agent, "completed", text, first)
+
+
+def _of_result(trail: Trail, view: View, work_item: str) -> Ending | None:
+    if (ended := trail.job_ending) is None and trail.job and trail.job.id in view.ledger.owed_results:
+        return None
+    if ended and ended.result:
+        return Ending(view.agent, "completed", ended.result, work_item)
+    trouble = (ended and ended.failure) or "the work was given up before it had a result"
+    return Ending(view.agent, "failed", work_item=work_item, trouble=trouble)
 
 
 def _question_in_the_way(trail: Trail, view: View) -> Ending | None:

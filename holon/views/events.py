@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import islice
+from typing import Literal
 
 import msgspec
 
@@ -13,6 +14,7 @@ from holon.core.records import Values
 from holon.home.journal import Journal
 from holon.home.layout import Agent
 from holon.views.base import Info
+from holon.views.streaming import Piece, Replies
 
 _NOT_DATA = ("seq", "at", "type", "more", "native", "digest")
 
@@ -35,6 +37,30 @@ class Feed:
 
     def read(self) -> Iterator[Event]:
         return _events(entry for entry in self.journal.read() if entry.seq > self.after)
+
+
+class Streamed(Info, kw_only=True):
+    type: Literal["text", "discarded"]
+    text: str  # more of the reply; or why the text since the last reply does not count
+
+
+class FeedWithText(Feed):
+    """Between the events, it has the text of each reply as that comes in."""
+
+    def __init__(self, agent: Agent, after: int) -> None:
+        super().__init__(agent, after)
+        self._replies = Replies(agent, after)
+
+    def read_with_text(self) -> Iterator[Event | Streamed]:
+        for entry in self.journal.read():
+            if entry.seq > self.after:
+                yield from _streamed(self._replies.add(entry))
+                yield from _events([entry])
+        yield from _streamed(self._replies.read())
+
+
+def _streamed(pieces: list[Piece]) -> Iterator[Streamed]:
+    return (Streamed(type=kind, text=hidden(text)) for kind, text in pieces if kind != "whole")
 
 
 def last_id(agent: Agent) -> int:

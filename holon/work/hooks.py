@@ -84,6 +84,8 @@ def _event(change: Change, entry: e.Entry) -> Event | None:
             return Event("failure", str(entry), change.ledger.current)
         case e.Declined(again=False):
             return Event("failure", entry.reason, change.ledger.current)
+        case e.JobEnded() if entry.failure:
+            return Event("failure", entry.failure)
         case e.NearLimit():
             return Event("failure", f"warning: {entry.text}", change.ledger.current)
         case e.FiringEnded(outcome="failed", again=False):

@@ -8,7 +8,7 @@ from holon.core.items import Readiness, backlog
 from holon.core.ledger.turn import Turn
 from holon.core.text import one_line
 from holon.home.store import Change, View
-from holon.work import callbacks, items, messages, questions, routines, tasks, verification
+from holon.work import callbacks, items, messages, questions, results, routines, tasks, verification
 
 MOST_STALLED_TURNS = 3
 MOST_DECLINED_TURNS = 3  # in a row; then the cause probably lies further back
@@ -77,7 +77,9 @@ def end(change: Change, reply: str) -> None:
         _drop_endless_waits(change, turn.id)
     if reply and _is_ended_by_reply(change, turn, current := change.ledger.current):
         verification.complete_by_reply(change, current, reply)
-    if reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
+    if turn.job and turn.job.id in change.ledger.owed_results:
+        reply = results.judge(change, turn.job, turn.step.text or reply)
+    elif reply and any(claim.by == change.ledger.label for claim in change.ledger.proofs.claims.values()):
         reply += NOT_VERIFIED_YET
     note_outcome(change, "reported", reply)
     routine = routines.of_open_turn(change) if turn.given.is_in_history else ""

@@ -1,7 +1,7 @@
 import pytest
 
 from holon.core.replies import has_no_news
-from holon.providers.leftovers import answer_in
+from holon.providers.leftovers import answer_in, start_of_answer
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,11 @@ def test_the_word_for_silence(text):
 )
 def test_other_words_are_no_silence(text):
     assert not has_no_news(text, may_remark=True)
+
+
+@pytest.mark.parametrize(
+    ("unfinished", "start"),
+    [("<th", ""), ("<think>Hm", ""), ("<think>Hm</think>\n", ""), ("<think>Hm</think> So ", "So "), ("<b>", "<b>")],
+)
+def test_a_stream_starts_after_the_reasoning(unfinished, start):
+    assert start_of_answer(unfinished) == start

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holon.core.text import clip, decode, one_line, printable, storable, verbatim
+from holon.core.text import clip, decode, one_line, printable, split_off_unfinished, storable, verbatim
 
 unruly = st.lists(
     st.sampled_from(["\x1b", "[", "]", "2J", "\x07", "\x9b", "\r", "\n", "\u202e"]) | st.characters()
@@ -81,3 +81,14 @@ def test_clipping_accounts_for_every_character(text, data):
     head, note, tail = clip(text, limit).split("\n")
     assert text.startswith(head) and text.endswith(tail)
     assert (len(head + tail), note) == (limit, f"[… {len(text) - limit} characters omitted …]")
+
+
+@given(st.lists(st.sampled_from([*"\x1b\x1b[]\\\x07;2mh \n\r\x9b", "hcb_", "0a1b"])), st.data())
+def test_a_text_in_pieces_is_shown_as_it_would_be_whole(letters, data):
+    shown, held_back = "", ""
+    for letter in letters:
+        held_back += letter
+        if data.draw(st.booleans()):
+            ready, held_back = split_off_unfinished(held_back)
+            shown += printable(ready)
+    assert shown + printable(held_back) == printable("".join(letters))

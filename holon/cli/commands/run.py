@@ -6,6 +6,7 @@ import click
 from holon.actions import jobs
 from holon.cli import context, following, options, output, uploads
 from holon.cli.options import Command
+from holon.core.errors import InvalidError
 from holon.drivers import foreground
 
 
@@ -19,6 +20,14 @@ from holon.drivers import foreground
 )
 @click.option("--workspace", type=Path, metavar="DIR", help="Default: the agent's own if it names one, else here.")
 @uploads.file_option
+@click.option("--fresh", is_flag=True, help="Show the model none of the agent's history, and add nothing to it.")
+@click.option("--model", type=options.filled, metavar="PROVIDER/MODEL", help="For this job only, with no fallback.")
+@click.option(
+    "--schema",
+    type=click.Path(exists=True, dir_okay=False),
+    metavar="FILE",
+    help="Print only JSON that fits this JSON Schema. A reply that does not is asked for again, and then fails.",
+)
 @options.verify_option
 @options.timeout_option
 def run(
@@ -26,21 +35,37 @@ def run(
     template: str | None,
     workspace: Path | None,
     files: tuple[str, ...],
+    fresh: bool,
+    model: str | None,
+    schema: str | None,
     verify: str | None,
     timeout: timedelta | None,
 ) -> None:
     """Do one job in the current directory and print the reply.
 
-    It needs no daemon. Ctrl+C calls the job off.
+    It needs no daemon. On a terminal the reply streams in. Ctrl+C calls the job off.
     """
-    actor, sent_along = context.the_actor(), uploads.read(files)
-    uploads.warn_of_unread_stdin(files)
-    store, message = jobs.submit(
-        actor, context.the_home(), text, context.named_agent(), template, workspace, verify or "", sent_along
+    request = jobs.Request(
+        text, workspace, verify or "", uploads.read(files), fresh, model or "", _read_schema(schema) if schema else ""
     )
+    uploads.warn_of_unread_stdin((*files, schema) if schema else files)
+    actor, display = context.the_actor(), following.Display(has_schema=bool(schema))
+    agent = jobs.agent_for(actor, context.the_home(), request, context.named_agent(), template)
+    store, message = jobs.submit(actor, agent, request)
     try:
-        ending = foreground.run_job(actor, store, message, timeout, following.progress)
+        with display.audience() as audience:
+            ending = foreground.run_job(actor, store, message, timeout, audience)
     except KeyboardInterrupt:
         output.note("holon: the job is called off")
         raise
-    following.conclude(ending)
+    display.conclude(ending)
+
+
+def _read_schema(path: str) -> str:
+    from holon.core import fitting
+
+    try:
+        with open(path, "rb") as file:
+            return fitting.read_schema(file.read(fitting.LARGEST_SCHEMA + 1))
+    except InvalidError as error:
+        raise InvalidError(f"--schema {path}: {error}") from None

@@ -57,7 +57,8 @@ def prompt(
     if wait or timeout:
         from holon.cli.following import see_through
 
-        see_through(store, Trail(receipt.work_item_id or "", receipt.id, job), timeout)
+        awaits_result = job is not None and job.id in store.ledger.owed_results
+        see_through(store, Trail(receipt.work_item_id or "", receipt.id, job, awaits_result=awaits_result), timeout)
     if context.wants_json():
         output.out_json(receipt)
     hints.warn_if_nothing_will_happen(store)

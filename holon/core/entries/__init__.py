@@ -2,6 +2,7 @@
 
 from holon.core.entries.agent import *
 from holon.core.entries.callbacks import *
+from holon.core.entries.results import *
 from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
@@ -19,5 +20,5 @@ _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | 
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
-_OfProof = Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
+_OfProof = Judged | JobEnded | Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
 Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

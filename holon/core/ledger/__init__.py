@@ -24,6 +24,7 @@ from holon.core.ledger import (
     models,
     progress,
     proofs,
+    results,
     rhythm,
     routines,
     servers,
@@ -46,6 +47,7 @@ from holon.core.ledger.models import Models
 from holon.core.ledger.parts import Part
 from holon.core.ledger.progress import Progress
 from holon.core.ledger.proofs import Proofs
+from holon.core.ledger.results import OwedResult
 from holon.core.ledger.rhythm import Rhythm
 from holon.core.ledger.routines import Routines
 from holon.core.ledger.spending import Spending
@@ -64,6 +66,7 @@ class Ledger(Part):
     waits: list[e.AgentWaits] = []
     tries: dict[str, e.WaitTried] = {}
     job_of: dict[str, Job] = {}
+    owed_results: dict[str, OwedResult] = {}
     tasks: dict[str, Task] = {}
     approved_checks: list[str] = []
     shown_output: dict[str, e.OutputShown] = {}
@@ -117,6 +120,7 @@ class Ledger(Part):
         callbacks.fold(self.callbacks, entry)
         models.fold(self.models, entry)
         declines.fold(self.declines, entry, self.turn)
+        results.fold(self.owed_results, entry, self.turn)
         rhythm.fold(self.rhythm, entry, self.turn)
         servers.fold(self.failed_servers, entry)
         commits.fold(self.commits, entry)
@@ -173,5 +177,5 @@ class Ledger(Part):
     def _forget_finished_jobs(self) -> None:
         unfinished = [self.job_of.get(name) for name in (*self.open_items, *self.tasks)]
         unfinished += [own.job for own in self.waits] + [message.job for message in self.pending]
-        kept = {"", *(job.id for job in unfinished if job)}
+        kept = {"", *self.owed_results, *(job.id for job in unfinished if job)}
         self.histories = {name: entries for name, entries in self.histories.items() if name in kept}
