@@ -1,5 +1,5 @@
 import json
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 import pytest
 from support.model import Refusal, Reply, call, say
@@ -146,12 +146,3 @@ def test_what_format_1_spent_counts_once_and_outlasts_its_agent(holon, model):
     assert figures(holon) == ({"main": 8200}, "8,200 tokens", {"main": 8200})
     spending.rename(home := Home(holon.home), "main", "new", day := date.fromisoformat(record.stem))
     assert spending.totals(home, day) == {"new": spending.Total("new", 8200)}
-
-
-def test_a_days_spending_starts_at_midnight(holon):
-    home, midnight = Home(holon.home), datetime.fromisoformat("2100-01-02T00:00Z")
-    for seconds in (-2, 0, -1):
-        at = midnight + timedelta(seconds=seconds)
-        spending.post(home, spending.Charge(at=at, seq=1, agent="a", family="a", input=100, cost=0.5))
-    days = [date(2100, 1, day) for day in (1, 2, 3)]
-    assert [spending.totals(home, day).get("a") for day in days] == [("a", 200, 1.0, 0), ("a", 100, 0.5, 0), None]

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -9,14 +9,16 @@ from holon.core.provider_settings import Price
 from holon.core.settings import AgentConfig, HomeConfig, Limits, Settings
 from holon.core.spend import cost_of, gauges, spent_by
 from holon.home import spending
-from holon.home.layout import Agent, Home
+from holon.home.layout import Home
 
 
-def test_a_late_post_for_yesterday_keeps_todays_spending(holon):
-    early, late, other = (Agent(Home(holon.home), name) for name in "abc")
-    spending.post(early, "a", date(2030, 1, 2), Spent(900, 0.5))
-    spending.post(late, "b", date(2030, 1, 1), Spent(5, 0))
-    assert spending.of_others(other, "c", date(2030, 1, 2)) == (Spent(), Spent(900, 0.5))
+def test_a_day_starts_at_midnight_even_if_yesterdays_post_is_late(tmp_path):
+    home, midnight = Home(tmp_path), datetime.fromisoformat("2100-01-02T00:00Z")
+    for seconds in (-2, 0, -1):
+        at = midnight + timedelta(seconds=seconds)
+        spending.post(home, spending.Charge(at=at, seq=1, agent="a", family="a", input=100, cost=0.5))
+    days = [date(2100, 1, day) for day in (1, 2, 3)]
+    assert [spending.totals(home, day).get("a") for day in days] == [("a", 200, 1.0, 0), ("a", 100, 0.5, 0), None]
 
 
 USAGE = Usage(input=6_000_000, cached=2_000_000, cache_write=1_000_000, output=1_000_000, cost=0.5)
