@@ -5,6 +5,7 @@ import subprocess
 
 from support.model import Gate, Refusal, call, say
 from support.shell import PATIENCE, is_alive, until
+from support.terminal import Terminal
 
 
 def test_run_works_in_the_current_directory_through_a_wait(holon, model, latch):
@@ -216,3 +217,6 @@ def test_work_that_is_not_done_where_the_last_run_was_says_so(holon, tmp_path):
     holon("config", "set", "--agent", "main", "workspace", project)
     assert "last `holon run`" not in holon.run("prompt", "Same place").stderr
     assert holon.json("prompt", "Where?")["workspace"] == str(project)
+    holon.cwd = tmp_path
+    with Terminal(holon, "run", "Here?") as terminal:
+        assert terminal.to_the_end().startswith("· workspace: ~/project, the agent's own")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from holon.admin import agents
+from holon.admin import agents, ephemeral_agents
 from holon.core.actors import Actor
 from holon.core.briefs import Account
 from holon.core.checks import require_command
@@ -19,6 +19,10 @@ from holon.home.store import Change, Store
 from holon.work import callbacks, checkpoints, control, items, messages, prompts, results, tasks, timers, workspaces
 from holon.work.changes import changing
 from holon.work.enclosures import Upload
+
+_FOR_ONE_JOB = (
+    "You exist for this one job. Nobody can answer a question, and your tasks, timers and notes end with your reply."
+)
 
 
 class Request(NamedTuple):
@@ -77,9 +81,41 @@ def submit(actor: Actor, agent: Agent, request: Request) -> tuple[Store, Message
             schema=request.schema and results.keep_schema(agent, request.schema),
         )
         message = prompts.prompt(change, request.text, job=job, uploads=request.uploads)
+        if agent.is_ephemeral:
+            messages.post(change, "runtime", _FOR_ONE_JOB, job=job)
         if job.schema:
             results.ask_for(change, job)
     return store, message
+
+
+class Ephemeral(NamedTuple):
+    """A job that has been checked, and that is to get an agent of its own."""
+
+    request: Request
+    original: Agent | Path  # an agent or a template, whose settings and role it takes
+    payer: str  # the name under which its requests count
+
+
+def plan_ephemeral(actor: Actor, home: Home, request: Request, name: str | None, template: str | None) -> Ephemeral:
+    """This writes nothing."""
+    actor.require_operator("run an ephemeral job")
+    check(actor, request)
+    agent = home.agent(DEFAULT_AGENT if name is None or template else name)
+    if not template and agent.stop_file.is_file():
+        raise HolonError(f"{agent.name} is stopped; `holon agent start {agent.name}` lets it go on")
+    is_like_an_agent = not template and agent.path.is_dir()
+    folder = agent.path if is_like_an_agent else templates.find(home, template or templates.DEFAULT_TEMPLATE)
+    own = config.read_agent_config(folder)
+    check_engine(agent, Settings(home=config.read_home_config(home), agent=own), request)
+    if is_like_an_agent:
+        workspace = workspaces.existing(request.workspace or workspaces.configured(agent) or Path.cwd())
+        return Ephemeral(request._replace(workspace=workspace), agent, agent.name)
+    return Ephemeral(request, folder, f"+{template}" if template else agent.name)
+
+
+def submit_ephemeral(actor: Actor, home: Home, slot: int, plan: Ephemeral) -> tuple[Store, Message]:
+    """The caller holds the slot, and clears it afterwards."""
+    return submit(actor, ephemeral_agents.create(home, slot, plan.original, plan.payer), plan.request)
 
 
 def call_off(actor: Actor, agent: Agent, job: Job) -> None:

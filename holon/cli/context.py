@@ -8,6 +8,7 @@ import click
 
 from holon.core.actors import Actor, actor_in
 from holon.core.errors import InvalidError
+from holon.core.text import printable
 
 if TYPE_CHECKING:
     from holon.home.layout import Agent, Home
@@ -28,13 +29,18 @@ def wants_json() -> bool:
 
 
 def the_home() -> "Home":
-    from holon.home import formats
+    from holon.home import ephemeral, formats
     from holon.home.layout import Home
 
     if given("home") == "":
         raise InvalidError("--home is empty; give a directory")
     home = Home(Path(given("home") or os.environ.get("HOLON_HOME") or "~/.holon"))
     formats.check(home)
+    # An agent's command may be one of the very tasks that would be stopped.
+    if not the_actor().is_agent and ephemeral.folders(home):
+        from holon.admin import ephemeral_agents
+
+        ephemeral_agents.clear_abandoned(home, lambda text: click.echo(f"holon: {printable(text)}", err=True))
     return home
 
 

@@ -77,7 +77,7 @@ class Display:
         sys.exit(_EXIT_STATUS[ending.status])
 
     def _as_json(self, ending: Ending) -> Values:
-        question = ending.question
+        question = None if ending.agent.is_ephemeral else ending.question  # or it is gone, with its agent
         values: Values = {
             "agent": ending.agent.name,
             "status": ending.status,

@@ -34,6 +34,17 @@ def new_id(about: str) -> str:
     return f"{slug}-{suffix}" if slug else suffix
 
 
+def ephemeral_name(slot: int, about: str) -> str:
+    """For an agent that lasts for one job. No other agent can have such a name."""
+    return f"+job{slot}-{new_id(about)}"
+
+
+def slot_in(name: str) -> int | None:
+    """None unless it is an ephemeral agent's name."""
+    found = re.fullmatch(r"\+job([1-9][0-9]{0,8})-[a-z0-9-]+", name) if name.startswith("+") else None
+    return int(found[1]) if found else None
+
+
 def resolve_id(kind: str, wanted: str, known: Collection[str], remedy: str) -> str:
     """The id that `wanted` is, or is the only beginning of."""
     if wanted in known:

@@ -9,7 +9,7 @@ from holon.core.channel_settings import ChannelSettings, check_channels
 from holon.core.checks import require_command
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
-from holon.core.names import is_name
+from holon.core.names import is_name, slot_in
 from holon.core.permissions import Permissions, SandboxKind
 from holon.core.provider_settings import ModelSettings, Price, Provider
 from holon.core.records import Record, at_least, fields_of
@@ -176,7 +176,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
             )
         if self.exec_workdir and not self.exec_prefix:
             raise InvalidError("exec_workdir is the directory behind exec_prefix; set that too", "exec_workdir")
-        if self.parent and not is_name(self.parent):
+        if self.parent and not (is_name(self.parent) or slot_in(self.parent)):
             raise InvalidError("parent cannot name an agent; mend or remove it", "parent")
         if self.mcp and self.command:
             raise InvalidError("mcp serves the built-in loop, and command replaces that; keep one", "mcp")

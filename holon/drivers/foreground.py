@@ -34,8 +34,7 @@ def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | N
     """See through a job that has just been submitted. Ctrl+C calls it off."""
     assert message.job
     try:
-        trail = Trail(message=message.id, job=message.job, awaits_result=bool(message.job.schema))
-        ending = follow(store, trail, timeout, audience, always_wake=True)
+        ending = follow(store, trail_of(message), timeout, audience, always_wake=True)
     except KeyboardInterrupt:
         jobs.call_off(actor, store.agent, message.job)
         raise
@@ -46,6 +45,11 @@ def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | N
         cause = control.parked.reason if control.parked else ending.trouble
         return ending._replace(trouble=f"{cause}; the job is dropped")
     return ending._replace(trouble=f"{ending.trouble}; the job is kept")
+
+
+def trail_of(message: Message) -> Trail:
+    """Of the job that has just been submitted with it."""
+    return Trail(message=message.id, job=message.job, awaits_result=bool(message.job and message.job.schema))
 
 
 def follow(

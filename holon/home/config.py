@@ -82,7 +82,10 @@ def read_guidance(path: Path) -> str:
 
 
 def read_settings(agent: Agent) -> Settings:
-    return Settings(home=read_home_config(agent.home), agent=read_agent_config(agent.path))
+    own = read_agent_config(agent.path)
+    if agent.is_ephemeral:  # its checkpoints would be gone before anyone could use them
+        own = replace(own, checkpoints=False)
+    return Settings(home=read_home_config(agent.home), agent=own)
 
 
 def _read(path: Path, kind: type[R]) -> R:

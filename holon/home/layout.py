@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import overload
 
 from holon.core.errors import not_found
-from holon.core.names import check_name, is_name
+from holon.core.names import check_name, is_name, slot_in
 from holon.system import durable, locks
 
 DEFAULT_AGENT = "main"
@@ -26,6 +26,7 @@ class Home:
         self.agents = self.path / "agents"
         self.state = self.path / "state"
         self.spending = self.state / "spending"
+        self.kept_worktrees = self.state / "worktrees"  # of ephemeral jobs, with uncommitted work
         self.run = self.path / "run"
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
@@ -51,7 +52,7 @@ class Home:
 
     def agent(self, name: str) -> "Agent":
         """An agent that exists, or the default one, which reads as empty until something is written to it."""
-        agent = Agent(self, check_name("an agent", name))
+        agent = Agent(self, name if slot_in(name) else check_name("an agent", name))
         if name != DEFAULT_AGENT and not agent.path.is_dir():
             raise not_found("agent", name, self.agent_names(), "`holon agent list` shows those that exist")
         return agent
@@ -116,6 +117,10 @@ class Agent:
         self.home = home
         self.name = name
         self._prefix = f"{home.agents}/{name}/"
+
+    @property
+    def is_ephemeral(self) -> bool:
+        return slot_in(self.name) is not None
 
     def text_path(self, place: Place) -> str:
         """For what is done to every agent: a Path takes longer to make than a file takes to look at."""

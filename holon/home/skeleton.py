@@ -66,7 +66,22 @@ def _remove_unused(made: list[Path]) -> None:
 
 
 def build(agent: Agent, template: Path, settings: Values, only_job: Values | None = None) -> None:
-    """Under a hidden name, so that no driver sees half an agent. The caller holds the home's setup lock."""
+    """The caller holds the home's setup lock."""
+    with building(agent) as draft:
+        for relative in templates.files_of(template):
+            if not (only_job and relative.parts[0] in ("work-items", "timers")):
+                templates.copy(template / relative, draft.path / relative)
+        if settings:
+            draft.config.touch()
+            before = to_values(config.read_agent_config(draft.path), everything=True)
+            documents.change(draft.config, AgentConfig, settings, before)
+        if only_job:
+            documents.create(draft.work_items / f"{agent.name}.toml", only_job)
+
+
+@contextmanager
+def building(agent: Agent) -> Iterator[Agent]:
+    """Gives its empty folders under a hidden name, so that no driver sees half an agent."""
     import shutil
 
     draft = Agent(agent.home, f".{agent.name}.new")
@@ -75,15 +90,7 @@ def build(agent: Agent, template: Path, settings: Values, only_job: Values | Non
         durable.make_folder(folder)
     make_state_folder(draft)
     draft.write_lock.touch(0o600)
-    for relative in templates.files_of(template):
-        if not (only_job and relative.parts[0] in ("work-items", "timers")):
-            templates.copy(template / relative, draft.path / relative)
-    gitignore.complete(draft.path, gitignore.AGENT_RULES)
-    if settings:
-        draft.config.touch()
-        before = to_values(config.read_agent_config(draft.path), everything=True)
-        documents.change(draft.config, AgentConfig, settings, before)
-    if only_job:
-        documents.create(draft.work_items / f"{agent.name}.toml", only_job)
+    yield draft
+    gitignore.complete(draft.path, ("*",) if agent.is_ephemeral else gitignore.AGENT_RULES)
     draft.path.rename(agent.path)
     durable.sync_folder(agent.home.agents)

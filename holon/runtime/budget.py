@@ -9,7 +9,7 @@ from holon.core.ledger.turn import Turn
 from holon.core.models import Model
 from holon.core.settings import Settings
 from holon.core.spend import Gauge
-from holon.home import config, spending
+from holon.home import config, ephemeral, spending
 from holon.home.store import Change, storing
 from holon.runtime import parking
 
@@ -40,7 +40,7 @@ def charge(change: Change, turn: Turn, entry: Charged, model: Model, settings: S
     change.record(entry)
     if entry.usage:  # before the change is committed, since the request has been paid for even if that fails
         with storing():
-            spending.post(change.agent.home, spending.charge_for(entry, change.agent.name, _family(change)))
+            spending.post(change.agent.home, spending.charge_for(entry, ephemeral.payer(change.agent), _family(change)))
     # Only the request that crosses the line warns, so a limit that many agents share warns once.
     for old, new in zip(before, _gauges(change, settings), strict=True):
         if new.is_high and not (old.is_high or new.is_full):
@@ -67,4 +67,4 @@ def _spent(totals: Iterable[spending.Total]) -> Spent:
 
 
 def _family(change: Change) -> str:
-    return config.lineage(change.agent)[-1].name if change.settings.agent.parent else change.agent.name
+    return ephemeral.payer(config.lineage(change.agent)[-1] if change.settings.agent.parent else change.agent)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from holon.core.entries import Paused
 from holon.core.errors import HolonError, explain
 from holon.core.settings import Settings
-from holon.home import config
+from holon.home import config, ephemeral
 from holon.runtime import parking
 from holon.runtime.run import Run, TurnTaken
 from holon.runtime.signals import Interrupted
@@ -22,7 +22,7 @@ def run_until_over(run: Run) -> None:
         while run.has_turn:
             if run.turn.setbacks.crashes >= MOST_CRASHES:
                 _park_after_crashes(run)
-            elif run.signals.leaving:
+            elif run.signals.leaving or ephemeral.is_abandoned(run.agent):
                 with run.changing() as change:
                     change.record(Paused(reason="the runner was told to leave"))
             else:

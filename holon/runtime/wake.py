@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from holon.core.actors import CALLER, RUNTIME
 from holon.core.entries import Entry, Resumed
-from holon.home import config, formats, inbox
+from holon.home import config, ephemeral, formats, inbox
 from holon.home.layout import Agent
 from holon.home.store import Change, Store, View, keep_private, make_state_folder
 from holon.runtime import housekeeping, parking, turn, upkeep
@@ -48,7 +48,7 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
 
 def _work_until_asleep(store: Store, signals: Signals) -> None:
     agent = store.agent
-    while agent.path.is_dir() and not signals.leaving:
+    while agent.path.is_dir() and not _must_leave(agent, signals):
         with locks.lifetime_lock(agent.run_lock) as won:
             if not won:
                 break
@@ -58,11 +58,15 @@ def _work_until_asleep(store: Store, signals: Signals) -> None:
             break
 
 
+def _must_leave(agent: Agent, signals: Signals) -> bool:
+    return signals.leaving or ephemeral.is_abandoned(agent)
+
+
 def _work(store: Store, signals: Signals) -> None:
     """Look at the agent again and again. Each look has one of five outcomes."""
     agent, awake_since, is_tidy = store.agent, clock.now(), False
     note.clear(agent)  # so that if we die, every driver sees that a wake is needed
-    while not signals.leaving:
+    while not _must_leave(agent, signals):
         view = store.view()
         also = files.also_watched(view)
         fingerprint = files.fingerprint(agent, also)  # before the look, so that it misses nothing

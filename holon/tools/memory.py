@@ -2,6 +2,7 @@ from typing import Annotated
 
 from msgspec import to_builtins
 
+from holon.core.errors import HolonError
 from holon.core.records import Values
 from holon.tools.base import Call, Tool
 from holon.views import memory
@@ -25,6 +26,8 @@ class Remember(Tool, frozen=True, kw_only=True):
     quote: Annotated[str, "their exact words, in whole sentences"]
 
     def run(self, call: Call) -> Values:
+        if call.store.agent.is_ephemeral:
+            raise HolonError("not remembered: you last for this one job only; tell the operator so")
         text = orders.as_said(call.store.agent, self.quote)
         return call.once(
             lambda change: {"order": text, "status": "remembered" if orders.add(change, text) else "already_remembered"}

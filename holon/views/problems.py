@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from holon.core.errors import HolonError, closest
 from holon.core.items import cycle_through
-from holon.core.names import is_name
+from holon.core.names import is_name, slot_in
 from holon.core.text import storable
 from holon.home import config, documents, skills, strays
 from holon.home.documents import Problem, UnreadableError
@@ -34,7 +34,7 @@ def of_home(home: Home, agents: list[Agent]) -> list[Problem]:
     found = [*_of_file(lambda: config.read_home_config(home)), *_of_file(lambda: config.read_secrets(home))]
     found += [*strays.of_home(home), *skills.problems_in(home.skills)]
     for entry in scan(home.agents):
-        if entry.is_dir() and not is_name(entry.name):
+        if entry.is_dir() and not (is_name(entry.name) or slot_in(entry.name)):
             found.append(Problem(home.agents / entry.name, 1, "this cannot name an agent; use letters, digits and '-'"))
     for agent in agents:
         view = Store(agent).view()

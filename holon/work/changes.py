@@ -19,7 +19,8 @@ def changing(store: Store, actor: Actor, *, by_anyone: bool = False) -> Iterator
     with skeleton.made_on_first_use(store.agent), store.change(actor) as change:
         hand_edits.notice(change)
         yield change
-        hooks.dispatch(change)
+        if not store.agent.is_ephemeral:  # whose only audience is the command that runs it
+            hooks.dispatch(change)
 
 
 def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Values:

@@ -10,7 +10,7 @@ from holon.core.callback_tokens import hidden
 from holon.core.checks import require_command
 from holon.core.entries import Child, TaskStarted, TaskStatus
 from holon.core.errors import HolonError
-from holon.core.names import new_id
+from holon.core.names import ephemeral_name, new_id, slot_in
 from holon.core.text import one_line
 from holon.home import config, skeleton, templates
 from holon.home.layout import Agent
@@ -37,7 +37,8 @@ def spawn(change: Change, objective: str, template: str, workspace_mode: str, ve
     if workspace_mode == "worktree" and settings.agent.permissions.sandbox:
         raise HolonError("a sandboxed agent's children cannot have worktrees; use the shared workspace")
     require_command(verify)
-    name = new_id(objective)
+    slot = slot_in(parent.name)
+    name = ephemeral_name(slot, objective) if slot else new_id(objective)
     spec = TaskStarted(
         id=name,
         role="child",

@@ -14,7 +14,7 @@ from holon.drivers.runners import Runners
 from holon.drivers.systemd.handover import hand_over
 from holon.drivers.systemd.service import Service
 from holon.drivers.warmth import warm_up
-from holon.home import config
+from holon.home import config, ephemeral
 from holon.home.layout import Agent, Home
 from holon.system import locks
 from holon.system.watching import ANY_OWNER, Watcher
@@ -138,6 +138,10 @@ class Supervisor:
             period = POLLING_RESCAN if self.watcher.polling else max(RESCAN, RESCAN_FOR_EACH * len(everyone))
             self.rescan_at = time.monotonic() + period
             log.rotate(self.home)
+            if ephemeral.folders(self.home):
+                from holon.admin import ephemeral_agents
+
+                ephemeral_agents.clear_abandoned(self.home, log.say)
         names |= {name for name, at in self.look_at.items() if at <= now}
         self.hints = set()
         for name in sorted(filter(is_name, names - self.runners.pids.keys())):
