@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import cache
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -49,7 +50,7 @@ class Model(Struct, frozen=True, kw_only=True):
 
     @property
     def host(self) -> str:
-        return urlsplit(self.base_url).hostname or ""
+        return _host_in(self.base_url)
 
     @property
     def vendor(self) -> str:
@@ -115,3 +116,8 @@ class Model(Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"{self.provider}/{self.name}"
+
+
+@cache  # building a request asks for the vendor at each reply in the history
+def _host_in(url: str) -> str:
+    return urlsplit(url).hostname or ""

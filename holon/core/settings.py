@@ -228,8 +228,11 @@ class Settings(Record, frozen=True, kw_only=True):
         return self.home.fallback if self.agent.fallback is None else self.agent.fallback
 
     def amount(self, key: str) -> float:
-        levels = (getattr(self.agent.limits, key), getattr(self.home.limits, key))
-        return next((value for value in levels if value is not None), DEFAULT_LIMITS[key])
+        for limits in (self.agent.limits, self.home.limits):
+            value: float | None = getattr(limits, key)
+            if value is not None:
+                return value
+        return DEFAULT_LIMITS[key]
 
     def limit(self, key: str) -> int:
         return int(self.amount(key))

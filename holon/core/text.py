@@ -50,9 +50,11 @@ def split_off_unfinished(text: str) -> tuple[str, str]:
     return ready, text[len(ready) :]
 
 
-def verbatim(text: str) -> str:
+def verbatim(text: str, *, but_for: str = "\n\t") -> str:
     """For what a person is to judge: control characters are spelled out, where `printable` would drop them."""
-    return "".join(letter if letter.isprintable() or letter in "\n\t" else ascii(letter)[1:-1] for letter in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() or letter in but_for else ascii(letter)[1:-1] for letter in text)
 
 
 def one_line(text: str, width: int = 100) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -38,7 +38,7 @@ def read_home_config(home: Home) -> HomeConfig:
 
 def read_agent_config(folder: Path) -> AgentConfig:
     """From an agent's directory, or a template's."""
-    if not (own := _read(folder / "agent.toml", AgentConfig)).parent:
+    if not (own := _own_config(folder)).parent:
         return own
     configs = list(_ancestry(folder).values())
     try:
@@ -57,7 +57,7 @@ def lineage(agent: Agent) -> list[Agent]:
 def _ancestry(folder: Path) -> dict[Path, AgentConfig]:
     configs: dict[Path, AgentConfig] = {}
     while True:
-        configs[folder] = config = _read(folder / "agent.toml", AgentConfig)
+        configs[folder] = config = _own_config(folder)
         if not config.parent:
             return configs
         parent = folder.with_name(config.parent)
@@ -86,6 +86,15 @@ def read_settings(agent: Agent) -> Settings:
     if agent.is_ephemeral:  # its checkpoints would be gone before anyone could use them
         own = replace(own, checkpoints=False)
     return Settings(home=read_home_config(agent.home), agent=own)
+
+
+def _own_config(folder: Path) -> AgentConfig:
+    return _read(_config_in(folder), AgentConfig)
+
+
+@lru_cache(maxsize=16)  # making a Path takes longer than reading the file, which a step does a dozen times
+def _config_in(folder: Path) -> Path:
+    return folder / "agent.toml"
 
 
 def _read(path: Path, kind: type[R]) -> R:

@@ -44,6 +44,14 @@ class Journal:
         segment, offset = self.position
         return not segment or ((path := self.folder / segment).is_file() and path.stat().st_size >= offset)
 
+    def is_at_the_end(self) -> bool:
+        """If a single look at the last segment can tell. No segment follows one that still has room."""
+        segment, offset = self.position
+        try:
+            return 0 < offset < SEGMENT_BYTES and os.stat(f"{self.folder}/{segment}").st_size == offset
+        except OSError:
+            return False
+
     def read(self) -> Iterator[Entry]:
         for segment in self.segments():
             if segment >= self.position.segment:
@@ -68,7 +76,7 @@ class Journal:
         if not offset:  # whoever made the way to it may have been killed, or a person
             for folder in (self.folder, *self.folder.parents[:3]):
                 durable.sync_folder(folder)
-        descriptor = os.open(self.folder / segment, os.O_WRONLY | os.O_APPEND)
+        descriptor = os.open(f"{self.folder}/{segment}", os.O_WRONLY | os.O_APPEND)
         try:
             written = 0
             while written < len(data):
@@ -120,8 +128,8 @@ class Journal:
 
     def _set_aside_torn_end(self) -> None:
         segment, offset = self.position
-        path = self.folder / segment
-        if segment and path.stat().st_size > offset:
+        path = f"{self.folder}/{segment}"
+        if segment and os.stat(path).st_size > offset:
             with open(path, "r+b") as file:
                 file.seek(offset)
                 durable.write(self.folder / f"{segment}.torn-at-{offset}", file.read())

@@ -34,7 +34,7 @@ SNAPSHOT_EVERY = 50  # entries
 
 def make_state_folder(agent: Agent) -> None:
     """It ignores itself, whatever repository the agent comes to be in."""
-    if not (agent.state / ".gitignore").exists():
+    if not os.path.exists(f"{agent.state}/.gitignore"):
         durable.make_folder(agent.state, 0o700)
         keep_private(agent.home)
         with locks.short_lock(agent.write_lock):  # the first wake and the first command may both be here
@@ -145,6 +145,8 @@ class Store:
         self.ledger.add(applied)
 
     def _catch_up(self) -> None:
+        if self.journal.is_at_the_end():
+            return
         if self.ledger.seq == 0 and not self.on_read:  # a snapshot would skip entries
             self._load_snapshot()
         if not self.journal.is_intact():
@@ -176,6 +178,7 @@ class View:
         self.items.fetch(self.ledger.open_items)  # one may have been given a brief by hand
         self.timers.refresh()
         self.now = clock.now()
+        self.matches: dict[str, dict[str, os.stat_result] | None] = {}  # of timers' patterns, each searched only once
 
     @cached_property
     def settings(self) -> Settings:

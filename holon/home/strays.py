@@ -21,7 +21,7 @@ HOOKS = ("on-brief", "on-question", "on-reply", "on-failure")
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".text", ".rtf", ".json", ".ini", ".cfg", ".conf", ".timer", ".cron")
 _MISTYPED_SUFFIXES = (".tml", ".tom", ".tmol", ".toaml", ".yam", ".ymal", ".yalm", ".ym")
 # Notes about a folder, what is put aside on purpose, and what editors and `sed -i` leave.
-_HARMLESS = re.compile(
+_HARMLESS = (
     r"(?i)(readme|notes?|license|changelog|agents|claude|template|example|sample)s?(\.|$)|[#_]|sed\w{6}$"
     r"|(archive|attic|backup|disabled|done|draft|later|old|paused|someday)[ds]?$"
     r"|.*(~|\.(bak|backup|orig|old|rej|save|swp|tmp|off|disabled|example|sample|template|log|out)(\.\d+)?)$"
@@ -103,7 +103,7 @@ def idle_hooks(folder: Path) -> Iterator[Problem]:
 
 def _is_like_a_hook(name: str) -> bool:
     is_like = re.match(r"(?i:on[-_ ])|on[A-Z]", name) or _hook_meant(name)
-    return bool(is_like) and not _HARMLESS.match(name)
+    return bool(is_like) and not re.match(_HARMLESS, name)
 
 
 def _hook_meant(name: str) -> str | None:
@@ -113,8 +113,8 @@ def _hook_meant(name: str) -> str | None:
 
 def _misplaced(folder: Path, meant: Mapping[str, str]) -> Iterator[Problem]:
     for name in sorted(names_in(str(folder))):
-        path, right = folder / name, meant.get(squeezed(name), name)
-        if right != name and _holds_something_for(path, os.path.basename(right)):
+        right = meant.get(squeezed(name), name)
+        if right != name and _holds_something_for(path := folder / name, os.path.basename(right)):
             place = tilde(os.path.normpath(folder / right)) if "/" in right else right
             yield _problem(path, f"Holon does not read this; what it holds belongs in {place}")
 
@@ -139,14 +139,14 @@ def _loose_documents(agent: Agent) -> Iterator[Problem]:
 
 
 def _may_be_a_document(name: str) -> bool:
-    return name.endswith(SUFFIXES) and squeezed(name) not in _IN_AGENT and not _HARMLESS.match(name)
+    return name.endswith(SUFFIXES) and squeezed(name) not in _IN_AGENT and not re.match(_HARMLESS, name)
 
 
 def _among_documents(folder: Path, briefs: Path | None = None) -> Iterator[Problem]:
     names = names_in(str(folder))
     for name in sorted(name for name in names if not name.lower().endswith(SUFFIXES)):
         path, stem = folder / name, re.sub(r"(?i)(\.(toml|ya?ml))?\.\w*\s*$", "", name)
-        if _HARMLESS.match(name) or any(stem + suffix in names for suffix in SUFFIXES):  # notes on a document
+        if re.match(_HARMLESS, name) or any(stem + suffix in names for suffix in SUFFIXES):  # notes on a document
             continue
         if briefs and (briefs / f"{name.rpartition('.')[0]}.md").exists():
             continue

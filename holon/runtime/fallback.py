@@ -45,17 +45,18 @@ def after_failure(change: Change, models: list[Model], model: Model, error: Mode
     _give_up(change, error)
 
 
-def retry_the_first_choice(change: Change, models: list[Model], model: Model) -> bool:
+def first_choice_to_retry(ledger: Ledger, models: list[Model], model: Model) -> ModelFailed | None:
     """Before the history is cut down for a fallback's smaller window: the other model's trouble may pass in seconds."""
-    failed, turn = change.ledger.models.failed.get(repr(models[0])), change.ledger.turn
+    failed, turn = ledger.models.failed.get(repr(models[0])), ledger.turn
     may_pass = failed and failed.is_temporary and not failed.server_named_the_time
     if not (failed and turn and may_pass) or model.context_tokens >= models[0].context_tokens:
-        return False
-    if turn.setbacks.failures >= len(parking.QUICK_RETRIES):
-        return False
+        return None
+    return failed if turn.setbacks.failures < len(parking.QUICK_RETRIES) else None
+
+
+def retry(change: Change, failed: ModelFailed) -> None:
     change.record(ModelFailed(model=failed.model, reason=failed.reason, until=change.now, is_temporary=True))
     parking.retry_later(change, failed.reason)
-    return True
 
 
 def _try_another_form(change: Change, model: Model, error: ModelError, size: int) -> bool:

@@ -114,9 +114,10 @@ def _ask_again_or_give_up(change: Change, turn: Turn, models: list[Model], model
 
 def _compact(run: Run, window: Window, models: list[Model], settings: Settings) -> None:
     """With the model's summary if one can be had. If that is not enough, the next step comes here to drop the rest."""
-    with run.changing() as change:
-        if fallback.retry_the_first_choice(change, models, window.model):
-            return
+    if failed := fallback.first_choice_to_retry(run.store.ledger, models, window.model):
+        with run.changing() as change:
+            fallback.retry(change, failed)
+        return
     summary: Reply | None = None
     if not (run.turn.step.overflows or run.turn.step.compactions):
         try:

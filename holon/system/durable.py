@@ -11,6 +11,7 @@ from pathlib import Path
 from holon.core.errors import InvalidError, StorageError
 
 LEAST_ROOM = 256 * 1024
+SMALLEST_READ = 64 * 1024
 
 
 def sync_folder(folder: Path) -> None:
@@ -49,11 +50,14 @@ def require_room(folder: Path) -> None:
 def read_regular(path: Path, limit: int) -> bytes:
     """Read a file, without hanging on a FIFO or a device or swallowing something huge."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    try:
+        if not stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
+            raise InvalidError("this is not a regular file; replace it with one")
+        data, piece = b"", max(status.st_size, SMALLEST_READ)  # the file may grow, and one in /proc states no size
+        while more := os.read(descriptor, min(piece, limit + 1 - len(data))):
+            data += more
+    finally:
         os.close(descriptor)
-        raise InvalidError("this is not a regular file; replace it with one")
-    with open(descriptor, "rb") as file:
-        data = file.read(limit + 1)
     if len(data) > limit:
         raise InvalidError(f"the file is over the limit of {limit // 1024} KiB; move the bulk to another file")
     return data

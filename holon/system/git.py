@@ -55,5 +55,9 @@ def run(
 
 def root_of(folder: Path) -> Path | None:
     """The top of the working tree that holds `folder`."""
-    real = folder.resolve()
-    return next((parent for parent in (real, *real.parents) if (parent / ".git").exists()), None)
+    place = os.path.realpath(folder)
+    while not os.path.exists(f"{place}/.git"):
+        if place == "/":
+            return None
+        place = os.path.dirname(place)
+    return Path(place)

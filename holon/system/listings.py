@@ -48,4 +48,4 @@ def shown(folder: Path) -> list[str]:
     """Its names for a reader: sorted, each on one line, and with a slash after a folder's."""
     with os.scandir(folder) as entries:
         names = (entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "") for entry in entries)
-        return sorted(verbatim(name).replace("\n", "\\n") for name in names)
+        return sorted(verbatim(name, but_for="\t") for name in names)

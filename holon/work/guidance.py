@@ -30,7 +30,7 @@ def below_workspace(view: View, place: Path) -> list[Guide]:
 
 
 def _in(view: View, folders: Iterable[Path]) -> list[Guide]:
-    read, role, guides = workspaces.guidance_reader(view), view.agent.role.resolve(), []
+    read, guides = workspaces.guidance_reader(view), []
     for folder in folders:
         for path in (folder / name for name in NAMES):
             try:
@@ -38,7 +38,7 @@ def _in(view: View, folders: Iterable[Path]) -> list[Guide]:
             except OSError as error:
                 text = f"(It cannot be read: {error.strerror}.)"
             if text:
-                if path.resolve() != role:
+                if path.resolve() != view.agent.role.resolve():
                     guides.append(Guide(path, masked(view.provider_keys, text)))
                 break
     return guides

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from holon.core import novelty
 from holon.core.entries import FilesNoted
 from holon.core.errors import HolonError
+from holon.core.text import verbatim
 from holon.home import inbox
 from holon.home.store import Change, View
 from holon.system import patterns
@@ -42,7 +43,7 @@ def patterns_of(view: View) -> dict[str, str]:
 
 
 def trouble_with(view: View, name: str) -> str | None:
-    if (pattern := patterns_of(view).get(name)) and patterns.search(pattern).files is None:
+    if (pattern := patterns_of(view).get(name)) and _matches(view, pattern) is None:
         amount = f"over {patterns.MOST_MATCHES:,} files, or searches over {patterns.MOST_ENTRIES:,}"
         return f"path matches {amount}, so the timer cannot fire; narrow it, or move some away"
     return None
@@ -96,7 +97,7 @@ def arrivals(view: View, name: str, pattern: str) -> Arrivals:
 
 def _present(view: View, name: str, pattern: str) -> dict[str, tuple[str, os.stat_result]] | None:
     """By a name that can be stored and shown on one line. None if that cannot be known now."""
-    if (found := patterns.search(pattern).files) is None:
+    if (found := _matches(view, pattern)) is None:
         return None
     if view.timers.records[name].set_by != "operator":
         try:
@@ -104,11 +105,13 @@ def _present(view: View, name: str, pattern: str) -> dict[str, tuple[str, os.sta
         except HolonError:
             return None
         found = {path: status for path, status in found.items() if not sandbox or sandbox.shows(Path(path).resolve())}
-    return {_spelled(path): (path, status) for path, status in found.items()}
+    return {verbatim(path, but_for=""): (path, status) for path, status in found.items()}
 
 
-def _spelled(path: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in path)
+def _matches(view: View, pattern: str) -> dict[str, os.stat_result] | None:
+    if pattern not in view.matches:
+        view.matches[pattern] = patterns.search(pattern).files
+    return view.matches[pattern]
 
 
 def _stamp(status: os.stat_result) -> int:
