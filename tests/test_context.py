@@ -12,6 +12,7 @@ from holon.home.journal import Journal
 
 WAIT = call("WaitFor", wake="external", reason="more")
 WINDOW = 8192
+FAILURE = Refusal(500, headers={"retry-after-ms": "1"})  # or the retries would take 7.5 s for each summary
 
 
 @pytest.fixture
@@ -40,9 +41,7 @@ def test_several_large_results_fit_and_are_whole_on_disk(holon, model, small):
         assert "\n1000\n" in Path(result["whole_result"]).read_text()
 
 
-@pytest.mark.parametrize(
-    "summary", [say("Nothing of note."), say(""), Refusal(500)], ids=["useless", "empty", "failing"]
-)
+@pytest.mark.parametrize("summary", [say("Nothing of note."), say(""), FAILURE], ids=["useless", "empty", "failing"])
 def test_what_matters_outlasts_compactions_between_steps(holon, model, api, summary):
     holon.use_model(model, api, provider=f"context_tokens = {WINDOW}")
     holon.write("agents/main/AGENTS.md", "You are the gardener.")
@@ -162,7 +161,7 @@ def test_debug_prompt_shows_the_next_request_and_changes_nothing(holon, model, a
 
 
 @pytest.mark.long
-def test_ninety_days_in_an_8k_window(holon, model, small, clock, monkeypatch):
+def test_ninety_days_in_an_8k_window(holon, model, clock, monkeypatch):
     """5,000 turns. Speed is the benchmark's business; here we count what a wake reads."""
 
     def respond(request):
@@ -181,6 +180,8 @@ def test_ninety_days_in_an_8k_window(holon, model, small, clock, monkeypatch):
     sizes, carried, read, read_segment = [], [], [0], Journal._read_segment
     monkeypatch.setattr(Journal, "_read_segment", counting)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # 20,000 of them take minutes on a busy disk
+    # A hosted model's limits are asked for once a day, and a local one's with four requests in each wake.
+    holon.use_hosted(model, "deepseek/scripted", provider=f"context_tokens = {WINDOW}")
     holon.write("agents/main/agent.toml", "limits.tokens_per_item = 100_000_000")
     model.otherwise = respond
     item = holon("work-item", "create", "Watch the service")
