@@ -27,8 +27,18 @@ def create(
     config.read_agent_config(source)
     skeleton.set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
     with home.lock("setup"):
-        if os.path.lexists(agent.path):
-            remedy = f"choose another name, or `holon agent delete {name}` first"
-            raise HolonError(f"agent {name!r} exists already; {remedy}")
+        require_unused(agent)
         skeleton.build(agent, source, settings)
     return agent
+
+
+def require_unused(agent: Agent) -> None:
+    if os.path.lexists(agent.path):
+        remedy = f"choose another name, or `holon agent delete {agent.name}` first"
+        raise HolonError(f"agent {agent.name!r} exists already; {remedy}")
+
+
+def require_made(agent: Agent) -> None:
+    """The default agent can be named before it exists."""
+    if not agent.path.is_dir():
+        raise HolonError(f"agent {agent.name!r} has not been made yet; `holon agent create NAME` makes one")

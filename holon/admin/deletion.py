@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from holon.core.actors import Actor
-from holon.core.errors import HolonError
+from holon.core.errors import HolonError, explain
 from holon.home import spending
 from holon.home.layout import Agent, scan
 from holon.home.store import Store
@@ -27,6 +27,18 @@ def delete(actor: Actor, store: Store) -> None:
     if kept := [entry.path for entry in scan(store.agent.worktrees) if not worktrees.remove_if_clean(Path(entry.path))]:
         raise HolonError(f"{kept[0]} holds uncommitted work, so the agent is only stopped; commit or remove that first")
     _remove(store.agent)
+
+
+def delete_several(actor: Actor, stores: list[Store]) -> dict[str, str | None]:
+    """Gives, by name, why each is still there. One that cannot be deleted holds up no other."""
+    actor.require_operator("delete an agent")
+    refusals: dict[str, str | None] = dict.fromkeys(store.agent.name for store in stores)
+    for store in stores:
+        try:
+            delete(actor, store)
+        except (HolonError, OSError) as error:
+            refusals[store.agent.name] = explain(error)
+    return refusals
 
 
 def _remove(agent: Agent) -> None:

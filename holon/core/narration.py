@@ -142,6 +142,8 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "turn", "resumed after a crash"
         case e.Parked(again=False):
             return "parked", str(entry)
+        case e.Relocated():
+            return "agent", str(entry)
         case e.Stopped():
             return "agent", "stopped"
         case e.Started(on_trial=False):

@@ -33,6 +33,10 @@ def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[
             durable.write(agent.stop_file, STOP_FILE)
         case e.StopMarked():
             durable.remove(agent.stop_file)
+        case e.Relocated():
+            from holon.home import relocation
+
+            relocation.carry_out(effect, agent)
         case e.TaskStarted():
             durable.write(agent.tasks / effect.id / "spec.json", msgspec.json.encode(effect))
         case e.TaskStopping():

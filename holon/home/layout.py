@@ -98,6 +98,7 @@ class Agent:
     workspace = Place("workspace")
     worktrees = Place("worktrees")
     state = Place("state")
+    name_file = Place("state/name")
     journal = Place("state/journal")
     tasks = Place("state/tasks")
     callbacks = Place("state/callbacks")

@@ -23,7 +23,7 @@ from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
 from holon.core.timers import Timer
-from holon.home import config, documents, effects, formats, snapshot
+from holon.home import config, documents, effects, formats, identity, snapshot
 from holon.home.folders import D, Folder, ItemFolder, directory_of
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
@@ -70,12 +70,29 @@ class Store:
         self.on_commit: Callable[[e.Entry], None] = lambda entry: None
         self.on_read: Callable[[e.Entry], None] | None = None  # is given each entry once the ledger has it
         self._snapshot_seq = 0
+        self._is_ahead = False  # of the journal, by a relocation that no change has recorded yet
+        self._directory = 0  # its inode, since another agent may be renamed to this one's name
 
     def view(self) -> "View":
         """The agent as it stands. This writes nothing."""
         with locks.short_lock(self.agent.write_lock, shared=True) if self.agent.write_lock.exists() else nullcontext():
             self._catch_up()
+            if relocated := identity.unrecorded_relocation(self.agent, self.ledger):
+                relocated.seq, relocated.at, self._is_ahead = self.ledger.seq, clock.now(), True
+                self.ledger.add(relocated)
             return View(self)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Finish what a crash left undone, and let nobody else change the agent until the block ends."""
+        with ExitStack() as lock:
+            self._require_directory()
+            with storing():
+                make_state_folder(self.agent)
+                lock.enter_context(locks.short_lock(self.agent.write_lock))
+                self._require_directory()  # it may have gone while we waited
+                self._recover()
+            yield
 
     def rehearsal(self) -> "Change":
         """A change that is never committed. The store is of no further use."""
@@ -85,13 +102,7 @@ class Store:
     @contextmanager
     def change(self, actor: Actor) -> Iterator["Change"]:
         """Commit what the block records, or nothing if it raises."""
-        if not self.agent.path.is_dir():
-            raise HolonError(f"agent {self.agent.name!r} has been deleted")
-        with ExitStack() as lock:
-            with storing():
-                make_state_folder(self.agent)
-                lock.enter_context(locks.short_lock(self.agent.write_lock))
-                self._recover()
+        with self.held():
             change = Change(self, actor)
             try:
                 yield change
@@ -112,8 +123,19 @@ class Store:
             with suppress(OSError):
                 action()
 
+    def _require_directory(self) -> None:
+        if not self.agent.path.is_dir():
+            raise HolonError(f"agent {self.agent.name!r} has been deleted or renamed")
+
     def _recover(self) -> None:
         self._catch_up()
+        if relocated := identity.unrecorded_relocation(self.agent, self.ledger):
+            change, self._is_ahead = Change(self, RUNTIME), True
+            change.record(relocated)
+            news = f"Agent {relocated}. Your directory is {self.agent.path}."
+            change.record(e.Message(id=f"m-{os.urandom(6).hex()}", origin="runtime", text=news, quiet=True))
+            self._commit(change.entries)
+            self._is_ahead = False
         if self.ledger.effects.unapplied:
             self.journal.sync()
             self.items.refresh()
@@ -125,6 +147,8 @@ class Store:
             self.journal.sync()  # "done already" is an acknowledgement too
             return
         formats.migrate(self.agent.home)
+        if not (self.agent.name_file.exists() or isinstance(entries[0], e.Relocated)):
+            identity.record_name(self.agent)
         if self.rings:  # first, so that no crash leaves news unannounced; whoever it wakes waits for our lock
             self.agent.ring()
         self.journal.append(entries)
@@ -145,6 +169,11 @@ class Store:
         self.ledger.add(applied)
 
     def _catch_up(self) -> None:
+        with suppress(FileNotFoundError):
+            directory = os.stat(self.agent.text_path(Agent.path)).st_ino
+            if self._is_ahead or self._directory not in (0, directory):
+                self._forget()
+            self._is_ahead, self._directory = False, directory
         if self.journal.is_at_the_end():
             return
         if self.ledger.seq == 0 and not self.on_read:  # a snapshot would skip entries

@@ -7,7 +7,7 @@ from holon.core import webhook_events, webhooks
 from holon.core.callback_tokens import digest
 from holon.core.entries import CallbackCreated, CallbackReceived
 from holon.core.errors import HolonError, NotFoundError
-from holon.home import config, ephemeral
+from holon.home import config, ephemeral, identity
 from holon.home.layout import Agent, Home
 from holon.home.store import Change, View
 from holon.work import callback_checks, callbacks, delivery_messages
@@ -32,9 +32,8 @@ class TooManyError(HolonError):
 
 def owner_of(home: Home, hashed: str) -> Agent:
     """By the digest of a token."""
-    for agent in (*home.all_agents(), *ephemeral.agents(home)):
-        if owns(agent, hashed):
-            return agent
+    if owners := [agent for agent in (*home.all_agents(), *ephemeral.agents(home)) if owns(agent, hashed)]:
+        return identity.originals_first(owners)[0]  # a copy has the index too, until its first change
     raise _unknown()
 
 

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from pathlib import Path
 
@@ -20,7 +21,7 @@ name_argument = click.argument("name", required=False, shell_complete=options.co
 
 @click.group(cls=options.Group)
 def agent() -> None:
-    """Create, inspect, stop and start agents."""
+    """Create, inspect, stop, rename, copy and delete agents."""
 
 
 @agent.command()
@@ -135,11 +136,58 @@ def reset(name: str | None) -> None:
 
 @agent.command()
 @click.argument("name", shell_complete=options.completes("agent"))
+@click.argument("new_name")
+def rename(name: str, new_name: str) -> None:
+    """Give an agent another name.
+
+    Its history, work, callbacks, worktrees and children go with it. It is refused while a turn or a task is running.
+    """
+    from holon.admin import renaming
+
+    renamed = renaming.rename(context.the_actor(), context.the_store(name), new_name)
+    text = f"{name} is now {renamed.name}."
+    if (renamed.home.path / ".git").exists():
+        text += " Commit that with `git add -A` in the home, or a clone will have it under the old name."
+    output.confirm({"id": renamed.name, "was": name, "path": str(renamed.path)}, text)
+
+
+@agent.command()
+@click.argument("name", shell_complete=options.completes("agent"))
+@click.argument("new_name")
+@click.option("--with-work", is_flag=True, help="Copy its WorkItems and briefs too, and leave the timers active.")
+def copy(name: str, new_name: str, with_work: bool) -> None:
+    """Make a new agent like another, and print its name.
+
+    It gets the role, settings, notes, skills, hooks and own workspace, and the timers paused. It has no history, tasks
+    or callbacks.
+    """
+    from holon.admin import copying
+
+    made, paused = copying.copy(context.the_actor(), context.the_store(name), new_name, with_work=with_work)
+    output.show({"id": made.name, "path": str(made.path), "paused_timers": paused}, made.name)
+    for timer in [] if context.wants_json() else paused:
+        resuming = shlex.join(["holon", "timer", "resume", "--agent", made.name, timer])
+        output.note(f"Its timer {timer} is paused; `{resuming}` lets it go on.")
+
+
+@agent.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=options.completes("agent"))
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even on a terminal.")
-def delete(name: str, yes: bool) -> None:
-    """Stop an agent's tasks and delete its directory."""
-    store = context.the_store(name)
+def delete(names: tuple[str, ...], yes: bool) -> None:
+    """Stop each agent's tasks and delete its directory.
+
+    If a name is unknown, none is deleted. With several names, --json prints a list.
+    """
+    stores = [context.the_store(name) for name in dict.fromkeys(names)]
     if not yes and sys.stdin.isatty():
-        click.confirm(f"Delete {tilde(store.agent.path)} and everything in it?", abort=True, err=True)
-    deletion.delete(context.the_actor(), store)
-    output.confirm({"id": name, "deleted": True}, f"Deleted {name}.")
+        places = ", ".join(tilde(store.agent.path) for store in stores)
+        click.confirm(f"Delete {places}, with everything inside?", abort=True, err=True)
+    if len(names) == 1:
+        deletion.delete(context.the_actor(), stores[0])
+        output.confirm({"id": names[0], "deleted": True}, f"Deleted {names[0]}.")
+        return
+    refusals = deletion.delete_several(context.the_actor(), stores)
+    rows = [{"id": name, "deleted": not refusal, "error": refusal} for name, refusal in refusals.items()]
+    lines = [f"holon: {name}: {refusal}" if refusal else f"Deleted {name}." for name, refusal in refusals.items()]
+    output.confirm(rows, "\n".join(lines))
+    sys.exit(any(refusals.values()))

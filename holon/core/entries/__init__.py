@@ -7,8 +7,8 @@ from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
 
-_OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked
-Effect = _OnDocuments | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
+OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked
+Effect = OnDocuments | Relocated | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
 Charged = Reply | Compacted | Unanswered
 History = Delivered | Reply | ToolResult
 _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | CallbackChecked

@@ -30,6 +30,21 @@ class StopMarked(Base, kw_only=True):
     is_stopped: bool
 
 
+class Relocated(Base, kw_only=True):
+    """The agent's directory has been renamed, or is a copy of another's."""
+
+    old: str
+    new: str
+    paths: dict[str, str]  # each spelling of the old directory, with the new one's
+    is_copy: bool = False
+    tasks: list[str] = []  # of a copy: those that were unfinished, and stay the original's
+
+    def __str__(self) -> str:
+        if self.is_copy:
+            return f"{self.new} is a copy of {self.old}, which keeps its own turn, messages, tasks and callbacks"
+        return f"{self.old} has been renamed to {self.new}"
+
+
 class Started(Base, kw_only=True):
     """The agent is neither stopped nor parked any longer."""
 

@@ -24,6 +24,7 @@ from holon.core.ledger import (
     models,
     progress,
     proofs,
+    relocation,
     results,
     rhythm,
     routines,
@@ -95,6 +96,9 @@ class Ledger(Part):
             return  # its call's line has been deleted by hand, and no API takes a result alone
         if isinstance(entry, e.Message | e.Reply | e.TurnEnded):
             self.active_at = entry.at
+
+        if isinstance(entry, e.Relocated):
+            self._relocate(entry)
 
         # These need other parts as they stood before the entry, so they come first.
         is_parked = self.turn is not None and self.control.parked is not None
@@ -173,6 +177,14 @@ class Ledger(Part):
     @property
     def _history_name(self) -> str:
         return self.job.id if self.job and self.job.fresh else ""
+
+    def _relocate(self, entry: e.Relocated) -> None:
+        owed = [effect for effect in self.effects.unapplied if isinstance(effect, e.OnDocuments)]
+        if entry.is_copy and self.turn:
+            history.drop(self.history, self.turn.id, entry.seq)
+        relocation.fold(self, entry)
+        if entry.is_copy:
+            self.effects.unapplied += owed
 
     def _forget_finished_jobs(self) -> None:
         unfinished = [self.job_of.get(name) for name in (*self.open_items, *self.tasks)]
