@@ -6,6 +6,7 @@ from holon.drivers.base import Scheduler
 from holon.drivers.cron import Cron
 from holon.drivers.daemon import Daemon
 from holon.drivers.systemd import Systemd
+from holon.home import daemon_code
 from holon.home.layout import Home
 
 
@@ -37,7 +38,8 @@ def uninstall(actor: Actor, scheduler: Scheduler) -> bool:
 
 def findings(home: Home) -> list[Finding]:
     if driver := current(home):
-        return [Finding("ok", "driver", driver), *scheduler_findings(home)]
+        outdated = [Finding("warning", "driver", warning)] if (warning := daemon_code.warning(home)) else []
+        return [Finding("ok", "driver", driver), *outdated, *scheduler_findings(home)]
     return [
         Finding("warning", "driver", "nothing wakes the agents; type `holon daemon start`"),
         *scheduler_findings(home),

@@ -34,6 +34,7 @@ class Home:
         self.bell = self.run / "bell"  # has systemd start an on-demand supervisor
         self.handed_over = self.run / "handed-over"  # present while systemd watches in its stead
         self.cron_launcher = self.run / "cron" / "holon"
+        self.daemon_code = self.run / "daemon-code.json"
         self.daemon_log = self.run / "daemon.log"
 
     def lock(self, purpose: str) -> AbstractContextManager[None]:

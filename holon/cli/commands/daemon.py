@@ -9,7 +9,7 @@ from holon.cli import context, options, output
 from holon.drivers import choice, log
 from holon.drivers.daemon import lifecycle
 from holon.drivers.systemd.units import Units
-from holon.home import address
+from holon.home import address, daemon_code
 from holon.home.layout import Home, tilde
 from holon.views.daemon import DaemonStatus, daemon_status
 
@@ -25,6 +25,8 @@ def daemon() -> None:
 def _report(home: Home) -> DaemonStatus:
     if (listening := address.listening(home)) and listening.trouble:
         output.note(f"Warning: {listening.trouble}.")
+    if outdated := daemon_code.warning(home):
+        output.note(f"Warning: {outdated}.")
     return daemon_status(home, choice.current(home))
 
 
@@ -91,9 +93,14 @@ def logs(limit: int, follow: bool) -> None:
 @daemon.command()
 @click.option("--ready-fd", type=int, hidden=True)
 @click.option("--on-demand", is_flag=True, help="For systemd: leave when the agents sleep.")
-def run(ready_fd: int | None, on_demand: bool) -> None:
+@click.option("--try-out", is_flag=True, hidden=True)  # an older daemon asks this before it gives way
+def run(ready_fd: int | None, on_demand: bool, try_out: bool) -> None:
     """Be the daemon, in the foreground, logging to stderr."""
-    lifecycle.run(context.the_home(), _serve, ready_fd, on_demand=on_demand)
+    home = context.the_home()
+    if try_out:
+        lifecycle.try_out()
+    else:
+        lifecycle.run(home, _serve, ready_fd, on_demand=on_demand)
 
 
 def _serve(home: Home, sockets: "list[socket]", until_idle: bool) -> None:

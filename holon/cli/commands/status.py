@@ -4,6 +4,7 @@ from holon.cli import context, output
 from holon.cli.options import Command
 from holon.cli.status_text import agents_of, describe_question, print_agents
 from holon.drivers import choice
+from holon.home import daemon_code
 from holon.views import fleet
 
 
@@ -11,6 +12,8 @@ from holon.views import fleet
 def status() -> None:
     """Show all agents, with what waits on you first."""
     home = context.the_home()
+    if outdated := daemon_code.warning(home):
+        output.note(f"Warning: {outdated}.")
     agents = agents_of(home)
     if context.wants_json():
         output.out_json(agents)

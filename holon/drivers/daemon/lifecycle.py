@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from contextlib import closing
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from holon.core.actors import CALLER, Actor
@@ -29,6 +30,7 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
     """Be the daemon. A line on `ready_descriptor` tells `start` that we are up."""
     from holon.drivers.daemon.listeners import Listeners
     from holon.drivers.daemon.supervisor import Supervisor
+    from holon.drivers.daemon.upgrade import Upgrade
     from holon.drivers.systemd.service import Service
 
     def on_ready() -> None:
@@ -48,10 +50,21 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
     with locks.lifetime_lock(home.daemon_lock) as won:
         if not won:
             raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
+        upgrade = Upgrade(home)
         with closing(Listeners(home, serve, service, on_demand=on_demand)) as listeners:
-            Supervisor(home, listeners, service).run(on_ready)
+            (supervisor := Supervisor(home, listeners, service)).run(on_ready, upgrade.has_come)
+        if upgrade.is_ready and not supervisor.stopping:
+            upgrade.restart(is_managed=service.is_managed)
         if not on_demand:
             log.say("daemon stopped")
+
+
+def try_out() -> None:
+    """Fails if this installation lacks something that a daemon needs."""
+    from holon.drivers.warmth import MODULES
+
+    for module in ("holon.drivers.daemon.supervisor", "holon.drivers.daemon.upgrade", "holon.api.server", *MODULES):
+        import_module(module)
 
 
 def start(home: Home) -> bool:

@@ -52,7 +52,7 @@ class Supervisor:
         self.busy_at = time.monotonic()
         self.stopping = False
 
-    def run(self, on_ready: Callable[[], None]) -> None:
+    def run(self, on_ready: Callable[[], None], is_outdated: Callable[[], bool]) -> None:
         signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
@@ -62,7 +62,7 @@ class Supervisor:
         if not self.listeners.on_demand:
             warm_up(self.home)
         on_ready()
-        while not self.stopping and not self._has_handed_over():
+        while not (self.stopping or is_outdated() or self._has_handed_over()):
             self.service.notify("WATCHDOG=1")
             self._reap()
             self._look_around()
