@@ -15,20 +15,24 @@ from holon.work.waits import polling
 def settle(actor: Actor, store: Store, wanted: str, *, approve: bool, reason: str = "", key: str | None = None) -> str:
     """Gives the approval's id."""
 
-    def decide(change: Change) -> Values:
+    def find_and_decide(change: Change) -> Values:
         name = approvals.resolve(wanted, approvals.waiting(change))
-        spec = change.ledger.tasks[name].spec
-        if approve:
-            change.record(e.Approved(id=name))
-            change.afterwards.append(partial(checkpoints.settle, store))
-            tasks.launch(change, spec)
-        else:
-            _deny(change, spec, reason)
+        decide(change, name, approve=approve, reason=reason)
         return {"id": name, "approved": approve}
 
     with changing(store, actor) as change:
         actor.require_operator("approve or deny a command")
-        return str(once(change, key, decide)["id"])
+        return str(once(change, key, find_and_decide)["id"])
+
+
+def decide(change: Change, name: str, *, approve: bool, reason: str) -> None:
+    spec = change.ledger.tasks[name].spec
+    if approve:
+        change.record(e.Approved(id=name))
+        change.afterwards.append(partial(checkpoints.settle, change.store))
+        tasks.launch(change, spec)
+    else:
+        _deny(change, spec, reason)
 
 
 def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
@@ -38,7 +42,7 @@ def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
         text += f" It was the check of {owner}, which is therefore cancelled."
     if reason.strip():
         text += f"\nMy reason: {reason.rstrip()}"
-    waiting = polling.owner_of(waits.all_waits(change), spec)
+    waiting = polling.with_key(waits.all_waits(change), spec.summary)
     messages.post(
         change, "operator", text, source=spec.id, work_item=spec.work_item, job=waiting.job if waiting else None
     )

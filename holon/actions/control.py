@@ -4,20 +4,21 @@ from holon.core import entries as e
 from holon.core.actors import Actor
 from holon.home.store import Store, View
 from holon.work import children, control, messages, tasks, workspaces
-from holon.work.changes import changing
+from holon.work.changes import changing, is_first_time
 
 
-def stop(actor: Actor, store: Store) -> None:
+def stop(actor: Actor, store: Store, key: str | None = None) -> None:
     with changing(store, actor) as change:
-        control.stop(change)
+        if is_first_time(change, key):
+            control.stop(change)
     children.tend(store)
 
 
-def start(actor: Actor, store: Store) -> None:
+def start(actor: Actor, store: Store, key: str | None = None) -> None:
     with changing(store, actor) as change:
         actor.require_operator("start an agent")
         turn = change.ledger.turn
-        if change.ledger.control.is_halted or (turn and turn.state == "paused"):
+        if is_first_time(change, key) and (change.ledger.control.is_halted or (turn and turn.state == "paused")):
             control.start(change, by_operator=True)
     children.tend(store)
 

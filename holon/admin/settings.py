@@ -1,7 +1,8 @@
 """Reading and writing settings and keys by command."""
 
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,25 @@ def get(place: Home | Agent, key: str) -> Any:
 def put(actor: Actor, place: Home | Agent, values: Values) -> None:
     """Set dotted keys, keeping the rest of the file as it is. Nothing is written unless the result is valid."""
     actor.require_operator("change settings")
+
+    def edit(text: str) -> str:
+        for key, value in values.items():
+            text = toml_text.put(text, _parts(key) or [""], value)
+        return text
+
+    _revise(place, edit)
+
+
+def remove(actor: Actor, place: Home | Agent, path: list[str]) -> None:
+    actor.require_operator("change settings")
+    _revise(place, lambda text: toml_text.remove(text, path))
+
+
+def _revise(place: Home | Agent, edit_text: Callable[[str], str]) -> None:
     kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
 
     def edit(data: bytes) -> bytes:
-        text = decode(data)
-        for key, value in values.items():
-            text = toml_text.put(text, _parts(key) or [""], value)
+        text = edit_text(decode(data))
         build(kind, toml_text.parse(text))
         return text.encode()
 
@@ -87,22 +101,35 @@ class ModelChoice:
             self.values[f'providers."{provider}".base_url'] = base_url
 
     def store_key(self, actor: Actor, key: str) -> Path:
+        actor.require_operator("store a key")
         if not self.key_variable:
             self.key_variable = f"{self.provider.upper().replace('-', '_')}_API_KEY"
             self.values[f'providers."{self.provider}".api_key_env'] = self.key_variable
-        return _store_secret(actor, self.home, self.key_variable, key)
+        if not re.fullmatch(r"[!#-&(-~]+", key):
+            cause = "the key is empty, or holds spaces, quotes or other characters that no key has"
+            raise InvalidError(f"{cause}; paste it again")
+        return store_secret(actor, self.home, self.key_variable, key)
 
 
-def _store_secret(actor: Actor, home: Home, name: str, secret: str) -> Path:
+def store_secret(actor: Actor, home: Home, name: str, secret: str) -> Path:
     actor.require_operator("store a key")
-    if not re.fullmatch(r"[!#-&(-~]+", secret):
-        cause = "the key is empty, or holds spaces, quotes or other characters that no key has"
-        raise InvalidError(f"{cause}; paste it again")
+    line = secret_line(name, secret)
     with _changing_settings(home):
         lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
-        kept = [line for line in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", line)]
-        durable.write(home.secrets, "\n".join([*kept, f"{name}={secret}", ""]).encode(), 0o600)
+        kept = [old for old in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", old)]
+        durable.write(home.secrets, "\n".join([*kept, line, ""]).encode(), 0o600)
     return home.secrets
+
+
+def secret_line(name: str, secret: str) -> str:
+    """A password may hold spaces and quotes."""
+    for line in (f"{name}={quote}{secret}{quote}" for quote in ("", '"', "'")):
+        with suppress(InvalidError):
+            if config.parse_secrets(line) == {name: secret}:
+                return line
+    raise InvalidError(
+        "secrets.env cannot hold that secret, as it has a line break or both kinds of quote; make another"
+    )
 
 
 def _parts(key: str) -> list[str]:

@@ -73,5 +73,5 @@ def the_store(name: str | None = None) -> "Store":
     return Store(the_agent(name))
 
 
-def the_actor() -> Actor:
-    return actor_in(os.environ)
+def the_actor(*, follows: bool = False) -> Actor:
+    return actor_in(os.environ)._replace(follows=follows)

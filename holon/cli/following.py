@@ -10,7 +10,7 @@ import msgspec
 
 from holon.cli.context import wants_json
 from holon.cli.output import note, out, out_json, terminal_width
-from holon.cli.status_text import how_to_settle
+from holon.core.notices import how_to_settle
 from holon.cli.streaming import ReplyPrinter
 from holon.core import entries as e
 from holon.core.narration import narrate
@@ -70,7 +70,7 @@ class Display:
         if ending.trouble:
             note(f"holon: {ending.trouble}")
         elif ending.question:
-            note(f"To go on: {how_to_settle(ending.agent.name, ending.question)}")
+            note(f"To go on: {how_to_settle(ending.agent.name, ending.question.kind, ending.question.id)}")
         elif ending.status == "timed_out":
             undriven = "" if choice.current(ending.agent.home) else "; `holon daemon start` sees it through"
             note(f"holon: timed out; the work is not cancelled{undriven}")

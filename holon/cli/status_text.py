@@ -1,11 +1,12 @@
 """Agents, and what waits on the operator, as several commands print them."""
 
-import shlex
-
 from holon.cli import context, output
-from holon.core.status import Headline, Question
+from holon.core.notices import Notice
+from holon.core.status import Headline
 from holon.core.text import verbatim
+from holon.core.times import distance_to
 from holon.home.layout import Home
+from holon.system import clock
 from holon.views import fleet
 
 
@@ -25,13 +26,17 @@ def print_agents(agents: list[Headline]) -> None:
     output.table(agents, columns, 'No agents yet; try `holon run "…"` or `holon agent create NAME`.')
 
 
-def describe_question(agent: str, question: Question) -> str:
-    subject = f"{question.id}: " if question.kind == "blocked" else ""
-    return f"{subject}{verbatim(question.text)}\n  {how_to_settle(agent, question)}"
+def describe_notice(notice: Notice) -> str:
+    """Its text, and on indented lines its remedy and its age."""
+    age = distance_to(min(notice.since, clock.now()), clock.now())
+    if notice.is_waiting:
+        return f"{verbatim(notice.text)}\n  {notice.remedy}\n  asked {age}"
+    if notice.kind == "brief":
+        return f"{notice.text} ({age})"
+    details = filter(None, (notice.remedy, f"{age}; `holon ack {notice.id}` dismisses it"))
+    return "\n".join([notice.text.replace("\n", "\n    "), *(f"  {line}" for line in details)])
 
 
-def how_to_settle(agent: str, question: Question) -> str:
-    name = f"--agent {shlex.quote(agent)} {shlex.quote(question.id)}"
-    if question.kind == "approval":
-        return f"holon approve {name}   (or deny)"
-    return f"holon answer {name} TEXT" if question.kind == "question" else f"holon work-item edit {name}"
+def dismissed_problems(agent: Headline) -> list[str]:
+    shown = {notice.text for notice in agent.notices}
+    return [problem for problem in agent.problems if problem not in shown]

@@ -9,10 +9,15 @@ CALLER = "HOLON_CALLER"  # set in every task: `holon` run from there speaks as t
 
 
 class Actor(NamedTuple):
-    """The runtime acts on what the operator's files say, so it may do whatever the operator may."""
+    """The runtime acts on what the operator's files say, and a channel on what the operator writes there.
 
-    kind: Literal["operator", "agent", "runtime"]
-    name: str = ""  # of an agent
+    Both may do whatever the operator may.
+    """
+
+    kind: Literal["operator", "agent", "channel", "runtime"]
+    name: str = ""  # of an agent or a channel
+    thread: str = ""  # on the channel
+    follows: bool = False  # this process shows the operator the reply to what it sends
 
     @property
     def is_agent(self) -> bool:

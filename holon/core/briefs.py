@@ -97,6 +97,10 @@ def outcome_of(brief: str) -> Outcome:
     return cast(Outcome, stated[1]) if stated else "completed"
 
 
+def summary_in(brief: str) -> str:
+    return brief.partition("\n## What was done\n")[2].partition("\n## ")[0].strip()
+
+
 def verified_in(brief: str) -> bool | None:
     """None if the item had no check."""
     stated = re.search(r"^- Proof: (verified|not verified, as its check)", brief.partition("\n## ")[0], re.MULTILINE)

@@ -33,6 +33,7 @@ class Enclosure(Struct, frozen=True, omit_defaults=True):
     name: str
     path: str
     image: Image | None = None
+    is_binary: bool = False  # neither text nor an image
 
 
 def is_image(data: bytes) -> bool:

@@ -102,6 +102,8 @@ def _work(entry: e.Entry) -> tuple[str, str] | None:
             return "callback", f"{entry.id}: a call was filtered out by its check"
         case e.CallbackChecked(outcome="failed"):
             return "callback", f"{entry.id}: {entry.detail}"
+        case e.CallbackRefused():
+            return "callback", f"{entry.id}: a call was refused, as {entry.cause}"
         case e.CallbackEnded():
             return "callback", f"{entry.id} {entry.status}"
         case e.AgentWaits() if entry.wait:
@@ -152,6 +154,10 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "mcp", f"{entry.server} {entry.cause}"
         case e.ServerRecovered():
             return "mcp", f"{entry.server} works again"
+        case e.Troubled(cause=""):
+            return entry.topic, f"{entry.subject} works again"
+        case e.Troubled(topic="channel"):
+            return "problem", f"channel {entry.subject} keeps failing: {entry.cause}"
         case e.Problems() if entry.problems:
             return "problem", "\n".join(entry.problems)
         case e.Problems():

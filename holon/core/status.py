@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from holon.core.notices import Notice, health_of
+
 HeldState = Literal["elsewhere", "stopped", "parked"]
 AgentState = HeldState | Literal["broken", "working", "ready", "waiting_on_you", "sleeping", "idle"]
 
@@ -26,7 +28,8 @@ class Headline(Struct, kw_only=True):
     cost_today: float = 0.0
     problems: list[str] = []
     warnings: list[str] = []
+    notices: list[Notice] = []
 
     @property
     def needs_you(self) -> bool:
-        return bool(self.waiting_on_you) or self.state in ("parked", "broken")
+        return bool(self.waiting_on_you) or self.state == "parked" or health_of(self.notices) != "well"

@@ -10,6 +10,7 @@ from typing import Literal
 from holon.core.entries import Entry
 from holon.core.errors import HolonError, explain
 from holon.drivers import log
+from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.system import processes
 
@@ -38,14 +39,13 @@ class Runners:
                 self._spare = _Spare(home, self._run)
 
     def _run(self, agent: Agent) -> int:
-        if self.reporting == "detached":
-            log.detach(agent.home)
-        return run_wake(agent, self.reporting)
+        if self.reporting != "detached":
+            return run_wake(agent, self.reporting)
+        log.detach(agent.home)
+        return run_wake_without_a_driver(agent, self.reporting)
 
-    def reap(self, *, block: bool = False) -> dict[str, int]:
+    def reap(self) -> dict[str, int]:
         """The exit status of each runner that has ended; negative if a signal ended it."""
-        if block:
-            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
         if self._spare and self._spare.has_died():
             self._spare, self._spare_due_at = None, time.monotonic() + SPARE_RESPITE
         ended = {}
@@ -112,12 +112,28 @@ def run_wake(agent: Agent, reporting: Reporting) -> int:
 
         wake(agent, report)
     except (HolonError, OSError) as error:
-        log.say(f"{agent.name}: {explain(error)}")
+        cause = explain(error)
     except Exception as error:
         import traceback
 
         traceback.print_exc()
-        log.say(f"{agent.name}: a fault in Holon: {error!r}")
+        cause = f"a fault in Holon: {error!r}"
     else:
         return 0
+    log.say(f"{agent.name}: {cause}")
+    with suppress(HolonError, OSError):
+        from holon.work.outbox import mail_without_the_journal
+
+        mail_without_the_journal(agent, cause)
     return 1
+
+
+def run_wake_without_a_driver(agent: Agent, reporting: Reporting) -> int:
+    """The same, and then start sending what the channels are owed, since nothing else may."""
+    status = run_wake(agent, reporting)
+    if config.may_have_channels(agent.home):
+        from holon.drivers.couriers import Couriers
+
+        with suppress(OSError):
+            Couriers(agent.home).send_what_is_new()
+    return status

@@ -1,5 +1,8 @@
 """One pass over a home, for cron or by hand."""
 
+import os
+from collections.abc import Collection
+
 from holon.home import config
 from holon.home.layout import Agent, Home
 from holon.system import locks
@@ -7,23 +10,43 @@ from holon.work import waking
 
 
 def tick(home: Home) -> bool:
-    """Wake the agents that need it, side by side, and wait for them. Returns whether every wake went through."""
-    awaiting = (agent for agent in home.all_agents() if not waking.asleep(agent))
-    queue = [agent for agent in awaiting if locks.holder(agent.run_lock) is None]
-    return not queue or _wake_all(queue, config.parallel_agents(home))
+    """Wake the agents that need it and serve the channels, side by side. Returns whether every wake went through."""
+    queue, has_channels = _needing_a_wake(home), config.may_have_channels(home)
+    return not (queue or has_channels) or _see_through(home, queue, has_channels)
 
 
-def _wake_all(queue: list[Agent], most: int) -> bool:
+def _needing_a_wake(home: Home, but_for: Collection[str] = ()) -> list[Agent]:
+    awaiting = (agent for agent in home.all_agents() if agent.name not in but_for and not waking.asleep(agent))
+    return [agent for agent in awaiting if locks.holder(agent.run_lock) is None]
+
+
+def _see_through(home: Home, queue: list[Agent], has_channels: bool) -> bool:
     from holon.drivers import log
     from holon.drivers.runners import Runners
 
-    runners = Runners("trouble")
-    went_through = True
-    while queue or runners.pids:
+    runners, most, failed = Runners("trouble"), config.parallel_agents(home), set[str]()
+    couriers = None
+    if has_channels:
+        from holon.drivers.couriers import Couriers
+
+        couriers = Couriers(home)
+        couriers.send_what_is_new()
+        couriers.poll_now()
+    busy_at_a_poll: set[str] = set()  # such a runner may have left before the message came
+    while queue or runners.pids or (couriers and couriers.pids):
         while queue and len(runners.pids) < most:
             runners.start(queue.pop(0))
-        for name, status in runners.reap(block=True).items():
-            went_through &= status == 0
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+        ended = runners.reap()
+        for name, status in ended.items():
+            if status:
+                failed.add(name)
             if status < 0:
                 log.say(f"{name}: its runner was killed by signal {-status}; the next wake goes on from there")
-    return went_through
+        if couriers:
+            has_polled = "poll" in couriers.reap()
+            if has_polled or busy_at_a_poll.intersection(ended):
+                queue = _needing_a_wake(home, but_for={*failed, *runners.pids})
+            busy_at_a_poll = set(runners.pids) if has_polled else busy_at_a_poll.difference(ended)
+            couriers.send_what_is_new()
+    return not failed

@@ -3,12 +3,14 @@
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from holon.core.channel_settings import ChannelSettings
 from holon.core.errors import HolonError, InvalidError
 from holon.core.masking import keys_in, named_as_secret
 from holon.core.model_choice import choose_model, describe
@@ -199,3 +201,31 @@ def read_engine(agent: Agent) -> str:
     """What runs the agent's turns. Raises if nothing can."""
     settings = read_settings(agent)
     return " ".join(settings.agent.command) or repr(read_model(agent, settings))
+
+
+def agents_here(home: Home) -> Iterator[Agent]:
+    """Those that this machine runs, as far as can be told."""
+    for agent in home.all_agents():
+        try:
+            if not runs_here(Settings(agent=read_agent_config(agent.path))):
+                continue
+        except HolonError:
+            pass
+        yield agent
+
+
+def is_carried(agent: Agent, channel: ChannelSettings) -> bool:
+    """A channel that carries an agent carries its children too."""
+    try:
+        family = lineage(agent)
+    except HolonError:
+        family = [agent]
+    return any(channel.carries(member.name) for member in family)
+
+
+def may_have_channels(home: Home) -> bool:
+    """Those that have been removed count too, until `postboxes.save_settings` has seen that."""
+    with suppress(HolonError):
+        if read_home_config(home).channels:
+            return True
+    return home.saved_channels.exists()

@@ -45,6 +45,10 @@ def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[
             durable.write(agent.callbacks / effect.digest, b"")
         case e.CallbackEnded():
             durable.remove(agent.callbacks / effect.digest)
+        case e.Mailed():
+            from holon.home.postboxes import Postbox
+
+            Postbox(agent.home, effect.channel).put(effect.letter)
         case e.TaskFed():
             name = f"{effect.seq:012}" + (".last" if effect.close else "")
             durable.write(agent.tasks / effect.id / "input" / name, effect.text.encode())

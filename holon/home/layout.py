@@ -27,6 +27,7 @@ class Home:
         self.state = self.path / "state"
         self.spending = self.state / "spending"
         self.kept_worktrees = self.state / "worktrees"  # of ephemeral jobs, with uncommitted work
+        self.saved_channels = self.state / "channels.json"
         self.run = self.path / "run"
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
@@ -113,6 +114,7 @@ class Agent:
     stated_models = Place("state/cache/models.json")
     run_lock = Place("state/run.lock")
     checkpoints_lock = Place("state/checkpoints.lock")  # taken before the write lock, never under it
+    followers_lock = Place("state/followers.lock")
     write_lock = Place("state/write.lock")
 
     def __init__(self, home: Home, name: str) -> None:

@@ -98,3 +98,15 @@ def put(text: str, path: list[str], value: Any) -> str:
     holder = tomlkit.inline_table()
     holder["value"] = value
     return f"{tomlkit.key(path).as_string()} = {tomlkit.item(holder['value']).as_string()}\n{text}"
+
+
+def remove(text: str, path: list[str]) -> str:
+    """Take out a key or a table that lies in nested tables."""
+    import tomlkit
+
+    table: Any
+    table = document = tomlkit.parse(text)
+    for part in path[:-1]:
+        table = table[part]
+    del table[path[-1]]
+    return tomlkit.dumps(document)

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from holon.core.entries import Problems
 from holon.home.store import Change
 from holon.views import problems
 from holon.work import (
@@ -10,6 +9,7 @@ from holon.work import (
     callbacks,
     firings,
     hooks,
+    notices,
     prompts,
     results,
     setup_edits,
@@ -28,7 +28,7 @@ def catch_up(change: Change, awake_since: datetime) -> None:
     firings.conclude_checks(change)
     verification.see_to_claims(change)
     results.see_to(change)
-    hooks.conclude(change)
+    hooks.see_to(change)
     timers.arm_new(change)
     callback_checks.see_to(change)
     callbacks.expire(change)
@@ -36,5 +36,4 @@ def catch_up(change: Change, awake_since: datetime) -> None:
         firings.fire_due(change, awake_since)
         firings.fire_for_files(change)
         waits.release_finished(change)
-    if (found := problems.in_words(change)) != change.ledger.files.problems:
-        change.record(Problems(problems=found))
+    notices.note_problems(change, problems.in_words(change))

@@ -16,7 +16,7 @@ from holon.runtime.run import Run
 from holon.runtime.signals import Interrupted, Signals
 from holon.system import clock, durable, locks
 from holon.views import status
-from holon.work import checkpoints, children, firings, turns, verification, waking
+from holon.work import checkpoints, children, firings, hooks, turns, verification, waking
 from holon.work.changes import changing
 from holon.work.waking import files, note
 from holon.work.waking.agenda import agenda_of, can_take_turn
@@ -125,7 +125,8 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     checks = (task for task in view.ledger.tasks.values() if task.role.repeats and not task.is_held)
     checks = (task for task in checks if not task.role.is_queued)
     has_quick_check = any(timedelta() <= view.now - task.spec.at < QUICK_CHECK for task in checks)
-    if (has_quick_check and time_awake < LONGEST_STAY) or verification.has_head_start(view):
+    is_soon = has_quick_check or hooks.has_next_in_line(view)
+    if (is_soon and time_awake < LONGEST_STAY) or verification.has_head_start(view):
         return min(0.01 + time_awake.total_seconds() / 20, LONGEST_NAP)
     return None
 

@@ -41,10 +41,18 @@ def make_untracked_folder(folder: Path) -> None:
 
 def require_room(folder: Path) -> None:
     """Before work that costs money, and whose result could not be stored."""
-    status = os.statvfs(folder)
-    free = status.f_bfree if os.geteuid() == 0 else status.f_bavail
-    if status.f_blocks and free * status.f_frsize < LEAST_ROOM:
+    if is_full(folder):
         raise StorageError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+
+
+def is_full(folder: Path) -> bool:
+    """Its disk has no room left for data, or for further files."""
+    try:
+        status = os.statvfs(folder)
+    except FileNotFoundError:
+        return False
+    free = status.f_bfree if os.geteuid() == 0 else status.f_bavail
+    return bool(status.f_blocks and free * status.f_frsize < LEAST_ROOM) or bool(status.f_files and not status.f_favail)
 
 
 def read_regular(path: Path, limit: int) -> bytes:

@@ -45,14 +45,19 @@ def holder(path: Path) -> int | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     try:
-        if sys.platform == "linux":
-            answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0))
-            kind, _, _, _, pid = struct.unpack("hhqqi4x", answer)
-        else:
-            answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("qqihh4x", 0, 0, 0, fcntl.F_WRLCK, 0))
-            _, _, pid, kind, _ = struct.unpack("qqihh4x", answer)
+        return holder_of_bytes(descriptor, 0, 0)
     finally:
         os.close(descriptor)
+
+
+def holder_of_bytes(descriptor: int, start: int, length: int) -> int | None:
+    """Other than this process. A `length` of 0 reaches to the end."""
+    if sys.platform == "linux":
+        answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, start, length, 0))
+        kind, _, _, _, pid = struct.unpack("hhqqi4x", answer)
+    else:
+        answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("qqihh4x", start, length, 0, fcntl.F_WRLCK, 0))
+        _, _, pid, kind, _ = struct.unpack("qqihh4x", answer)
     return None if kind == fcntl.F_UNLCK else max(int(pid), 0)
 
 

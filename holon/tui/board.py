@@ -13,11 +13,13 @@ from textual.widgets import ContentSwitcher, Static, Tab, Tabs
 from holon.tui import pages
 from holon.tui.conversation import Conversation
 from holon.tui.reading import Overview
-from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row
+from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row, when
 from holon.tui.widgets import Browser, Composer, Rows
+from holon.views import fleet
 from holon.views.items import ItemInfo
 from holon.views.status import AgentStatus
 
+MOST_FAILURES = 3
 TABS = ("chat", "work", "tasks", "timers", "briefs")
 _KEYS = ("F1 Keys", "^G Agents", "^T Tab", "^R Respond", "^F Unfold", "^O Edit", "^X Abort", "^C Leave")
 
@@ -127,8 +129,24 @@ def _notices(overview: Overview, status: AgentStatus) -> list[Text]:
     if others := [agent.id for agent in overview.agents if agent.waiting_on_you and agent is not status]:
         found.append(row(("◆ Ctrl+R ", f"bold {NOTICE}"), line(f"Waiting on you: {', '.join(others)}")))
     held = status.detail if status.state in pages.HELD else ""
-    if trouble := held or overview.no_engine or next(iter(status.problems), ""):
+    if trouble := held or overview.no_engine:
         found.append(line(f"✗ {trouble}", BAD))
+    found += _failures(overview, status, but_for=trouble)
     if not overview.driver:
         found.append(Text("Nothing is running to wake the agents. Ctrl+S starts the daemon.", NOTICE))
+    return found
+
+
+def _failures(overview: Overview, status: AgentStatus, but_for: str) -> list[Text]:
+    """This agent's first, then the others'."""
+    notices = fleet.notices_of([status, *(agent for agent in overview.agents if agent.id != status.id)])
+    troubles = [pair for pair in notices if pair[1].kind in ("failure", "warning") and pair[1].text != but_for]
+    troubles.sort(key=lambda pair: pair[0] != status.id)
+    found = []
+    for agent, notice in troubles[:MOST_FAILURES]:
+        sign, colour = ("✗", BAD) if notice.kind == "failure" else ("!", NOTICE)
+        owner = "" if agent == status.id else f"{agent}: "
+        found.append(line(f"{sign} {when(notice.since)} · {owner}{notice.text}", colour))
+    if more := len(troubles[MOST_FAILURES:]):
+        found.append(line(f"  and {more} more; `holon status` shows all, and `holon ack` dismisses them", FAINT))
     return found

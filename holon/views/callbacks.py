@@ -34,6 +34,9 @@ class CallbackInfo(Info, kw_only=True):
     check_failure: str  # the latest, until the check works again
     filtered_count: int
     unchecked_count: int
+    refused_count: int  # for their signatures
+    last_refused_at: datetime | None
+    last_refusal: str
 
 
 def all_callbacks(view: View) -> list[CallbackInfo]:
@@ -62,6 +65,9 @@ def one_callback(view: View, name: str) -> CallbackInfo:
         check_failure=hidden(callback.failure),
         filtered_count=callback.filtered,
         unchecked_count=len(callback.held),
+        refused_count=callback.refused,
+        last_refused_at=callback.refusal.at if callback.refusal else None,
+        last_refusal=callback.refusal.cause if callback.refusal else "",
     )
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from holon.core.channel_settings import EVENTS
 from holon.core.errors import HolonError, explain
 from holon.core.findings import Finding, Level
 from holon.core.model_choice import ignored_url_variable
@@ -20,11 +21,11 @@ Probe = Callable[[Model], Finding]
 ServerProbe = Callable[[View, str], list[Finding]]
 
 
-def examine(home: Home, of_driver: list[Finding], probe: Probe, server_probe: ServerProbe) -> list[Finding]:
-    """Only the drivers, the providers and the MCP client know how to check themselves, so that part is passed in."""
+def examine(home: Home, from_above: list[Finding], probe: Probe, server_probe: ServerProbe) -> list[Finding]:
+    """The drivers, channels, providers and MCP client check themselves, so that part is passed in."""
     agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
     return [
-        *of_driver,
+        *from_above,
         *callback_findings(home),
         *_file_findings(home),
         *model_findings(home, probe),

@@ -9,10 +9,9 @@ from holon.core.status import Question
 from holon.core.trail import Trail
 from holon.home.layout import Agent, scan
 from holon.home.store import View
-from holon.views import status
 from holon.views.holds import hold_on
 from holon.views.items import is_verified
-from holon.work import turns, waking
+from holon.work import causes, turns, waking
 
 
 class Ending(NamedTuple):
@@ -86,7 +85,7 @@ def _question_in_the_way(trail: Trail, view: View) -> Ending | None:
     for name in concerned:  # which grows meanwhile
         if name in backlog:
             concerned += [other for other in backlog[name].behind if other not in concerned]
-    for question in status.waiting_on_you(view):
+    for question in causes.waiting_on_you(view):
         name = view.ledger.tasks[question.id].spec.work_item if question.kind == "approval" else question.id
         if name in concerned or (not name and trail.is_waiting):
             return Ending(view.agent, "waiting_on_you", question.text, name, question=question)

@@ -1,13 +1,16 @@
 """All the agents of a home. `holon status` starts here, so what reads an agent is imported only when it is needed."""
 
+from collections.abc import Sequence
+from datetime import date, datetime
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from holon.core.notices import Notice, urgency
 from holon.core.status import Headline
 from holon.home import skills, spending, strays
 from holon.home.layout import Home
-from holon.system import clock
+from holon.system import clock, durable
 from holon.work import waking
 from holon.work.waking.files import edited_after_their_briefs
 
@@ -19,13 +22,16 @@ H = TypeVar("H", bound=Headline)
 
 def headlines(home: Home) -> list[Headline]:
     """Each agent's line in `holon status`, from the note of its last wake if that still holds."""
-    totals = spending.totals(home, clock.now().date())
-    has_shared_problem = skills.problems_in(home.skills) or strays.of_home(home)  # no agent's note vouches for these
+    now = clock.now()
+    totals = spending.totals(home, now.date())
+    # No agent's note vouches for these.
+    has_shared_problem = skills.problems_in(home.skills) or strays.of_home(home) or durable.is_full(home.agents)
     found = []
     for agent in home.all_agents():
         note = None if has_shared_problem else waking.asleep(agent)
         if note and note.headline and not edited_after_their_briefs(agent):
             spent = totals.get(agent.name, spending.Total())
+            note.headline.notices = [notice for notice in note.headline.notices if not notice.has_lapsed(now)]
             found.append(replace(note.headline, tokens_today=spent.tokens, cost_today=round(spent.cost, 6)))
         else:
             from holon.views.status import status_even_if_broken
@@ -50,6 +56,16 @@ def last_active(home: Home) -> str | None:
 
     active = {agent.name: at for agent in home.all_agents() if (at := Store(agent).view().ledger.active_at)}
     return max(active, key=active.__getitem__, default=None)
+
+
+def notices_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
+    """Each with its agent, the most urgent first. One about a file that all share comes once."""
+    first_with: dict[tuple[str, str], tuple[str, Notice]] = {}
+    for agent in agents:
+        for notice in agent.notices:
+            owner = "" if notice.text in agent.problems else agent.id
+            first_with.setdefault((owner, notice.id), (agent.id, notice))
+    return sorted(first_with.values(), key=lambda pair: urgency(pair[1]))
 
 
 def _most_urgent_first(agents: list[H]) -> list[H]:

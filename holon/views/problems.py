@@ -8,8 +8,9 @@ from holon.core.names import is_name, slot_in
 from holon.core.text import storable
 from holon.home import config, documents, skills, strays
 from holon.home.documents import Problem, UnreadableError
-from holon.home.layout import Agent, Home, scan
+from holon.home.layout import Agent, Home, scan, tilde
 from holon.home.store import Store, View
+from holon.system import durable
 from holon.work import timers, watched_files, workspaces
 
 
@@ -108,6 +109,8 @@ def in_words(view: View, *, with_servers: bool = True) -> list[str]:
         for name, failed in view.ledger.failed_servers.items()
         if with_servers and name in view.settings.agent.mcp
     ]
+    if durable.is_full(view.agent.path):
+        found.append(f"the disk that holds {tilde(view.agent.home.path)} is full; make room, perhaps with `holon gc`")
     if view.ledger.commits.failure and view.settings.auto_commit:
         found.append(f"{view.agent.name}: auto_commit: {view.ledger.commits.failure}")
     return found

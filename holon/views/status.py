@@ -1,31 +1,33 @@
 """How one agent stands: what it is doing, and what it is waiting for."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from holon.core import questions
 from holon.core.callback_tokens import hidden
 from holon.core.errors import HolonError, explain
 from holon.core.items import Wait
+from holon.core.notices import Notice, notice_id
 from holon.core.status import AgentState, Headline, Question
 from holon.core.times import to_the_second
 from holon.home import spending
 from holon.home.layout import Agent
 from holon.home.store import Store, View
-from holon.system import locks
+from holon.system import clock, locks
 from holon.views import models, problems
 from holon.views.callbacks import CallbackInfo, one_callback
 from holon.views.holds import hold_on
 from holon.views.items import ItemInfo, all_items
 from holon.views.tasks import TaskInfo, one_task, unfinished_ids
 from holon.views.timers import TimerInfo, active_timers
-from holon.work import callbacks, timers, turns, waits, waking, worktrees
+from holon.work import callbacks, causes, firings, notices, timers, turns, waits, waking, worktrees
 from holon.work.waits import polling
 from holon.work.waking.agenda import agenda_of
 from holon.work.waking.files import edited_after_their_briefs
 from holon.work.waking.note import Agenda
+
+OVERDUE = timedelta(minutes=20)  # more than systemd's safety tick
 
 
 class AgentStatus(Headline, kw_only=True):
@@ -65,13 +67,16 @@ def status_even_if_broken(agent: Agent) -> AgentStatus:
     try:
         return agent_status(Store(agent).view())
     except (HolonError, OSError) as error:
-        return AgentStatus(id=agent.name, state="broken", detail=explain(error), path=agent.path)
+        cause = explain(error)
+        notice = Notice(id=notice_id(cause), kind="failure", text=cause, remedy="", since=clock.now())
+        return AgentStatus(id=agent.name, state="broken", detail=cause, path=agent.path, notices=[notice])
 
 
 def headline(view: View, agenda: Agenda) -> Headline:
-    on_you = waiting_on_you(view)
+    on_you = causes.waiting_on_you(view)
     spent = spending.totals(view.agent.home, view.now.date()).get(view.agent.name, spending.Total())
     state, detail = _state(view, agenda, on_you)
+    in_words = problems.in_words(view)
     return Headline(
         id=view.agent.name,
         state=state,
@@ -81,25 +86,18 @@ def headline(view: View, agenda: Agenda) -> Headline:
         next_wake_at=agenda.due_at,
         tokens_today=spent.tokens,
         cost_today=round(spent.cost, 6),
-        problems=problems.in_words(view),
-        warnings=[*models.without_price(view), *_recent_failures(view)],
+        problems=in_words,
+        warnings=list(models.without_price(view)),
+        notices=[*notices.shown(view, in_words), *_overdue(view, state, agenda)],
     )
 
 
-def _recent_failures(view: View) -> list[str]:
-    """Those after which the agent goes on, so that its state does not show them."""
-    failures = view.ledger.declines.reasons[-1:]
-    for name, last in view.ledger.timers.last_outcome.items():
-        if last.outcome == "failed" and last.detail.startswith("its check") and name in view.ledger.files.seen["timer"]:
-            failures.append(f"timer {name}: {last.detail}")
-    live = (view.ledger.callbacks[spec.id] for spec in callbacks.active(view))
-    failures += [f"callback {callback.spec.id}: {callback.failure}" for callback in live if callback.failure]
-    return [hidden(f"{view.agent.name}: {failure}") for failure in failures]
-
-
-def waiting_on_you(view: View) -> list[Question]:
-    approvals = [task.spec for task in view.ledger.tasks.values() if task.awaits_approval]
-    return questions.waiting_on_you(view.items.records, turns.backlog_of(view), approvals)
+def _overdue(view: View, state: AgentState, agenda: Agenda) -> list[Notice]:
+    """No wake can journal this one, since its cause is that none comes."""
+    if state != "ready" or agenda.due_at is None or view.now - agenda.due_at < OVERDUE:
+        return []
+    text, remedy = "it was due to wake, and nothing has woken it", "`holon doctor` checks the driver"
+    return [Notice(id=notice_id(view.agent.name, text), kind="failure", text=text, remedy=remedy, since=agenda.due_at)]
 
 
 def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentState, str]:
@@ -130,10 +128,16 @@ def _awaited(view: View) -> str | None:
     if running := unfinished_ids(view):
         return f"until task {running[0]} ends"
     records = view.timers.records
-    coming = [(at, timer.purpose) for name, timer in records.items() if (at := timers.next_firing(view, name))]
+    coming = [(at, name) for name in records if (at := timers.next_firing(view, name))]
     if watching := [timer.path for name, timer in records.items() if not coming and timers.is_watching(view, name)]:
         return f"until a file changes: {watching[0]}"
-    return f"until its timer: {min(coming)[1]}" if coming else None
+    return f"until its timer: {_with_last_word(view, min(coming)[1])}" if coming else None
+
+
+def _with_last_word(view: View, timer: str) -> str:
+    last, purpose = view.ledger.timers.last_outcome.get(timer), view.timers.records[timer].purpose
+    has_said_why = last is not None and last.detail.startswith(f"{firings.BY_ITS_CHECK}: ")
+    return f"{purpose} (last skipped {last.detail})" if last and has_said_why else purpose
 
 
 def _without_tokens(wait: Wait) -> Wait:

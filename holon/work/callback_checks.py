@@ -82,7 +82,7 @@ def _conclude(change: Change, callback: Callback, task: str, state: TaskState) -
         printed = tasks.printed_by_check(change, task).rstrip()
         _deliver(change, callback, f"Its check printed:\n{printed}" if printed else "")
         change.record(e.CallbackChecked(id=callback.spec.id, outcome="passed"))
-    elif checks.says_no(state, printed):
+    elif checks.says_no(state, printed) and not checks.crash_in(state, printed):
         change.record(e.CallbackChecked(id=callback.spec.id, outcome="filtered"))
     else:
         _fail(change, callback, checks.failure_of(state, printed))

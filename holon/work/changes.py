@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from holon.core.actors import Actor
-from holon.core.entries import Remembered
+from holon.core.entries import HookOwed, Remembered
 from holon.core.records import Values
 from holon.home import skeleton
 from holon.home.store import Change, Store
-from holon.work import hand_edits, hooks
+from holon.work import hand_edits, hooks, notices
 
 
 @contextmanager
@@ -18,9 +18,16 @@ def changing(store: Store, actor: Actor, *, by_anyone: bool = False) -> Iterator
         actor.require_may_change(store.agent.name)
     with skeleton.made_on_first_use(store.agent), store.change(actor) as change:
         hand_edits.notice(change)
+        if change.entries:  # now, so that the block cannot mistake a question that an edit has settled for an open one
+            notices.review(change)
+        reviewed = len(change.entries)
         yield change
-        if not store.agent.is_ephemeral:  # whose only audience is the command that runs it
-            hooks.dispatch(change)
+        if len(change.entries) > reviewed:
+            notices.review(change, reviewed)
+        if any(isinstance(entry, HookOwed) for entry in change.entries):
+            reviewed = len(change.entries)
+            hooks.see_to(change)
+            notices.review(change, reviewed)
 
 
 def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Values:
@@ -31,3 +38,10 @@ def once(change: Change, key: str | None, act: Callable[[Change], Values]) -> Va
     if key:
         change.record(Remembered(key=key, value=result))
     return result
+
+
+def is_first_time(change: Change, key: str | None) -> bool:
+    """The same, for an act that gives nothing."""
+    is_new = key not in change.ledger.effects.results
+    once(change, key, lambda _: {})
+    return is_new

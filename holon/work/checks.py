@@ -4,6 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from holon.core import crashes
 from holon.core import entries as e
 from holon.core.checks import Setter
 from holon.core.errors import InvalidError
@@ -64,10 +65,19 @@ def says_no(state: TaskState, printed: str) -> bool:
     return state.exit_status == 1 and not printed.startswith("bwrap: ")
 
 
+def crash_in(state: TaskState, printed: str) -> str:
+    """In words, with its last output, if what looks like a "no" is none."""
+    is_crash = says_no(state, printed) and crashes.has_crashed(printed)
+    return f"seems to crash, with status 1 and this output:\n{crashes.last_lines(printed)}" if is_crash else ""
+
+
+def last_line(printed: str) -> str:
+    return one_line((printed.strip().splitlines() or [""])[-1])
+
+
 def failure_of(state: TaskState, printed: str) -> str:
     """In words, with the last line of its output."""
-    last_line = (printed.strip().splitlines() or [""])[-1]
-    return with_detail(f"its check {state}", one_line(last_line))
+    return with_detail(f"its check {state}", last_line(printed))
 
 
 def place_of(view: View, check: Standing) -> Path:

@@ -51,7 +51,6 @@ def find(view: View, route: str, token: str) -> CallbackCreated:
 
 
 def receive(change: Change, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> Receipt:
-    _check_signature(change, spec, headers, body)
     from_slack = spec.signature == "slack"
     envelope = webhooks.envelope_of(body) if from_slack else {}
     if (challenge := webhooks.challenge_in(envelope)) is not None:
@@ -80,12 +79,13 @@ def _require_room(view: View, spec: CallbackCreated) -> None:
         raise TooManyError(f"the agent has {most} {what}; send this one again later")
 
 
-def _check_signature(view: View, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> None:
+def refusal_of(view: View, spec: CallbackCreated, headers: webhooks.Headers, body: bytes) -> HolonError | None:
     if spec.signature:
         if not (secret := config.read_variables(view.agent.home).get(spec.secret_env)):
-            raise HolonError(f"{spec.secret_env} is not set, so no signature can be checked; add it to secrets.env")
+            return HolonError(f"{spec.secret_env} is not set, so no signature can be checked; add it to secrets.env")
         if not webhooks.is_genuine(spec.signature, secret, headers, body, view.now):
-            raise ForgedError(f"the {spec.signature} signature is missing, stale or wrong; check the sender's secret")
+            return ForgedError(f"the {spec.signature} signature is missing, stale or wrong; check the sender's secret")
+    return None
 
 
 def _unknown() -> NotFoundError:

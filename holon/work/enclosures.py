@@ -1,5 +1,6 @@
 """Files that are sent with a message."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,7 +22,10 @@ class Upload(NamedTuple):
     data: bytes
 
 
-def keep(view: View, uploads: Sequence[Upload]) -> list[Enclosure]:
+def keep(view: View, uploads: Sequence[Upload], *, is_from_afar: bool = False) -> list[Enclosure]:
+    """A sender who is far away has no path to name instead, so whatever they send is kept."""
+    if is_from_afar:
+        return [_keep_anyhow(view, one_line(name, 200), data) for name, data in uploads]
     if len(uploads) > MOST_FILES:
         raise InvalidError(f"a message takes {MOST_FILES} files at most; name their folder in its text")
     return [_keep(view, one_line(name, 200), data) for name, data in uploads]
@@ -40,6 +44,14 @@ def _keep(view: View, name: str, data: bytes) -> Enclosure:
     if "\0" in (text := decode(data)):
         raise InvalidError(f"{name} is neither text nor an image; {remedy}")
     return Enclosure(name, str(attachments.keep(view.agent, masked(view.provider_keys, text).encode(), "txt")))
+
+
+def _keep_anyhow(view: View, name: str, data: bytes) -> Enclosure:
+    try:
+        return _keep(view, name, data)
+    except InvalidError:
+        suffix = re.search(r"\.([A-Za-z0-9]{1,8})$", name)
+        return Enclosure(name, str(attachments.keep(view.agent, data, suffix[1] if suffix else "bin")), is_binary=True)
 
 
 def as_messages(agent: Agent, message: Message) -> list[Message]:
@@ -61,6 +73,8 @@ def _text_of(agent: Agent, file: Enclosure) -> str:
     path = attachments.present_place(agent, file.path)
     if file.image:
         return f"An image ({file.image}) that was sent with the message above. It is kept as {path}"
+    if file.is_binary:
+        return f"A file that was sent with the message above. It is kept as {path}; look at it with commands."
     try:
         return path.read_text(encoding="utf-8") or "(This file is empty.)"
     except FileNotFoundError:

@@ -8,14 +8,16 @@ from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.jobs import Job
 from holon.core.names import new_id
+from holon.core.text import with_detail
 from holon.core.timers import Timer, firings_key
 from holon.core.times import roughly, to_the_second
 from holon.home.store import Change, View
 from holon.system import durable
 from holon.tasks.control import TaskState
-from holon.work import checks, items, messages, tasks, timers, watched_files
+from holon.work import checks, items, messages, tasks, timers, troubles, watched_files
 
 LATE = timedelta(seconds=90)  # more than cron's minute
+BY_ITS_CHECK = "by its check"
 MOST_NAMES = 100  # of files, in a message
 
 
@@ -94,6 +96,7 @@ def _begin(change: Change, name: str, remark: str = "", files: str = "") -> None
     if messages.undelivered(change, "timer", name) or timers.running_check(change, name):
         return  # firings that pile up become one
     if not timer.check:
+        troubles.note(change, "timer", name, "")
         _wake(change, name, timer, remark + _listed(change, files))
         return
     try:
@@ -112,6 +115,8 @@ def conclude_checks(change: Change) -> None:
         if state.status == "interrupted":
             _begin(change, name, files=files)
         elif state.status == "completed" or checks.says_no(state, printed):
+            crash = checks.crash_in(state, printed)
+            troubles.note(change, "timer", name, crash and f"its check {crash}")
             _judge(change, spec, state)
         else:
             _fail_to_check(change, name, checks.failure_of(state, printed), files)
@@ -126,7 +131,8 @@ def _judge(change: Change, spec: e.TaskStarted, state: TaskState) -> None:
         remark = f"\nIts check printed:\n{printed}" if printed else ""
         _wake(change, name, timer, _listed(change, spec.stdin or "") + remark)
     else:
-        change.record(e.FiringEnded(timer=name, outcome="skipped", detail="by its check"))
+        said = checks.last_line(tasks.printed_by(change, spec.id))
+        change.record(e.FiringEnded(timer=name, outcome="skipped", detail=with_detail(BY_ITS_CHECK, said)))
 
 
 def _compare(change: Change, spec: e.TaskStarted, timer: Timer) -> None:
@@ -157,6 +163,7 @@ def _listed(change: Change, files: str) -> str:
 
 def _fail_to_check(change: Change, name: str, detail: str, files: str) -> None:
     _fail(change, name, detail)
+    troubles.note(change, "timer", name, detail)
     if files:  # which no later firing would name
         _wake(change, name, change.timers.records[name], f"{_listed(change, files)}\nThey are unchecked, as {detail}")
 

@@ -1,95 +1,119 @@
-"""Hooks. Each run is journalled with its event and has a keeper, so none is lost and none holds up the agent."""
+"""Running hooks. Each run has a keeper, so none holds up the agent; `core/ledger/hooks.py` says what runs when."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from holon.core import entries as e
-from holon.core.briefs import verified_in
-from holon.core.callback_tokens import hidden
+from holon.core.ledger.hooks import RETRIES, Queue
+from holon.core.letters import Letter
 from holon.core.names import new_id
-from holon.core.questions import asked_in, may_i
-from holon.core.text import with_detail
-from holon.home.store import Change
+from holon.core.records import Values
+from holon.core.text import one_line, with_detail
+from holon.home.layout import Agent
+from holon.home.store import Change, View
 from holon.tasks import output
+from holon.tasks.control import TaskState
 from holon.work import tasks
 
-EVENTS = ("brief", "question", "reply", "failure")
+LONGEST_RETRY = timedelta(seconds=RETRIES[-1])
 
 
-class Event(NamedTuple):
-    kind: str
-    text: str
-    work_item: str = ""
-    approval: str = ""
+def path_of(agent: Agent, hook: str) -> Path:
+    owner, _, name = hook.partition("/")
+    return (agent.hooks if owner == "agent" else agent.home.hooks) / name
 
 
-def dispatch(change: Change) -> None:
-    """For the events in this change."""
-    for entry in list(change.entries):
-        if not (event := _event(change, entry)):
-            continue
-        payload = {
-            "id": f"{change.agent.name}-{entry.seq}",
-            "event": event.kind,
-            "agent": change.agent.name,
-            "work_item_id": event.work_item or None,
-            "approval_id": event.approval or None,
-            "text": hidden(event.text),
-            "outcome": entry.outcome if isinstance(entry, e.Briefed) else None,
-            "verified": verified_in(entry.text) if isinstance(entry, e.Briefed) else None,
-        }
-        for path in (change.agent.hooks / f"on-{event.kind}", change.agent.home.hooks / f"on-{event.kind}"):
-            if path.is_file() and os.access(path, os.X_OK):
-                spec = e.TaskStarted(
-                    id=new_id("hook"),
-                    role="hook",
-                    summary=str(path),
-                    argv=[str(path)],
-                    workdir=str(change.agent.path),
-                    output_bytes=change.settings.limit("task_output_bytes"),
-                    timeout_ms=change.settings.limit("hook_seconds") * 1000,
-                    stdin=msgspec.json.encode(payload).decode() + "\n",
-                )
-                tasks.start(change, spec)
+def owe(change: Change, letter: Letter, but_for: str = "") -> None:
+    for owed in (e.HookOwed(owner="agent", letter=letter), e.HookOwed(owner="home", letter=letter)):
+        path = path_of(change.agent, owed.hook)
+        if owed.hook != but_for and path.is_file() and os.access(path, os.X_OK):
+            change.record(owed)
 
 
-def conclude(change: Change) -> None:
+def see_to(change: Change) -> None:
     for spec, state in tasks.collect_ended(change, "hook"):
-        if state.status == "interrupted":
-            tasks.start(change, replace(spec, id=new_id("hook"), more=False))
-        elif state.status != "completed":
-            detail = with_detail(str(state), output.last_line(change.agent.tasks / spec.id))
-            change.record(e.HookFailed(path=spec.summary, detail=detail))
+        _conclude(change, spec, state)
+    for hook, queue in list(change.ledger.owed_to_hooks.items()):
+        if queue.task and queue.task not in change.ledger.tasks:  # it was stopped
+            change.record(e.HookEnded(hook=hook, failure="it was stopped", was_interrupted=True))
+        if (due := _due_at(change, queue)) and due <= change.now:
+            _start(change, hook, queue.next_batch())
 
 
-def _event(change: Change, entry: e.Entry) -> Event | None:
-    if asked := asked_in(entry):
-        if not (asked.approval or change.items.records[asked.work_item].asks):
-            return None  # the same change has ended the item
-        text = f"{may_i(entry)}?\n{asked.text}" if isinstance(entry, e.TaskStarted) else asked.text
-        return Event("question", text, asked.work_item, asked.approval)
-    match entry:
-        case e.Briefed():
-            return Event("brief", entry.text, entry.work_item)
-        case e.TurnEnded(silent=False) if entry.reply:
-            return Event("reply", entry.reply, change.ledger.current)
-        case e.Ordered():
-            return Event("reply", f"Holon has saved a {entry}", change.ledger.current)
-        case e.OrdersAppeared():
-            return Event("reply", f"Holon has seen that {entry}", change.ledger.current)
-        case e.Parked(again=False):
-            return Event("failure", str(entry), change.ledger.current)
-        case e.Declined(again=False):
-            return Event("failure", entry.reason, change.ledger.current)
-        case e.JobEnded() if entry.failure:
-            return Event("failure", entry.failure)
-        case e.NearLimit():
-            return Event("failure", f"warning: {entry.text}", change.ledger.current)
-        case e.FiringEnded(outcome="failed", again=False):
-            return Event("failure", f"timer {entry.timer}: {entry.detail}")
-        case e.CallbackChecked(outcome="failed", again=False):
-            return Event("failure", f"callback {entry.id}: {entry.detail}")
-    return None
+def next_try(view: View) -> datetime | None:
+    return min(filter(None, (_due_at(view, queue) for queue in view.ledger.owed_to_hooks.values())), default=None)
+
+
+def has_next_in_line(view: View) -> bool:
+    """Whether a letter waits only for the run before it to end."""
+    return any(queue.task and len(queue.letters) > len(queue.running) for queue in view.ledger.owed_to_hooks.values())
+
+
+def _due_at(view: View, queue: Queue) -> datetime | None:
+    if queue.task:
+        return None
+    is_clock_set_back = queue.retry_at is not None and queue.retry_at > view.now + LONGEST_RETRY
+    return view.now if queue.retry_at is None or is_clock_set_back else queue.retry_at
+
+
+def _start(change: Change, hook: str, letters: Sequence[Letter]) -> None:
+    path = path_of(change.agent, hook)
+    if not os.path.lexists(path):
+        change.record(e.HookGone(hook=hook))
+        return
+    spec = e.TaskStarted(
+        id=new_id("hook"),
+        role="hook",
+        summary=str(path),
+        argv=[str(path)],
+        workdir=str(change.agent.path),
+        output_bytes=change.settings.limit("task_output_bytes"),
+        timeout_ms=change.settings.limit("hook_seconds") * 1000,
+        stdin=msgspec.json.encode(_payload(letters[0]) if len(letters) == 1 else _digest(letters)).decode() + "\n",
+    )
+    change.record(e.HookStarted(hook=hook, task=spec.id, letters=[letter.seq for letter in letters]))
+    tasks.start(change, spec)
+
+
+def _conclude(change: Change, spec: e.TaskStarted, state: TaskState) -> None:
+    was_interrupted, failure = state.status == "interrupted", ""
+    if state.status != "completed":
+        failure = "it was interrupted" if was_interrupted else str(state)
+        failure = with_detail(failure, output.last_line(change.agent.tasks / spec.id))
+    hook, queue = next((pair for pair in change.ledger.owed_to_hooks.items() if pair[1].task == spec.id), ("", None))
+    if failure and not was_interrupted and not (queue and queue.failed_rounds):
+        change.record(e.HookFailed(path=spec.summary, detail=failure))
+    if queue:
+        given_up = queue.hopeless(change.now) if failure else []
+        change.record(e.HookEnded(hook=hook, failure=failure, was_interrupted=was_interrupted, given_up=given_up))
+    elif was_interrupted:  # an earlier Holon started it, and kept no queue
+        tasks.start(change, replace(spec, id=new_id("hook"), more=False))
+
+
+def _payload(letter: Letter) -> Values:
+    return {
+        "id": letter.id,
+        "event": letter.event,
+        "agent": letter.agent,
+        "work_item_id": letter.work_item or None,
+        "approval_id": letter.approval or None,
+        "text": letter.text,
+        "outcome": letter.outcome,
+        "verified": letter.verified,
+        "followed": letter.followed,
+    }
+
+
+def _digest(letters: Sequence[Letter]) -> Values:
+    lines = [f"{len(letters)} events have piled up:", *(f"- {one_line(letter.text, 200)}" for letter in letters)]
+    whole = Letter(agent=letters[0].agent, seq=0, at=letters[0].at, event=letters[0].event, kind="reply", text="")
+    return _payload(whole) | {
+        "id": f"{letters[0].id}-to-{letters[-1].seq}",
+        "text": "\n".join(lines),
+        "digest": [_payload(letter) for letter in letters],
+    }

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from holon.core.entries import Message, Origin, Withdrawn
+from holon.core.entries import Message, Origin, ReturnAddress, Withdrawn
 from holon.core.errors import InvalidError
 from holon.core.images import Enclosure
 from holon.core.jobs import Job
 from holon.core.masking import masked
+from holon.home import followers
 from holon.home.store import Change, View
 
 LARGEST = 2**20
@@ -38,9 +39,17 @@ def post(
         quiet=quiet,
         job=None if quiet else job or concerned,
         files=list(files),
+        via=_return_address(change) if origin == "operator" else None,
     )
     change.record(message)
     return message
+
+
+def _return_address(change: Change) -> ReturnAddress | None:
+    actor = change.actor
+    if actor.kind == "channel":
+        return ReturnAddress(channel=actor.name, thread=actor.thread)
+    return ReturnAddress(follower=followers.join(change.agent)) if actor.follows else None
 
 
 def check_text(text: str) -> str:

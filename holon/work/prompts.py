@@ -31,7 +31,7 @@ def prompt(
     """Queue a message. The operator's answers the item that it names, or else a sole open question."""
     messages.check_text(text)
     name = change.items.find(work_item) if work_item else ""
-    files = enclosures.keep(change, uploads)
+    files = enclosures.keep(change, uploads, is_from_afar=change.actor.kind == "channel")
     if change.actor.is_agent:
         return messages.post(change, "agent", text, source=change.actor.name, work_item=name, job=job, files=files)
     if external:

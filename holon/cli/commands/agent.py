@@ -7,7 +7,7 @@ import click
 from holon.actions import control
 from holon.admin import agents, deletion
 from holon.cli import context, options, output
-from holon.cli.status_text import agents_of, describe_question, print_agents
+from holon.cli.status_text import agents_of, describe_notice, dismissed_problems, print_agents
 from holon.core.text import one_line
 from holon.home import config
 from holon.home.layout import tilde
@@ -15,6 +15,8 @@ from holon.views.base import fields_as_json
 from holon.views.holds import engine_trouble
 from holon.views.items import ItemInfo
 from holon.views.status import AgentStatus, agent_status
+
+_LABELS = {"failure": "Problem", "warning": "Warning", "brief": "Finished"}
 
 name_argument = click.argument("name", required=False, shell_complete=options.completes("agent"))
 
@@ -59,7 +61,7 @@ def _describe(report: AgentStatus, engine: str) -> str:
         [
             ("Agent", f"{report.id} ({tilde(report.path)})"),
             ("State", report.state + (f": {detail}" if detail else "")),
-            *(("Needs you", describe_question(report.id, question)) for question in report.waiting_on_you),
+            *(("Needs you", describe_notice(notice)) for notice in report.notices if notice.is_waiting),
             ("Parent", report.parent),
             ("Engine", "" if engine in detail or engine in report.problems else engine),
             *(("WorkItem", _describe_item(item)) for item in report.work_items),
@@ -73,7 +75,8 @@ def _describe(report: AgentStatus, engine: str) -> str:
             ("Unread", f"{report.pending_messages} message(s)" if report.pending_messages else ""),
             ("Today", f"{report.tokens_today:,} tokens" if report.tokens_today else ""),
             ("Cost today", f"{report.cost_today:.2f}" if report.cost_today else ""),
-            *(("Problem", problem) for problem in report.problems),
+            *((_LABELS[notice.kind], describe_notice(notice)) for notice in report.notices if not notice.is_waiting),
+            *(("Dismissed", problem) for problem in dismissed_problems(report)),
             *(("Warning", warning) for warning in report.warnings),
         ]
     )

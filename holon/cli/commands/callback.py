@@ -68,7 +68,7 @@ def create(
 def list_callbacks() -> None:
     """List active callbacks, and the latest that have ended.
 
-    Events, checks and how many calls they have filtered out follow the table, on stderr.
+    Events, checks, and how many calls were filtered out or refused follow the table, on stderr.
     """
     view = context.the_store().view()
     columns: output.Columns[CallbackInfo] = {
@@ -82,7 +82,7 @@ def list_callbacks() -> None:
     rows = all_callbacks(view)
     output.table(rows, columns, f"{view.agent.name} has no callbacks.")
     for row in rows:
-        if (row.events or row.check) and not context.wants_json():
+        if (row.events or row.check or row.refused_count) and not context.wants_json():
             output.note(f"\n{_filters_of(row)}")  # on stderr, since scripts count on the table's columns
 
 
@@ -93,9 +93,11 @@ def _filters_of(row: CallbackInfo) -> str:
             ("Events", ", ".join(row.events)),
             ("Check", row.check),
             ("Set by", row.check_set_by),
-            ("Filtered out", f"{row.filtered_count} of {row.call_count}"),
+            ("Filtered out", f"{row.filtered_count} of {row.call_count}" if row.events or row.check else ""),
             ("Unchecked", row.unchecked_count or None),
             ("Failure", row.check_failure),
+            ("Refused", row.refused_count or None),
+            ("Last refused", row.last_refusal and f"{output.when(row.last_refused_at)}: {row.last_refusal}"),
         ]
     )
 

@@ -15,11 +15,12 @@ def doctor() -> None:
 
     It exits 1 if there is a problem; a warning does not count.
     """
+    from holon.channels import trying
     from holon.providers import probe
     from holon.tools.mcp import probe as server_probe
 
     home = context.the_home()
-    findings = examine(home, choice.findings(home), probe.examine, server_probe.examine)
+    findings = examine(home, [*choice.findings(home), *trying.examine(home)], probe.examine, server_probe.examine)
     if context.wants_json():
         output.out_json([{"id": finding.topic, "level": finding.level, "text": finding.text} for finding in findings])
     else:

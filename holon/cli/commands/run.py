@@ -73,7 +73,7 @@ def run(
 
 
 def _run_on_agent(request: jobs.Request, template: str | None, timeout: timedelta | None, audience: Audience) -> Ending:
-    actor = context.the_actor()
+    actor = context.the_actor(follows=True)
     agent = jobs.agent_for(actor, context.the_home(), request, context.named_agent(), template)
     store, message = jobs.submit(actor, agent, request)
     _tell_if_elsewhere(request, message.job.workspace if message.job else None)
@@ -83,7 +83,7 @@ def _run_on_agent(request: jobs.Request, template: str | None, timeout: timedelt
 def _run_ephemeral(
     request: jobs.Request, template: str | None, timeout: timedelta | None, audience: Audience
 ) -> Ending:
-    actor, home = context.the_actor(), context.the_home()
+    actor, home = context.the_actor(follows=True), context.the_home()
     plan = jobs.plan_ephemeral(actor, home, request, context.named_agent(), template)
     _tell_if_elsewhere(request, plan.request.workspace)
     return ephemeral_jobs.run(actor, home, plan, timeout, audience, lambda text: output.note(f"holon: {text}"))

@@ -41,7 +41,7 @@ def prompt(
     uploads.warn_of_unread_stdin(files)
     last_run = copy(store.view().ledger.last_run)
     receipt, job = conversation.prompt(
-        context.the_actor(),
+        context.the_actor(follows=wait or bool(timeout)),
         store,
         text,
         work_item=work_item,

@@ -22,7 +22,7 @@ def tui() -> None:
 
     from holon.tui.app import HolonApp
 
-    app = HolonApp(context.the_actor(), agent)
+    app = HolonApp(context.the_actor(follows=True), agent)
     app.run()
     app.writer.finish()
     sys.exit(app.return_code)

@@ -11,7 +11,8 @@ from holon.drivers import tick as one_pass
 def tick() -> None:
     """Wake every agent that has something to do, once.
 
-    It returns when their turns end; tasks run on. It prints nothing when all is well.
+    It also polls each channel, and sends what it is owed. It returns when the turns end; tasks run on.
+    It prints nothing when all is well.
     """
     sys.exit(0 if one_pass.tick(context.the_home()) else 1)
 
@@ -20,6 +21,6 @@ def tick() -> None:
 @click.argument("name", metavar="AGENT", required=False, shell_complete=options.completes("agent"))
 def wake(name: str | None) -> None:
     """Run one agent until it has nothing to do."""
-    from holon.drivers.runners import run_wake
+    from holon.drivers.runners import run_wake_without_a_driver
 
-    sys.exit(run_wake(context.the_agent(name), "trouble"))
+    sys.exit(run_wake_without_a_driver(context.the_agent(name), "trouble"))

@@ -3,15 +3,16 @@
 from holon.core.entries.agent import *
 from holon.core.entries.callbacks import *
 from holon.core.entries.results import *
+from holon.core.entries.notices import *
 from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
 
 OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked
-Effect = OnDocuments | Relocated | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded
+Effect = OnDocuments | Relocated | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded | Mailed
 Charged = Reply | Compacted | Unanswered
 History = Delivered | Reply | ToolResult
-_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | CallbackChecked
+_OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | CallbackChecked | CallbackRefused
 _OfModels = (
     History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Unanswered | Declined | HistoryReset
 )
@@ -21,4 +22,5 @@ _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | Trac
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
 _OfProof = Judged | JobEnded | Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
-Entry = _OfProof | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks
+_OfNotices = Raised | Cleared | Acknowledged | Troubled | HookOwed | HookStarted | HookEnded | HookGone
+Entry = _OfProof | _OfNotices | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks

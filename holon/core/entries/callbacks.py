@@ -43,6 +43,13 @@ class CallbackReceived(Base, kw_only=True):
     held: HeldDelivery | None = None  # for the callback's check
 
 
+class CallbackRefused(Base, kw_only=True):
+    """A call had the right token, but its signature did not hold."""
+
+    id: str
+    cause: str
+
+
 class CallbackChecked(Base, kw_only=True):
     """What came of the callback's oldest held delivery."""
 

@@ -26,6 +26,14 @@ Adjustment = Literal[
 ]
 
 
+class ReturnAddress(Struct, frozen=True, omit_defaults=True):
+    """Where the operator has spoken from: a thread on a channel, or a process that shows the reply."""
+
+    channel: str = ""
+    thread: str = ""
+    follower: int = 0  # a pid
+
+
 class Message(Base, kw_only=True):
     id: str
     origin: Origin
@@ -37,6 +45,7 @@ class Message(Base, kw_only=True):
     quiet: bool = False  # wakes nobody, and goes along with the next step
     job: Job | None = None
     files: list[Enclosure] = []
+    via: ReturnAddress | None = None
 
     @property
     def cause(self) -> str:

@@ -8,6 +8,7 @@ from msgspec import field
 from holon.core import entries as e
 from holon.core.jobs import Job
 from holon.core.ledger import (
+    addresses,
     approved,
     callbacks,
     checkpoints,
@@ -17,11 +18,13 @@ from holon.core.ledger import (
     effects,
     files,
     history,
+    hooks,
     items,
     jobs,
     known_files,
     messages,
     models,
+    notices,
     progress,
     proofs,
     relocation,
@@ -35,6 +38,7 @@ from holon.core.ledger import (
     turn,
     waits,
 )
+from holon.core.ledger.addresses import Addresses
 from holon.core.ledger.callbacks import Callback
 from holon.core.ledger.checkpoints import Checkpoints, label_of
 from holon.core.ledger.commits import Commits
@@ -42,9 +46,11 @@ from holon.core.ledger.control import Control
 from holon.core.ledger.declines import Declines
 from holon.core.ledger.effects import Effects
 from holon.core.ledger.files import Files
+from holon.core.ledger.hooks import Queue
 from holon.core.ledger.items import Items
 from holon.core.ledger.jobs import LastRun
 from holon.core.ledger.models import Models
+from holon.core.ledger.notices import Notices
 from holon.core.ledger.parts import Part
 from holon.core.ledger.progress import Progress
 from holon.core.ledger.proofs import Proofs
@@ -74,6 +80,9 @@ class Ledger(Part):
     callbacks: dict[str, Callback] = {}
     known_files: dict[str, e.FileKnown] = {}
     failed_servers: dict[str, e.ServerFailed] = {}
+    owed_to_hooks: dict[str, Queue] = {}
+    notices: Notices = field(default_factory=Notices)
+    addresses: Addresses = field(default_factory=Addresses)
     control: Control = field(default_factory=Control)
     items: Items = field(default_factory=Items)
     timers: Timers = field(default_factory=Timers)
@@ -127,6 +136,9 @@ class Ledger(Part):
         results.fold(self.owed_results, entry, self.turn)
         rhythm.fold(self.rhythm, entry, self.turn)
         servers.fold(self.failed_servers, entry)
+        notices.fold(self.notices, entry)
+        hooks.fold(self.owed_to_hooks, entry)
+        addresses.fold(self.addresses, entry, self.turn, self.current)
         commits.fold(self.commits, entry)
         files.fold(self.files, entry)
         known_files.fold(self.known_files, entry)

@@ -19,10 +19,17 @@ class Callback(Part):
     calls: int = 0
     called_at: datetime | None = None
     filtered: int = 0  # of the calls
+    refused: int = 0  # not among the calls
+    refusal: e.CallbackRefused | None = None  # the latest
     held: list[e.HeldDelivery] = []  # for its check, oldest first
     tries: int = 0  # how often the check has been started for the first of them
     checked_seq: int = 0  # of its latest verdict
     failure: str = ""  # of its check, until that works again
+
+    @property
+    def is_refusing(self) -> bool:
+        """Whether no call has got through since the latest was refused."""
+        return self.refusal is not None and (self.called_at is None or self.called_at < self.refusal.at)
 
     def status(self, now: datetime) -> CallbackStatus:
         if self.ended:
@@ -45,6 +52,8 @@ def fold(callbacks: dict[str, Callback], entry: e.Entry) -> None:
                 callback.filtered += 1
             if entry.held:
                 callback.held.append(entry.held)
+        case e.CallbackRefused() if callback := callbacks.get(entry.id):
+            callback.refused, callback.refusal = callback.refused + 1, entry
         case e.TaskStarted(role="callback") if callback := callbacks.get(entry.summary):
             callback.tries += 1
         case e.CallbackChecked() if callback := callbacks.get(entry.id):

@@ -10,6 +10,7 @@ from datetime import datetime
 from holon.core.names import is_name
 from holon.drivers import log
 from holon.drivers.daemon.listeners import Listeners
+from holon.drivers.daemon.mailroom import CHANNELS, Mailroom
 from holon.drivers.runners import Runners
 from holon.drivers.systemd.handover import hand_over
 from holon.drivers.systemd.service import Service
@@ -43,6 +44,7 @@ class Supervisor:
         self.service = service
         self.watcher = Watcher(log.say)
         self.runners = Runners("progress")
+        self.mailroom = Mailroom(home, self.watcher, listens=not listeners.on_demand)
         self.hints: set[str] = {EVERY_AGENT}
         self.queue: dict[str, None] = {}  # first come, first woken
         self.look_at: dict[str, float] = {}
@@ -78,7 +80,8 @@ class Supervisor:
 
     def _has_handed_over(self) -> bool:
         """On demand: once all has been quiet for a while, have systemd watch, and look a last time."""
-        if self.runners.pids or self.queue or self.listeners.pid or any(map(self._is_running, self.look_at)):
+        has_child = self.runners.pids or self.listeners.pid or self.mailroom.is_busy
+        if has_child or self.queue or any(map(self._is_running, self.look_at)):
             self.busy_at = time.monotonic()
         if not self.listeners.on_demand or time.monotonic() < self.busy_at + LINGER:
             return False
@@ -102,11 +105,13 @@ class Supervisor:
                 note = waking.asleep(agent)
                 if note is None:
                     return None
-                if due_at := note.agenda.due_at:
-                    if due_at.timestamp() < time.time() + LINGER:
-                        return None
+                if due_at := note.agenda.wake_at:
                     due[agent.name] = due_at
-        return due
+        self.mailroom.tend(is_hinted=True)
+        if self.mailroom.due_at:
+            due[CHANNELS] = self.mailroom.due_at
+        is_too_soon = any(at.timestamp() < time.time() + LINGER for at in due.values())
+        return None if is_too_soon or self.mailroom.is_busy else due
 
     def _on_stop(self, *_: object) -> None:
         self.stopping = True
@@ -129,7 +134,8 @@ class Supervisor:
     def _look_around(self) -> None:
         now = time.time()
         names = self.hints - self.failures.keys()  # a failing wake's own writes must not cut its back-off short
-        if EVERY_AGENT in self.hints or time.monotonic() >= self.rescan_at:
+        is_rescan = EVERY_AGENT in self.hints or time.monotonic() >= self.rescan_at
+        if is_rescan:
             for folder in (self.home.path, self.home.agents):
                 self.watcher.watch(folder, EVERY_AGENT)
             everyone = set(self.home.agent_names())
@@ -143,6 +149,7 @@ class Supervisor:
 
                 ephemeral_agents.clear_abandoned(self.home, log.say)
         names |= {name for name, at in self.look_at.items() if at <= now}
+        self.mailroom.tend(is_hinted=is_rescan or CHANNELS in self.hints)
         self.hints = set()
         for name in sorted(filter(is_name, names - self.runners.pids.keys())):
             self.look_at.pop(name, None)
@@ -162,7 +169,7 @@ class Supervisor:
             self.look_at[agent.name] = time.time() + BUSY_CHECK
         elif note := waking.asleep(agent):
             self.failures.pop(agent.name, None)
-            times = [note.agenda.due_at.timestamp()] if note.agenda.due_at else []
+            times = [note.agenda.wake_at.timestamp()] if note.agenda.wake_at else []
             if note.agenda.tasks or note.agenda.chores:
                 times.append(time.time() + KEEPER_CHECK)
             if times:
@@ -183,7 +190,8 @@ class Supervisor:
             self.runners.keep_one_ready(self.home)
 
     def _time_to_sleep(self) -> float:
-        next_look = min(self.look_at.values(), default=float("inf")) - time.time()
+        next_letter = self.mailroom.due_at.timestamp() if self.mailroom.due_at else float("inf")
+        next_look = min([next_letter, *self.look_at.values()]) - time.time()
         return max(
             0, min(next_look, self.rescan_at - time.monotonic(), LINGER if self.listeners.on_demand else LONGEST_SLEEP)
         )

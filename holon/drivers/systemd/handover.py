@@ -31,7 +31,7 @@ def _arm_timers(units: Units, due: dict[str, datetime]) -> None:
         manager.run(
             "systemd-run",
             f"--unit={name.removesuffix('.timer')}",
-            f"--description=Wake Holon's agent {agent}",
+            f"--description=Wake Holon for {agent}",
             f"--on-calendar={at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC",
             "--timer-property=AccuracySec=1ms",
             "--collect",

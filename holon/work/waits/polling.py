@@ -9,7 +9,7 @@ from holon.core.errors import HolonError
 from holon.core.text import one_line, with_detail
 from holon.home.store import Change, View
 from holon.tasks.control import TaskState
-from holon.work import checks, messages, tasks
+from holon.work import checks, messages, tasks, troubles
 from holon.work.waits.kind import Waiting
 
 USUAL_INTERVAL = timedelta(minutes=1)
@@ -44,8 +44,9 @@ def last_try(view: View, waiting: Waiting) -> str:
     return last.detail if last else ""
 
 
-def owner_of(waits: Sequence[Waiting], spec: TaskStarted) -> Waiting | None:
-    return next((waiting for waiting in waits if _key(waiting) == spec.summary), None)
+def with_key(waits: Sequence[Waiting], key: str) -> Waiting | None:
+    """`key` is the summary of the tasks that try its command."""
+    return next((waiting for waiting in waits if _key(waiting) == key), None)
 
 
 def _key(waiting: Waiting) -> str:
@@ -71,7 +72,10 @@ def _conclude(change: Change, waiting: Waiting, spec: TaskStarted, state: TaskSt
         printed = tasks.printed_by_check(change, spec.id)
         _end(change, waiting, f"{outcome}. Output:\n{printed}" if printed else f"{outcome}, with no output.")
         return True
-    ending = one_line(tasks.printed_by(change, spec.id)[-LONGEST_DETAIL:], LONGEST_DETAIL)
+    printed = tasks.printed_by(change, spec.id)
+    crash = checks.crash_in(state, printed)
+    troubles.note(change, "wait", spec.summary, crash and f"that {crash}")
+    ending = one_line(printed[-LONGEST_DETAIL:], LONGEST_DETAIL)
     change.record(WaitTried(key=spec.summary, detail=with_detail(str(state), ending)))
     return False
 

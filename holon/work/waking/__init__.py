@@ -20,7 +20,8 @@ def cause(agent: Agent, agenda: Agenda) -> Literal["work", "look"] | None:
     is_due = agenda.due_at is not None and agenda.due_at <= clock.now()
     if agenda.has_work or has_dropped_file or is_due or _any_has_ended(agent, agenda.tasks):
         return "work"
-    return "look" if in_inbox or _any_has_ended(agent, agenda.chores) else None
+    is_retry_due = agenda.retry_at is not None and agenda.retry_at <= clock.now()
+    return "look" if in_inbox or is_retry_due or _any_has_ended(agent, agenda.chores) else None
 
 
 def asleep(agent: Agent) -> Note | None:

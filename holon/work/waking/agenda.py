@@ -6,7 +6,7 @@ from holon.core.ledger.tasks import Task
 from holon.home import inbox
 from holon.home.layout import scan
 from holon.home.store import View
-from holon.work import callbacks, firings, tasks, timers, turns, waits
+from holon.work import callbacks, firings, hooks, tasks, timers, turns, waits
 from holon.work.waits import polling
 from holon.work.waking.note import Agenda
 
@@ -24,6 +24,7 @@ def agenda_of(view: View) -> Agenda:
         due_at=min(filter(None, [*_due_even_if_halted(view), *_due(view)]), default=None),
         tasks=[name for name, task in awaited.items() if task.role.is_the_agents],
         chores=[name for name, task in awaited.items() if not task.role.is_the_agents],
+        retry_at=hooks.next_try(view),
     )
 
 

@@ -16,6 +16,11 @@ class Agenda(msgspec.Struct, frozen=True):
     due_at: datetime | None = None
     tasks: list[str] = []  # the agent's own, whose end is news for it
     chores: list[str] = []  # the runtime's tasks, whose end must be recorded
+    retry_at: datetime | None = None  # of a hook
+
+    @property
+    def wake_at(self) -> datetime | None:
+        return min(filter(None, (self.due_at, self.retry_at)), default=None)
 
 
 class Note(msgspec.Struct):

@@ -1,0 +1,98 @@
+"""Polling a channel. A message is journalled under the service's id, and only then acknowledged, so it counts once."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from holon.channels import health, kinds, meaning
+from holon.channels.base import Channel, ChannelError, Incoming
+from holon.core.channel_settings import ChannelSettings
+from holon.core.times import to_the_second
+from holon.home.layout import Agent
+from holon.home.postboxes import Parcel, Postbox, Receiving
+from holon.system import clock, locks
+from holon.work.waking import note
+
+REMEMBERED_MESSAGES = 2000
+MOST_BATCHES = 20  # in one poll
+MOST_THREADS = 50
+
+# Where nothing stays to listen.
+POLL_EVERY = timedelta(minutes=1)
+POLL_EAGERLY_EVERY = timedelta(seconds=10)
+EAGER_FOR = timedelta(minutes=5)  # after a question or a message
+
+
+def poll(box: Postbox, settings: ChannelSettings, wait: float = 0) -> bool:
+    """Returns whether it was ours to do, which it is not while another process listens."""
+    box.make()
+    with locks.lifetime_lock(box.receiving_lock) as won:
+        if not won:
+            return False
+        os.utime(box.receiving_lock)
+        receiving = box.receiving()
+        try:
+            _take_in_all(box, receiving, kinds.channel_for(box.home, settings), wait)
+        except Exception as error:  # even a fault of ours must come to the operator's notice
+            health.note_failure(box, receiving, error)
+        if receiving != box.receiving():
+            box.save(receiving)
+    health.report(box, settings)
+    return True
+
+
+def due_at(box: Postbox) -> datetime:
+    now, receiving = clock.now(), box.receiving()
+    try:
+        last = min(datetime.fromtimestamp(box.receiving_lock.stat().st_mtime, UTC), now)
+    except FileNotFoundError:
+        return now
+    is_eager = any(at and timedelta() <= now - at < EAGER_FOR for at in (receiving.active_at, box.sending().active_at))
+    return max(last + (POLL_EAGERLY_EVERY if is_eager else POLL_EVERY), health.held_until(receiving) or last)
+
+
+def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: float) -> None:
+    if receiving.since is None:  # the channel cannot be older than the last edit of its settings
+        receiving.since = min(datetime.fromtimestamp(box.home.config.stat().st_mtime, UTC), _first_use(box))
+        box.save(receiving)
+    for _ in range(MOST_BATCHES):
+        messages, cursor = channel.receive(receiving.cursor, receiving.since, _threads(box), wait)
+        new = [message for message in messages if message.id not in receiving.done]
+        for message in new:
+            _take_in(box, receiving, channel, message)
+        receiving.cursor, wait = cursor, 0
+        health.note_success(receiving)
+        if not new:
+            return
+        box.save(receiving)  # before the next request acknowledges them
+
+
+def _take_in(box: Postbox, receiving: Receiving, channel: Channel, message: Incoming) -> None:
+    if ignored := meaning.act_on(box, channel.settings, message):
+        receiving.ignored = f"{ignored}, at {to_the_second(clock.now())}"
+    else:
+        receiving.active_at = clock.now()
+    receiving.done = [*receiving.done, message.id][-REMEMBERED_MESSAGES:]
+    box.save(receiving)
+    if not ignored:
+        with suppress(ChannelError):
+            channel.confirm(message)
+
+
+def _first_use(box: Postbox) -> datetime:
+    """An answer may come before the first poll, and after a later edit of the settings."""
+    return min(box.sending().first_sent_at or clock.now(), clock.now())
+
+
+def _threads(box: Postbox) -> list[str]:
+    newest_first = list(box.sending().parcels.values())[::-1]
+    ordered = sorted(newest_first, key=lambda parcel: not _may_be_open(box, parcel))
+    return list(dict.fromkeys(part for parcel in ordered[:MOST_THREADS] for part in parcel.parts))
+
+
+def _may_be_open(box: Postbox, parcel: Parcel) -> bool:
+    """By the note of its agent's last wake, which is quick to read."""
+    if not parcel.ticket:
+        return False
+    left = note.read(Agent(box.home, parcel.agent))
+    return not (left and left.headline) or any(notice.id == parcel.notice for notice in left.headline.notices)
