@@ -18,7 +18,7 @@ test-system: .venv/installed
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
 sweep: .venv/installed
-	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rP -n auto tests/test_crashes.py
+	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rP -n auto tests/test_crashes.py tests/test_channel_crashes.py
 	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -n auto tests/test_callback_filters.py -k whichever_write
 
 soak: .venv/installed

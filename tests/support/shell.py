@@ -184,6 +184,7 @@ class Shell:
         for pattern, number in (
             ("run/*.lock", signal.SIGKILL),
             ("agents/*/state/run.lock", signal.SIGKILL),
+            ("state/channels/*/*.lock", signal.SIGKILL),
             ("agents/*/state/tasks/*/lock", signal.SIGTERM),
         ):
             for lock in self.home.glob(pattern):
