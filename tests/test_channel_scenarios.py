@@ -58,7 +58,7 @@ def test_a_reply_answers_its_own_question_and_no_other(holon, service):
     service.reply(port, "8080")
     after_ticks(holon, lambda: with_text(service, f"That answers {items['Which port?']}"))
 
-    holon.tool("WaitFor", work_item_id=items["Which port?"], wake="operator_input", reason="Which port?")
+    holon.tool("UpdateWorkItem", work_item_id=items["Which port?"], plan_status="needs_input")  # the same, again
     service.reply(port, "9090")
     service.say("Unrelated")
     after_ticks(holon, lambda: with_text(service, "settled already") and len(holon.messages("operator")) == 2)

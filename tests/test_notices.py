@@ -114,7 +114,7 @@ def test_a_completed_item_is_news_for_a_day_and_no_trouble(holon, model, clock):
     item = holon("work-item", "create", "New")
     holon("tick")
     done = holon.run("status", "--check")
-    assert [line for line in done.stderr.splitlines() if "completed" in line][0].startswith(f"main: {item} is")
+    assert f"main: {item} is completed, not verified: Done." in done.stderr
     assert [notice["subject"] for notice in notices(holon)] == [item] and item not in done.stdout
 
 

@@ -12,6 +12,7 @@ from holon.core.errors import HolonError, NotFoundError
 from holon.core.letters import Letter
 from holon.core.text import one_line, storable
 from holon.core.tickets import ticket_in, without_tickets
+from holon.core.verdicts import verdict_in
 from holon.home import config
 from holon.home.layout import Agent
 from holon.home.postboxes import Parcel, Postbox
@@ -54,6 +55,8 @@ def _has_moved_on(
 ) -> bool:
     """A thread still quotes the question that began it, though that is settled and the agent has spoken there since."""
     if ticket_in(message.text) or not (asked and Agent(box.home, asked.agent).path.is_dir()):
+        return False
+    if asked.is_approval and verdict_in(message.text):  # as a prompt, the model would take that for a permission
         return False
     has_spoken = (followed and followed.thread) or any(one.thread and one.thread == message.thread for one in parcels)
     return bool(has_spoken) and not still_asked(Store(Agent(box.home, asked.agent)).view(), asked.notice, asked.seq)

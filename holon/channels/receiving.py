@@ -3,19 +3,22 @@
 import os
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
-from holon.channels import health, kinds, meaning
+from holon.channels import chat, health, kinds, meaning
 from holon.channels.base import Channel, ChannelError, Incoming
 from holon.core.channel_settings import ChannelSettings
 from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.home.postboxes import Parcel, Postbox, Receiving
 from holon.system import clock, locks
+from holon.work.enclosures import Upload
 from holon.work.waking import note
 
 REMEMBERED_MESSAGES = 2000
 MOST_BATCHES = 20  # in one poll
 MOST_THREADS = 50
+MOST_DOWNLOADS = 3  # that fail; then the message goes on without its files, so as not to hold up later ones
 
 # Where nothing stays to listen.
 POLL_EVERY = timedelta(minutes=1)
@@ -68,6 +71,8 @@ def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: flo
 
 
 def _take_in(box: Postbox, receiving: Receiving, channel: Channel, message: Incoming) -> None:
+    if receiving.failures >= MOST_DOWNLOADS:
+        message = message._replace(fetch_files=partial(_files_or_a_note, message))
     if ignored := meaning.act_on(box, channel.settings, message):
         receiving.ignored = f"{ignored}, at {to_the_second(clock.now())}"
     else:
@@ -77,6 +82,13 @@ def _take_in(box: Postbox, receiving: Receiving, channel: Channel, message: Inco
     if not ignored:
         with suppress(ChannelError):
             channel.confirm(message)
+
+
+def _files_or_a_note(message: Incoming) -> list[Upload]:
+    try:
+        return message.fetch_files()
+    except ChannelError as error:
+        return [chat.left_out("a file", str(error))]
 
 
 def _first_use(box: Postbox) -> datetime:

@@ -144,7 +144,9 @@ class _Courier:
 def _parcel_for(letters: list[Letter]) -> Parcel:
     first = letters[0]
     if first.asks:
-        return Parcel(agent=first.agent, notice=first.notice, seq=first.seq, ticket=new_ticket())
+        return Parcel(
+            agent=first.agent, notice=first.notice, seq=first.seq, ticket=new_ticket(), is_approval=bool(first.approval)
+        )
     agent = first.agent if all(letter.agent == first.agent for letter in letters) else ""
     return Parcel(agent=agent, thread="" if first.kind == "response" else first.thread)
 

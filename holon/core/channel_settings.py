@@ -11,7 +11,7 @@ from holon.core.names import is_name
 from holon.core.records import Record, to_values
 
 ChannelKind = Literal["ntfy", "email", "telegram", "slack"]
-EventKind = Literal["question", "failure", "brief", "reply"]
+EventKind = Literal["brief", "question", "reply", "failure"]
 EVENTS: tuple[EventKind, ...] = get_args(EventKind)
 
 _KEYS_OF_ONE_KIND: dict[str, ChannelKind] = dict.fromkeys(("address", "user", "imap_url", "authenticated_by"), "email")

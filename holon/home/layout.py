@@ -46,6 +46,11 @@ class Home:
         durable.make_folder(self.run, 0o700)
         return self.run / f"{purpose}.lock"
 
+    def make_state_folder(self) -> None:
+        if not (self.state / ".gitignore").exists():
+            with self.lock("state"):  # two writers would share a staging file
+                durable.make_untracked_folder(self.state)
+
     def agent_names(self) -> list[str]:
         return sorted(entry.name for entry in scan(self.agents) if is_name(entry.name) and entry.is_dir())
 

@@ -41,6 +41,7 @@ class Parcel(Struct, kw_only=True, omit_defaults=True):
     notice: str = ""  # that it asks about
     seq: int = 0  # at which that was raised
     ticket: str = ""
+    is_approval: bool = False
     thread: str = ""  # in which the agent has said it
     parts: list[str] = []  # that have gone out, by the names that the service has given them
 
@@ -69,7 +70,7 @@ class Postbox:
         self.reported = self.folder / "reported"  # names the agent whose journal says that the channel fails
 
     def make(self) -> None:
-        _make_state_folder(self.home)
+        self.home.make_state_folder()
         durable.make_folder(self.outbox)
 
     def put(self, letter: Letter, key: str = "") -> None:
@@ -126,17 +127,10 @@ def save_settings(home: Home) -> dict[str, ChannelSettings]:
         if not channels:
             saved.unlink(missing_ok=True)
         elif not saved.exists() or saved.read_bytes() != data:
-            _make_state_folder(home)
+            home.make_state_folder()
             with home.lock("channels"):
                 durable.replace(saved, data)
     return channels
-
-
-def _make_state_folder(home: Home) -> None:
-    if not (home.state / ".gitignore").exists():
-        durable.make_folder(home.state, 0o700)
-        with home.lock("channels"):
-            durable.replace(home.state / ".gitignore", b"*\n")
 
 
 def _progress_in(path: Path, kind: type[P]) -> P:

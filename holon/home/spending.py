@@ -188,7 +188,7 @@ def _append(home: Home, day: date, lines: Sequence[_Line]) -> None:
     path = _file_of(home, day)
     with home.lock("spending"):
         if not path.exists():
-            durable.make_untracked_folder(home.state)
+            home.make_state_folder()
             durable.write(path, b"", 0o600)
         with open(path, "a+b") as file:
             is_torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"

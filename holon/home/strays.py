@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from holon.core.channel_settings import EVENTS
 from holon.core.errors import InvalidError
 from holon.core.text import decode, one_line, squeezed, storable
 from holon.home.documents import LARGEST, SUFFIXES, Problem
@@ -16,7 +17,7 @@ from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
 from holon.system.listings import names_in
 
-HOOKS = ("on-brief", "on-question", "on-reply", "on-failure")
+HOOKS = tuple(f"on-{event}" for event in EVENTS)
 
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".text", ".rtf", ".json", ".ini", ".cfg", ".conf", ".timer", ".cron")
 _MISTYPED_SUFFIXES = (".tml", ".tom", ".tmol", ".toaml", ".yam", ".ymal", ".yalm", ".ym")

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from holon.core.channel_settings import EVENTS
 from holon.core.errors import HolonError, explain
 from holon.core.findings import Finding, Level
 from holon.core.model_choice import ignored_url_variable

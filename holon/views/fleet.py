@@ -1,7 +1,6 @@
 """All the agents of a home. `holon status` starts here, so what reads an agent is imported only when it is needed."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace

@@ -47,7 +47,9 @@ def post_notice_of_event(change: Change, raised: e.Raised, event: e.Entry) -> No
 
 def post_notice(change: Change, raised: e.Raised, *, to_hooks: bool) -> None:
     notice, letter = raised.notice, _letter_of(change, raised)
-    if _is_anothers_to_tell(change, notice.text):
+    teller = _teller_of(change.agent, notice.text) if notice.text in change.ledger.files.problems else change.agent
+    if teller.name != change.agent.name:
+        change.afterwards.append(teller.ring)
         return
     addresses = _addresses(change, letter.work_item) if notice.is_waiting or notice.subject == "parked" else []
     if to_hooks:
@@ -104,11 +106,11 @@ def _for_hooks(view: View, letter: Letter) -> str:
     return f"warning: {letter.text}" if letter.kind == "warning" else letter.text
 
 
-def _is_anothers_to_tell(view: View, text: str) -> bool:
+def _teller_of(agent: Agent, text: str) -> Agent:
     """Every agent has a problem with a file that all share, and the first of them speaks for the rest."""
-    home = view.agent.home
-    is_shared = text.startswith((f"{tilde(home.config)}:", f"{tilde(home.skills)}/"))
-    return is_shared and view.agent.name != next(iter(config.agents_here(home)), view.agent).name
+    home = agent.home
+    is_shared = text.startswith(f"{tilde(home.path)}/") and not text.startswith(f"{tilde(home.agents)}/")
+    return next(config.agents_here(home), agent) if is_shared else agent
 
 
 def _addresses(view: View, work_item: str) -> list[e.ReturnAddress]:
