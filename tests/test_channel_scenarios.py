@@ -45,7 +45,7 @@ def test_a_question_goes_out_and_its_answer_comes_back(holon, model, service, dr
     assert (holon.messages("operator"), len(with_text(service, "Which port?"))) == (["8080"], 1)
 
 
-def test_a_reply_answers_its_own_question_and_no_other(holon, service):
+def test_a_reply_answers_its_own_question_and_no_other(holon, model, service):
     holon.use_script("true")
     holon("agent", "stop")
     connect(holon, service)

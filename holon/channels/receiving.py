@@ -63,9 +63,10 @@ def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: flo
         new = [message for message in messages if message.id not in receiving.done]
         for message in new:
             _take_in(box, receiving, channel, message)
+        may_have_more = new or (cursor != receiving.cursor and not wait)
         receiving.cursor, wait = cursor, 0
         health.note_success(receiving)
-        if not new:
+        if not may_have_more:
             return
         box.save(receiving)  # before the next request acknowledges them
 

@@ -105,6 +105,8 @@ def _of_event(change: Change, entry: e.Entry) -> Notice | None:
                 return notice("failure", f"{item} has failed: {summary}", remedy, item)
             proof = "verified" if verified_in(entry.text) else "not verified"
             return notice("brief", f"{item} is completed, {proof}: {summary}", f"read {brief}", item, lapses=True)
+        case e.JobEnded() if entry.failure:
+            return notice("failure", entry.failure)
         case e.NearLimit():
             return notice("warning", entry.text, lapses=True)
         case e.OrdersAppeared():

@@ -1,7 +1,12 @@
 """The parts of the manual that need curl, jq or mandoc."""
 
+import json
 import shutil
 import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import yaml
 from support.http import send
@@ -69,18 +74,39 @@ def test_the_man_pages_are_clean():
 
 
 def test_the_example_hooks_pass_the_text_on_as_it_is(holon, tmp_path):
-    """The three programs that would leave this machine are stand-ins, which record what they are given."""
+    """The two programs that would leave this machine are stand-ins, which record what they are given."""
     require(shutil.which("jq"), "jq")
-    for event, program in (("question", "notify-send"), ("brief", "mail"), ("failure", "curl")):
-        holon.write(f"hooks/on-{event}", example("shell.md", f"#!/bin/sh\n# hooks/on-{event}")).chmod(0o755)
+    for event, program in (("question", "notify-send"), ("brief", "mail")):
+        holon.write(f"hooks/on-{event}", example("notices.md", f"#!/bin/sh\n# hooks/on-{event}")).chmod(0o755)
         holon.write(
             f"../bin/{program}", '#!/bin/sh\n{ printf %s "$*"; cat; } > "$0.new"; mv "$0.new" "$0.got"\n'
         ).chmod(0o755)
     text = "-x $(date) \\n"
     holon.tool("WaitFor", wake="operator_input", reason=text)
     holon.tool("CompleteWorkItem", summary=text)
-    holon("prompt", "--wait", "There is no model", status=1)
     got = until(
-        lambda: len(paths := sorted((tmp_path / "bin").glob("*.got"))) == 3 and [path.read_text() for path in paths]
+        lambda: len(paths := sorted((tmp_path / "bin").glob("*.got"))) == 2 and [path.read_text() for path in paths]
     )
-    assert ("no model is set up" in got[0], text in got[1], text in got[2]) == (True, True, True)
+    assert [text in one for one in got] == [True, True]
+
+
+def test_the_apprise_recipe_delivers_after_an_outage(holon, tmp_path):
+    require(shutil.which("jq"), "jq")
+    (tmp_path / "bin/apprise").symlink_to(Path(sys.executable).with_name("apprise"))
+    holon.write("hooks/on-failure", example("notices.md", "#!/bin/sh\n# hooks/on-failure")).chmod(0o755)
+    bodies = []
+
+    class Service(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(503 if len(bodies) == 1 else 200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Service) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        holon.write("../.config/apprise", f"json://127.0.0.1:{server.server_port}/\n")
+        holon.start_daemon()
+        holon("prompt", "There is no model")
+        until(lambda: any("failure" not in entry for entry in holon.journal("hook_ended")))
+        server.shutdown()
+    assert [(body["title"], "no model is set up" in body["message"]) for body in bodies] == [("main: failure", True)] * 2
