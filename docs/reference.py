@@ -84,7 +84,9 @@ def man_pages(commands: str) -> dict[str, str]:
         ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers", "skills")),
         ("holon", 7): (
             "concepts and guarantees of Holon",
-            chapters("work", "proof", "undo", "context", "memory", "web", "running", "notices", "channels", "guarantees"),
+            chapters(
+                "work", "proof", "undo", "context", "memory", "web", "running", "notices", "channels", "guarantees"
+            ),
         ),
     }
     return {

@@ -10,10 +10,10 @@ import msgspec
 
 from holon.cli.context import wants_json
 from holon.cli.output import note, out, out_json, terminal_width
-from holon.core.notices import how_to_settle
 from holon.cli.streaming import ReplyPrinter
 from holon.core import entries as e
 from holon.core.narration import narrate
+from holon.core.notices import how_to_settle
 from holon.core.records import Values
 from holon.core.text import one_line, verbatim
 from holon.core.trail import Trail

@@ -80,11 +80,17 @@ def test_a_command_can_be_approved_only_if_it_is_shown_whole():
 @pytest.mark.parametrize(
     ("text", "verdict"),
     [
-        *[(word, (True, "")) for word in ("Approve", "approved.", " yes! ", "OK", "👍", "/approve", "Approve\n\nSent from a phone")],
+        *[
+            (word, (True, ""))
+            for word in ("Approve", "approved.", " yes! ", "OK", "👍", "/approve", "Approve\n\nSent from a phone")
+        ],
         *[(word, (False, "")) for word in ("Deny", "no", "N.", "👎")],
         ("deny not on main", (False, "not on main")),
         ("No, use staging", (False, "use staging")),
-        *[(word, None) for word in ("yes, but later", "yes\nbut later", "no problem", "not sure", "approve?", "do not approve", "")],
+        *[
+            (word, None)
+            for word in ("yes, but later", "yes\nbut later", "no problem", "not sure", "approve?", "do not approve", "")
+        ],
     ],
 )
 def test_only_a_plain_word_settles_an_approval(text, verdict):

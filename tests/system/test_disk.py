@@ -47,7 +47,9 @@ def test_a_full_disk_loses_nothing_and_work_goes_on_once_there_is_room(holon, sm
     latch.release()
     until(lambda: list(holon.agent().glob("state/tasks/*/exit.new")), "the keeper to find the disk full")
     assert holon.json("agent", "status")["work_items"][0]["id"] == item
-    assert ["is full; make room" in holon(*command, status=1) for command in (("status", "--check"), ("doctor",))] == [True] * 2
+    assert ["is full; make room" in holon(*command, status=1) for command in (("status", "--check"), ("doctor",))] == [
+        True
+    ] * 2
     after = holon.files()
     assert [path for path, data in before.items() if data and "cache" not in str(path) and after[path] != data] in (
         [],

@@ -109,4 +109,6 @@ def test_the_apprise_recipe_delivers_after_an_outage(holon, tmp_path):
         holon("prompt", "There is no model")
         until(lambda: any("failure" not in entry for entry in holon.journal("hook_ended")))
         server.shutdown()
-    assert [(body["title"], "no model is set up" in body["message"]) for body in bodies] == [("main: failure", True)] * 2
+    assert [(body["title"], "no model is set up" in body["message"]) for body in bodies] == [
+        ("main: failure", True)
+    ] * 2

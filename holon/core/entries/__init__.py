@@ -2,8 +2,8 @@
 
 from holon.core.entries.agent import *
 from holon.core.entries.callbacks import *
-from holon.core.entries.results import *
 from holon.core.entries.notices import *
+from holon.core.entries.results import *
 from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
