@@ -85,7 +85,17 @@ def man_pages(commands: str) -> dict[str, str]:
         ("holon", 7): (
             "concepts and guarantees of Holon",
             chapters(
-                "work", "proof", "undo", "context", "memory", "web", "running", "notices", "channels", "guarantees"
+                "work",
+                "proof",
+                "undo",
+                "context",
+                "memory",
+                "web",
+                "running",
+                "upkeep",
+                "notices",
+                "channels",
+                "guarantees",
             ),
         ),
     }
