@@ -28,6 +28,13 @@ def wants_json() -> bool:
     return bool(given("json"))
 
 
+def wants_all() -> bool:
+    """It overrides $HOLON_AGENT."""
+    if given("all") and given("agent") is not None:
+        raise InvalidError("--all is for every agent, and --agent for one; keep one of them")
+    return bool(given("all"))
+
+
 def the_home() -> "Home":
     from holon.home import ephemeral, formats
     from holon.home.layout import Home

@@ -21,6 +21,7 @@ COMMANDS = {
     "ack": "status",
     "agent": "agent",
     "work-item": "work_item",
+    "brief": "brief",
     "diff": "workspace",
     "undo": "workspace",
     "timer": "timer",

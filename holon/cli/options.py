@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import click
@@ -10,7 +10,7 @@ import click
 from holon.cli import context
 from holon.core.errors import InvalidError
 from holon.core.text import decode, storable
-from holon.core.times import parse_duration
+from holon.core.times import parse_duration, parse_since
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -72,6 +72,33 @@ def duration(value: str) -> timedelta:
 def timeout_option(function: F) -> F:
     help_text = "Give up after this long, such as 10m, with status 124. The work is not cancelled."
     return click.option("--timeout", type=duration, metavar="DURATION", help=help_text)(function)
+
+
+def all_option(function: F) -> F:
+    """`context.wants_all` reads it."""
+    help_text = "Of every agent, with its name in a first column."
+    return click.option("--all", is_flag=True, expose_value=False, callback=context.keep, help=help_text)(function)
+
+
+def needless_all_option(function: F) -> F:
+    """For a list of the whole home, so that a script may give --all to any list."""
+    return click.option("--all", is_flag=True, expose_value=False, hidden=True)(function)
+
+
+def since_option(meaning: str) -> Callable[[F], F]:
+    """`context.given("since")` reads it."""
+    help_text = f'{meaning} Such as 12h, yesterday, 09:00 or "2027-03-04 09:00".'
+    kept: dict[str, Any] = {"expose_value": False, "callback": context.keep}
+    return click.option("--since", type=_past_time, metavar="TIME|DURATION", help=help_text, **kept)
+
+
+def _past_time(value: str) -> datetime:
+    from holon.system import clock
+
+    try:
+        return parse_since(value, clock.now().astimezone(clock.zone()))
+    except InvalidError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def key_option(function: F) -> F:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple, cast
 
@@ -99,6 +100,14 @@ def outcome_of(brief: str) -> Outcome:
 
 def summary_in(brief: str) -> str:
     return brief.partition("\n## What was done\n")[2].partition("\n## ")[0].strip()
+
+
+def ended_in(brief: str) -> datetime | None:
+    """None if it was written by hand, and does not say."""
+    stated = re.search(r"^- Ended: (\S+Z)\s*$", brief.partition("\n## ")[0], re.MULTILINE)
+    with suppress(ValueError):
+        return datetime.fromisoformat(stated[1]) if stated else None
+    return None
 
 
 def verified_in(brief: str) -> bool | None:

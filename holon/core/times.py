@@ -79,6 +79,29 @@ def parse_instant(text: str) -> datetime:
     return instant
 
 
+def parse_since(text: str, now: datetime) -> datetime:
+    """A time in the past: a duration back from `now`, "today", "yesterday", a time of day, or an instant.
+
+    `now` is in the zone that holds for a time without an offset.
+    """
+    written = text.strip().lower().removesuffix(" ago").removeprefix("-")
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    if written in ("today", "yesterday"):
+        since = midnight - timedelta(days=written == "yesterday")
+    elif found := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", written):  # its latest occurrence
+        since = midnight.replace(hour=int(found[1]), minute=int(found[2]))
+        since -= timedelta(days=since > now)
+    elif re.match(r"[0-9]+[-/]|[0-9]+\.[0-9]+\.", written):
+        since = instant if (instant := parse_instant(text)).tzinfo else instant.replace(tzinfo=now.tzinfo)
+    elif written[:1].isdigit():
+        since = now.astimezone(UTC) - parse_duration(written)
+    else:
+        raise InvalidError(f'{text!r} is not a time; write it like "12h", "yesterday", "09:00" or "2027-03-04 09:00"')
+    if since > now:
+        raise InvalidError(f"{text!r} lies in the future; give an earlier time")
+    return since.astimezone(UTC)
+
+
 def format_instant(instant: datetime) -> str:
     """RFC 3339, with milliseconds only where there are some."""
     text = instant.isoformat(timespec="milliseconds" if instant.microsecond else "seconds")

@@ -1,8 +1,12 @@
 """The briefs of finished WorkItems."""
 
-from holon.core.briefs import outcome_of
+from datetime import UTC, datetime
+
+from holon.core.briefs import ended_in, outcome_of, verified_in
+from holon.core.errors import NotFoundError
 from holon.core.items import Outcome
-from holon.core.text import decode
+from holon.core.names import resolve_id
+from holon.core.text import decode, storable
 from holon.home.layout import Agent, scan
 from holon.views.base import Info
 
@@ -11,9 +15,43 @@ class BriefInfo(Info, kw_only=True):
     id: str
     outcome: Outcome
     text: str
+    objective: str
+    verified: bool | None  # None if its item had no check
+    ended_at: datetime
 
 
 def all_briefs(agent: Agent) -> list[BriefInfo]:
-    paths = sorted(agent.briefs / entry.name for entry in scan(agent.briefs) if entry.name.endswith(".md"))
-    texts = {path.stem: decode(path.read_bytes()) for path in paths if path.is_file()}
-    return [BriefInfo(id=name, outcome=outcome_of(text), text=text) for name, text in texts.items()]
+    return [_brief(agent, name) for name in _ids(agent)]
+
+
+def oldest_first(agent: Agent) -> list[BriefInfo]:
+    """A brief gives its time only to the second, so its file's settles a tie."""
+    briefs = [(_brief(agent, name), agent.brief(name).stat().st_mtime_ns) for name in _ids(agent)]
+    return [brief for brief, _ in sorted(briefs, key=lambda pair: (pair[0].ended_at, pair[1]))]
+
+
+def one_brief(agent: Agent, wanted: str | None) -> BriefInfo:
+    """By its item's id or the beginning of that, or else the latest."""
+    remedy = "an item has one when it has ended, and `holon brief list --all` shows every agent's"
+    if wanted is not None:
+        return _brief(agent, resolve_id("brief", wanted, _ids(agent), remedy))
+    if not (briefs := oldest_first(agent)):
+        raise NotFoundError(f"{agent.name} has no briefs; {remedy}")
+    return briefs[-1]
+
+
+def _ids(agent: Agent) -> list[str]:
+    names = sorted(entry.name for entry in scan(agent.briefs) if entry.name.endswith(".md") and entry.is_file())
+    return [name.removesuffix(".md") for name in names]
+
+
+def _brief(agent: Agent, name: str) -> BriefInfo:
+    text = decode((path := agent.brief(name)).read_bytes())
+    return BriefInfo(
+        id=storable(name),
+        outcome=outcome_of(text),
+        text=text,
+        objective=text.partition("\n")[0].removeprefix("# ").strip(),
+        verified=verified_in(text),
+        ended_at=ended_in(text) or datetime.fromtimestamp(int(path.stat().st_mtime), UTC),
+    )

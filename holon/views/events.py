@@ -36,7 +36,7 @@ class Feed:
         self.journal = Journal.before(agent.journal, after + 1)
 
     def read(self) -> Iterator[Event]:
-        return _events(entry for entry in self.journal.read() if entry.seq > self.after)
+        return narrated(entry for entry in self.journal.read() if entry.seq > self.after)
 
 
 class Streamed(Info, kw_only=True):
@@ -55,7 +55,7 @@ class FeedWithText(Feed):
         for entry in self.journal.read():
             if entry.seq > self.after:
                 yield from _streamed(self._replies.add(entry))
-                yield from _events([entry])
+                yield from narrated([entry])
         yield from _streamed(self._replies.read())
 
 
@@ -68,11 +68,11 @@ def last_id(agent: Agent) -> int:
 
 
 def latest(agent: Agent, limit: int | None) -> list[Event]:
-    return list(_events(_latest(agent, limit, lambda entry: True)))
+    return list(narrated(_latest(agent, limit, lambda entry: True)))
 
 
 def transcript(agent: Agent, limit: int | None) -> list[Event]:
-    return list(_events(_without_echoes(_latest(agent, limit, is_conversation))))
+    return list(narrated(_without_echoes(_latest(agent, limit, is_conversation))))
 
 
 def _latest(agent: Agent, limit: int | None, wanted: Callable[[e.Entry], bool]) -> list[e.Entry]:
@@ -90,7 +90,7 @@ def _without_echoes(entries: list[e.Entry]) -> Iterator[e.Entry]:
             yield entry
 
 
-def _events(entries: Iterable[e.Entry]) -> Iterator[Event]:
+def narrated(entries: Iterable[e.Entry]) -> Iterator[Event]:
     for entry in entries:
         if account := narrate(entry):
             stored = msgspec.to_builtins(entry)

@@ -1,10 +1,13 @@
 """All the agents of a home. `holon status` starts here, so what reads an agent is imported only when it is needed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from holon.core.errors import HolonError
 from holon.core.notices import Notice, urgency
 from holon.core.status import Headline
 from holon.home import skills, spending, strays
@@ -65,6 +68,18 @@ def notices_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
             owner = "" if notice.text in agent.problems else agent.id
             first_with.setdefault((owner, notice.id), (agent.id, notice))
     return sorted(first_with.values(), key=lambda pair: urgency(pair[1]))
+
+
+def active_since(home: Home, since: datetime) -> set[str]:
+    """One that cannot be read counts, so that it is not hidden."""
+    from holon.home.store import Store
+
+    found = set(home.agent_names())
+    for agent in home.all_agents():
+        with suppress(HolonError, OSError):
+            if (at := Store(agent).view().ledger.active_at) is None or at < since:
+                found.discard(agent.name)
+    return found
 
 
 def _most_urgent_first(agents: list[H]) -> list[H]:

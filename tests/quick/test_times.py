@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from holon.core.times import (
     milliseconds,
     parse_duration,
     parse_instant,
+    parse_since,
     to_the_second,
 )
 
@@ -102,3 +104,30 @@ def test_an_instant_to_the_second_is_in_utc():
 def test_an_instant_reads_back_to_the_millisecond(count):
     instant = NOW + timedelta(milliseconds=count)
     assert parse_instant(format_instant(instant)) == instant
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("90m", "2027-03-28T06:30:00Z"),
+        ("1 day ago", "2027-03-27T08:00:00Z"),
+        ("-2h", "2027-03-28T06:00:00Z"),
+        ("Today", "2027-03-27T23:00:00Z"),
+        ("yesterday", "2027-03-26T23:00:00Z"),
+        ("9:30", "2027-03-28T07:30:00Z"),
+        ("18:00", "2027-03-27T17:00:00Z"),
+        ("2027-03-01", "2027-02-28T23:00:00Z"),
+        ("2027-03-28T01:00:00Z", "2027-03-28T01:00:00Z"),
+        ("5", "has no unit"),
+        ("03/04/2027", "day-first or month-first"),
+        ("last week", "is not a time"),
+        ("2028-01-01", "lies in the future"),
+    ],
+)
+def test_since_on_the_morning_that_summer_time_begins(text, expected):
+    now = datetime(2027, 3, 28, 10, tzinfo=ZoneInfo("Europe/Berlin"))
+    try:
+        found = format_instant(parse_since(text, now))
+    except InvalidError as error:
+        found = str(error)
+    assert expected in found

@@ -9,8 +9,10 @@ from holon.admin import agents, deletion
 from holon.cli import context, options, output
 from holon.cli.status_text import agents_of, describe_notice, dismissed_problems, print_agents
 from holon.core.text import one_line
+from holon.core.times import to_the_second
 from holon.home import config
 from holon.home.layout import tilde
+from holon.views import fleet
 from holon.views.base import fields_as_json
 from holon.views.holds import engine_trouble
 from holon.views.items import ItemInfo
@@ -40,9 +42,18 @@ def create(name: str, template: str | None, workspace: Path | None, workspace_mo
 
 
 @agent.command("list")
+@options.needless_all_option
+@options.since_option("Only those that have had a message or a turn since then.")
 def list_agents() -> None:
     """List agents."""
-    print_agents(agents_of(context.the_home()))
+    listed = agents_of(home := context.the_home())
+    if since := context.given("since"):
+        active = fleet.active_since(home, since)
+        if listed and not active and not context.wants_json():
+            output.note(f"No agent has been active since {to_the_second(since)}.")
+            return
+        listed = [agent for agent in listed if agent.id in active]
+    print_agents(listed)
 
 
 @agent.command()

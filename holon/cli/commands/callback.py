@@ -5,6 +5,7 @@ import click
 
 from holon.actions import callbacks
 from holon.cli import context, hints, options, output
+from holon.cli.listing import Listing
 from holon.core.entries import DeliveryMode, Signature
 from holon.core.names import idempotency_key
 from holon.views import doctor
@@ -65,12 +66,13 @@ def create(
 
 
 @callback.command("list")
+@options.all_option
+@options.since_option("Only those that have been made or called since then.")
 def list_callbacks() -> None:
     """List active callbacks, and the latest that have ended.
 
     Events, checks, and how many calls were filtered out or refused follow the table, on stderr.
     """
-    view = context.the_store().view()
     columns: output.Columns[CallbackInfo] = {
         "id": lambda callback: callback.id,
         "status": lambda callback: callback.status,
@@ -79,9 +81,9 @@ def list_callbacks() -> None:
         "calls": lambda callback: callback.call_count,
         "summary": lambda callback: callback.summary,
     }
-    rows = all_callbacks(view)
-    output.table(rows, columns, f"{view.agent.name} has no callbacks.")
-    for row in rows:
+    listing = Listing("callbacks", lambda store: all_callbacks(store.view()))
+    listing.print(columns)
+    for row in listing.rows:
         if (row.events or row.check or row.refused_count) and not context.wants_json():
             output.note(f"\n{_filters_of(row)}")  # on stderr, since scripts count on the table's columns
 

@@ -1,9 +1,10 @@
 import sys
 import time
+from datetime import datetime
 
 import click
 
-from holon.cli import context, output
+from holon.cli import context, options, output
 from holon.cli.options import Command
 from holon.core.text import one_line
 from holon.core.times import to_the_second
@@ -11,12 +12,28 @@ from holon.home.layout import Agent
 from holon.views import events, fleet
 from holon.views.events import Event
 
+DEFAULT_LIMIT = 20
+SECONDS_FOR_EACH = 0.002  # agent, between two looks, so that following a large home takes little of a core
+
 
 @click.command(cls=Command)
-@click.option("--limit", "-n", type=click.IntRange(0, 10**9), default=20, metavar="N", help="How many. Default: 20.")
+@click.option(
+    "--limit", "-n", type=click.IntRange(0, 10**9), metavar="N", help="How many. Default: 20, or with --since all."
+)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing as things happen; with --json, one object a line.")
-def tail(limit: int, follow: bool) -> None:
-    """Show the latest events, one a line."""
+@options.all_option
+@options.since_option("Only events since then.")
+def tail(limit: int | None, follow: bool) -> None:
+    """Show the latest events, one a line.
+
+    With --all or --since, a run of firings or calls that were skipped in the same way is one line.
+    """
+    since = context.given("since")
+    if limit is None and since is None:
+        limit = DEFAULT_LIMIT
+    if context.wants_all() or since:
+        _tail_folded(limit, since, follow=follow)
+        return
     agent = _chosen_agent()
     last = events.last_id(agent)
     latest = events.latest(agent, limit)
@@ -24,12 +41,38 @@ def tail(limit: int, follow: bool) -> None:
         output.out_json(latest)
         return
     for event in latest:
-        _print_line(event)
+        _print_line(event, event.text)
     feed = events.Feed(agent, max([last, *(event.id for event in latest)]))
     while follow:
         for event in feed.read():
-            _print_line(event)
+            _print_line(event, event.text)
         time.sleep(0.1)
+
+
+def _tail_folded(limit: int | None, since: datetime | None, *, follow: bool) -> None:
+    from holon.views.timeline import FleetEvent, Timeline
+
+    home, only = context.the_home(), None if context.wants_all() else _chosen_agent()
+
+    def agents() -> list[Agent]:
+        return [only] if only else home.all_agents()
+
+    timeline = Timeline(agents, lambda trouble: output.note(f"holon: {trouble}"))
+    latest = timeline.latest(limit, since)
+    width = max((len(agent.name) for agent in agents()), default=0)
+
+    def print_lines(found: list[FleetEvent]) -> None:
+        for event in found:
+            _print_line(event, event.folded_text, None if only else event.agent, width)
+
+    if context.wants_json() and not follow:
+        output.out_json(latest)
+    else:
+        print_lines(latest)
+    while follow:
+        time.sleep(max(0.1, SECONDS_FOR_EACH * len(agents())))
+        print_lines(timeline.news())
+    sys.exit(bool(timeline.unreadable))
 
 
 @click.command(cls=Command)
@@ -53,11 +96,12 @@ def _chosen_agent() -> Agent:
     return context.the_agent()
 
 
-def _print_line(event: Event) -> None:
+def _print_line(event: Event, text: str, agent: str | None = None, agent_width: int = 0) -> None:
     if context.wants_json():
         output.out_json(event, indent=None)
     elif sys.stdout.isatty():
-        start = f"{event.at.astimezone():%b %d %H:%M:%S}  {event.label:<9}  "
-        output.out(start + one_line(event.text, max(output.terminal_width() - len(start), 40)))
+        who = f"{agent:<{agent_width}}  " if agent else ""
+        start = f"{who}{event.at.astimezone():%b %d %H:%M:%S}  {event.label:<9}  "
+        output.out(start + one_line(text, max(output.terminal_width() - len(start), 40)))
     else:
-        output.out(f"{to_the_second(event.at)}\t{event.label}\t{one_line(event.text, 1000)}")
+        output.out("\t".join(filter(None, [agent, to_the_second(event.at), event.label])) + f"\t{one_line(text, 1000)}")

@@ -14,6 +14,7 @@ def model() -> None:
 
 @model.command("list")
 @click.argument("text", default="")
+@options.needless_all_option
 def list_models(text: str) -> None:
     """List models with their limits and prices: all, or those whose name holds TEXT.
 

@@ -2,6 +2,7 @@ import click
 
 from holon.admin import skills
 from holon.cli import context, options, output, syncing
+from holon.cli.listing import Listing
 from holon.home.layout import tilde
 from holon.views.skills import SkillInfo, all_skills
 
@@ -12,6 +13,7 @@ def skill() -> None:
 
 
 @skill.command("list")
+@options.all_option
 def list_skills() -> None:
     """List the skills that the agent can find, the nearest first, and say why any is not offered to it."""
     columns: output.Columns[SkillInfo] = {
@@ -20,14 +22,14 @@ def list_skills() -> None:
         "status": lambda row: row.status,
         "description": lambda row: row.description,
     }
-    rows = all_skills(context.the_store().view())
-    output.table(rows, columns, "No skills. `holon skill install SOURCE` copies some from a directory or a git URL.")
-    if not context.wants_json():
+    listing = Listing("skills", lambda store: all_skills(store.view()))
+    listing.print(columns, "No skills. `holon skill install SOURCE` copies some from a directory or a git URL.")
+    for store, rows in listing.found:
         for row in rows:
             if row.reason and row.status != "unlisted":
-                output.note(f"{tilde(row.path)}: {row.reason}")
+                listing.remark(store, f"{tilde(row.path)}: {row.reason}")
         if unlisted := [row for row in rows if row.status == "unlisted"]:
-            output.note(f"{len(unlisted)} unlisted: {unlisted[0].reason}")
+            listing.remark(store, f"{len(unlisted)} unlisted: {unlisted[0].reason}")
 
 
 @skill.command()

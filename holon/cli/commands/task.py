@@ -7,6 +7,7 @@ import click
 
 from holon.actions import tasks
 from holon.cli import context, options, output
+from holon.cli.listing import Listing
 from holon.core.names import idempotency_key
 from holon.core.text import printable
 from holon.tasks import output as task_output
@@ -38,9 +39,10 @@ def run(command: str, key: str | None, **details: Any) -> None:
 
 
 @task.command("list")
+@options.all_option
+@options.since_option("Only those that have been running since then.")
 def list_tasks() -> None:
     """List tasks, oldest first."""
-    agent = context.the_agent()
     columns: output.Columns[TaskInfo] = {
         "id": lambda task: task.id,
         "status": lambda task: task.status,
@@ -48,7 +50,7 @@ def list_tasks() -> None:
         "started": lambda task: output.when(task.started_at),
         "summary": lambda task: task.summary,
     }
-    output.table(all_tasks(agent), columns, f"{agent.name} has no tasks.")
+    Listing("tasks", lambda store: all_tasks(store.agent)).print(columns)
 
 
 @task.command()

@@ -10,6 +10,7 @@ def template() -> None:
 
 
 @template.command("list")
+@options.needless_all_option
 def list_templates() -> None:
     """List templates, and where each came from."""
     columns: output.Columns[templates.TemplateInfo] = {"template": lambda row: row.id, "source": lambda row: row.source}

@@ -7,6 +7,7 @@ import click
 
 from holon.actions import timers
 from holon.cli import context, hints, options, output
+from holon.cli.listing import Listing
 from holon.core.names import idempotency_key
 from holon.core.text import verbatim
 from holon.core.timers import timer_from
@@ -62,9 +63,10 @@ def create(key: str | None, **values: Any) -> None:
 
 
 @timer.command("list")
+@options.all_option
+@options.since_option("Only those that have fired or changed since then.")
 def list_timers() -> None:
     """List timers in every state."""
-    view = context.the_store().view()
     columns: output.Columns[TimerInfo] = {
         "id": lambda timer: timer.id,
         "status": lambda timer: timer.status,
@@ -74,20 +76,20 @@ def list_timers() -> None:
         "last": lambda timer: timer.last_outcome,
         "summary": lambda timer: timer.summary,
     }
-    listed = all_timers(view)
-    if any(map(_agents_check, listed)):
+    listing = Listing("timers", lambda store: all_timers(store.view()))
+    if any(map(_agents_check, listing.rows)):
         columns = {**columns, "the agent's check": _agents_check}
-    output.table(listed, columns, f"{view.agent.name} has no timers.")
-    for report in listed:
-        if report.last_outcome == "failed" and not context.wants_json():
-            output.note(f"{report.id} failed: {report.last_detail}")
-    for waiting in all_waits(view):
-        if waiting.wait.until and not context.wants_json():
-            output.note(
-                f"{waiting.work_item or view.agent.name} waits until this succeeds: {verbatim(waiting.wait.until)}"
-            )
-    for problem in view.timers.problems:
-        output.note(str(problem))
+    listing.print(columns)
+    for store, rows in listing.found:
+        for report in rows:
+            if report.last_outcome == "failed":
+                listing.remark(store, f"{report.id} failed: {report.last_detail}")
+        for waiting in all_waits(store.view()):
+            if waiting.wait.until:
+                waiter = waiting.work_item or store.agent.name
+                listing.remark(store, f"{waiter} waits until this succeeds: {verbatim(waiting.wait.until)}")
+        for problem in store.timers.problems:
+            output.note(str(problem))
 
 
 def _agents_check(timer: TimerInfo) -> str:

@@ -5,6 +5,7 @@ import click
 
 from holon.actions import items
 from holon.cli import context, hints, options, output, uploads
+from holon.cli.listing import Listing
 from holon.core.briefs import Account
 from holon.core.items import Outcome, WorkItem
 from holon.core.names import idempotency_key
@@ -52,9 +53,10 @@ def create(key: str | None, **values: Any) -> None:
 
 
 @work_item.command("list")
+@options.all_option
+@options.since_option("Only those that have changed or ended since then.")
 def list_items() -> None:
     """List WorkItems in every state, in working order."""
-    view = context.the_store().view()
     columns: output.Columns[ItemInfo] = {
         "id": lambda item: item.id,
         "state": lambda item: item.file.state,
@@ -62,9 +64,11 @@ def list_items() -> None:
         "priority": lambda item: item.file.priority,
         "objective": lambda item: item.file.objective,
     }
-    output.table(all_items(view), columns, f"{view.agent.name} has no WorkItems.")
-    for problem in view.items.problems:
-        output.note(str(problem))
+    listing = Listing("WorkItems", lambda store: all_items(store.view()))
+    listing.print(columns)
+    for store, _ in listing.found:
+        for problem in store.items.problems:
+            output.note(str(problem))
 
 
 @work_item.command()
