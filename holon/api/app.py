@@ -11,12 +11,12 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from holon.api import callbacks, control, reading
-from holon.api.stores import Stores
 from holon.core.errors import HolonError, InvalidError, NotFoundError, explain
 from holon.core.text import storable
 from holon.drivers import log
 from holon.home import address
 from holon.home.layout import Home
+from holon.serving.stores import Stores
 from holon.work.deliveries import ForgedError, TooManyError
 
 _STATUSES = {InvalidError: 400, ForgedError: 401, NotFoundError: 404, TooManyError: 429}

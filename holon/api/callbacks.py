@@ -8,11 +8,11 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from holon.actions.deliveries import receive
-from holon.api.bodies import read_body
-from holon.api.stores import Stores
 from holon.core.callback_tokens import digest
 from holon.home.layout import Agent
 from holon.home.store import Store
+from holon.serving.bodies import read_body
+from holon.serving.stores import Stores
 from holon.work import deliveries
 
 LARGEST_BODY = 25 * 2**20  # GitHub's own cap

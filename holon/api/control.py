@@ -12,14 +12,14 @@ from starlette.routing import Route
 
 from holon.actions import approvals, control, conversation, items, timers
 from holon.admin import agents
-from holon.api.bodies import read_json
-from holon.api.stores import Stores
 from holon.core.actors import OPERATOR
 from holon.core.items import WorkItem
 from holon.core.names import idempotency_key
 from holon.core.records import Record, Values, build
 from holon.core.timers import timer_from
 from holon.home.store import Store
+from holon.serving.bodies import read_json
+from holon.serving.stores import Stores
 from holon.views.base import as_json
 
 

@@ -11,9 +11,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
-from holon.api.stores import Stores
 from holon.core.errors import InvalidError
 from holon.home.store import Store
+from holon.serving.stores import Stores
 from holon.views import events, fleet
 from holon.views.base import as_json
 from holon.views.briefs import all_briefs

@@ -88,6 +88,7 @@ class _Courier:
         self.sending = sending
         self.channel = channel
         self.secrets = _secrets_of(box.home)
+        self.public_url = config.read_home_config(box.home).http.public_url
         self.free_at = 0.0
 
     def deliver(self, letters: dict[Path, Letter]) -> None:
@@ -110,7 +111,7 @@ class _Courier:
         sending.first_sent_at = sending.first_sent_at or clock.now()
         _forget_old_parcels(sending)
         letters = [replace(letter, text=masked(self.secrets, letter.text)) for letter in letters]
-        for part in wording.parts_of(self.channel, letters, name, parcel.ticket)[len(parcel.parts) :]:
+        for part in wording.parts_of(self.channel, letters, name, parcel.ticket, self.public_url)[len(parcel.parts) :]:
             in_doubt = sending.in_doubt
             if set(in_doubt) & set(keys):
                 part = part._replace(text=wording.REPEAT + part.text)

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from holon.channels.base import Channel, Outgoing
+from holon.core import page_paths
 from holon.core.briefs import summary_in
 from holon.core.letters import Letter
 from holon.core.notices import command
@@ -32,22 +33,24 @@ def title_of(letter: Letter) -> str:
     return _TITLES[letter.kind].format(agent=letter.agent)
 
 
-def parts_of(channel: Channel, letters: Sequence[Letter], name: str, ticket: str) -> list[Outgoing]:
+def parts_of(
+    channel: Channel, letters: Sequence[Letter], name: str, ticket: str, public_url: str = ""
+) -> list[Outgoing]:
     """Each leaves room for `REPEAT`. Several letters are a digest."""
-    first = letters[0]
+    first, link = letters[0], _link(public_url, letters)
     is_urgent = any(letter.event in ("question", "failure") or letter.outcome == "failed" for letter in letters)
     blank = Outgoing(name, title_of(first), "", is_urgent, first.thread, ticket)
     if len(letters) > 1:
         digest = blank._replace(title=f"{len(letters)} pieces of news")
-        return _split(channel, digest, _digest(letters), "", "`holon status` and `holon tail`")
+        return _split(channel, digest, _digest(letters), link, "`holon status` and `holon tail`")
     if first.kind == "approval":
-        return _approval(channel, blank, first)
+        return _approval(channel, blank, first, link)
     text, rest = _plain(first.text), f"`{command('transcript', first.agent)}`"
     if first.asks:
         return _split(
-            channel, blank, text, f"\n\n{channel.HOW_TO_ANSWER} with your answer. [{ticket}]", "`holon status`"
+            channel, blank, text, f"{link}\n\n{channel.HOW_TO_ANSWER} with your answer. [{ticket}]", "`holon status`"
         )
-    return _split(channel, blank, f"{text}\n\n{first.remedy}".rstrip(), "", rest)
+    return _split(channel, blank, f"{text}\n\n{first.remedy}".rstrip(), link, rest)
 
 
 def instead_of(refused: Outgoing, cause: str) -> Outgoing:
@@ -55,15 +58,23 @@ def instead_of(refused: Outgoing, cause: str) -> Outgoing:
     return Outgoing(f"{refused.id}.refused", refused.title, text, refused.is_urgent)
 
 
-def _approval(channel: Channel, blank: Outgoing, letter: Letter) -> list[Outgoing]:
+def _link(public_url: str, letters: Sequence[Letter]) -> str:
+    """To the web page. Only notices have one, since a reply is whole in itself."""
+    if not public_url or all(letter.kind in ("reply", "response") for letter in letters):
+        return ""
+    path = page_paths.of_letter(letters[0]) if len(letters) == 1 else ""
+    return f"\n\n{public_url.rstrip('/')}{page_paths.ROOT}{path}"
+
+
+def _approval(channel: Channel, blank: Outgoing, letter: Letter, link: str) -> list[Outgoing]:
     """Only a command that is shown whole can be approved from here."""
-    how = f'\n\n{channel.HOW_TO_ANSWER} with "approve" or "deny". [{blank.ticket}]'
+    how = f'{link}\n\n{channel.HOW_TO_ANSWER} with "approve" or "deny". [{blank.ticket}]'
     whole = blank._replace(text=verbatim(letter.text) + how, has_buttons=True)
     if _fits(channel, whole):
         return [whole]
     advice = f"The command is too long to show whole, so settle it at a terminal:\n{letter.remedy}"
     text = f"{advice}\n\n{_plain(verbatim(letter.text))}"
-    return _split(channel, blank._replace(ticket=""), text, "", "`holon status`")
+    return _split(channel, blank._replace(ticket=""), text, link, "`holon status`")
 
 
 def _digest(letters: Sequence[Letter]) -> str:

@@ -153,3 +153,21 @@ def test_a_slip_in_a_channels_settings_is_named(settings, complaint):
     with pytest.raises(InvalidError, match=complaint) as error:
         build(HomeConfig, {"channels": {"chat": {"kind": "telegram", **settings}}})
     assert "123:abc" not in str(error.value) and "secret@" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("letters", "path"),
+    [
+        ([letter("question", notice="n-1")], "agents/main/notices/n-1"),
+        ([letter("approval", notice="n-2")], "agents/main/notices/n-2"),
+        ([letter("failure", "x" * 20_000, notice="n-3")], "agents/main/notices/n-3"),
+        ([letter("brief", work_item="a b#c")], "agents/main/items/a%20b%23c"),
+        ([letter("failure"), letter("reply")], ""),
+        ([letter("reply")], None),
+    ],
+)
+def test_a_notice_links_to_its_page_if_there_is_a_public_url(letters, path):
+    for part in wording.parts_of(TELEGRAM, letters, "id", TICKET, "https://example.org/holon/"):
+        links = [line for line in part.text.splitlines() if "/ui/" in line]
+        assert links == ([] if path is None else [f"https://example.org/holon/ui/{path}"])
+    assert "/ui/" not in wording.parts_of(TELEGRAM, letters, "id", TICKET)[0].text
