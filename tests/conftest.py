@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import time
@@ -22,6 +23,11 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.get_closest_marker("long"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or the collector would go through every module and test again and again
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionfinish(session):

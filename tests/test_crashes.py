@@ -50,21 +50,34 @@ def run(model, *plan):
         return rig.strikes, writes
 
 
-def points(model, first):
-    """Each write of an undisturbed run. Only a sync changes what a loss of power leaves."""
+@pytest.fixture(scope="module")
+def undisturbed_writes():
+    return {}
+
+
+@pytest.fixture
+def usual(model, undisturbed_writes):
+    """The writes of an undisturbed run, which is made only once in each process."""
+    if not undisturbed_writes:
+        undisturbed_writes.update(run(model)[1])
+    return undisturbed_writes
+
+
+def points(writes_by_role, first):
+    """Only a sync changes what a loss of power leaves."""
     return [
         (role, number, write)
-        for role, writes in run(model)[1].items()
+        for role, writes in writes_by_role.items()
         for number, write in enumerate(writes, 1)
         if write.startswith("fsync") or not first.startswith("power") or "survive" in first
     ]
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_the_story_ends_the_same_whichever_write_fails(model, name):
+def test_the_story_ends_the_same_whichever_write_fails(model, usual, name):
     first, second = FAULTS[name]
     dice = random.Random(name)
-    chosen = points(model, first)[dice.randrange(STRIDE) :: STRIDE]
+    chosen = points(usual, first)[dice.randrange(STRIDE) :: STRIDE]
     strikes = [
         len(run(model, (role, number, first), ("holon", dice.randint(1, RECOVERY_WRITES), second))[0])
         for role, number, _ in chosen
@@ -74,9 +87,9 @@ def test_the_story_ends_the_same_whichever_write_fails(model, name):
 
 
 @pytest.mark.parametrize("writes_later", [8, 25, 70])
-def test_what_a_kill_left_unsynced_is_not_relied_on(model, writes_later):
+def test_what_a_kill_left_unsynced_is_not_relied_on(model, usual, writes_later):
     """Recovery finds the work done, and only a loss of power shows whether it also made it durable."""
-    syncs = points(model, "power")
+    syncs = points(usual, "power")
     chosen = {*syncs[writes_later % STRIDE :: STRIDE], *(point for point in syncs if point[2].endswith("/workspace"))}
     strikes = [
         len(run(model, (role, number, "kill before"), ("holon", writes_later, "power after"))[0])
@@ -96,13 +109,13 @@ def sweep_until_caught(model, everywhere, fault, pattern, complaint):
 def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
     append = Journal.append
     monkeypatch.setattr(Journal, "append", lambda self, entries, sync=False: append(self, entries, sync=False))
-    sweep_until_caught(model, points(model, "power"), "power after", "hook-.*spec.json", story.MESSAGE_COUNT)
+    sweep_until_caught(model, points(run(model)[1], "power"), "power after", "hook-.*spec.json", story.MESSAGE_COUNT)
     model.faults.clear()  # a history with a gap may have run its script out
 
 
 def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
     monkeypatch.setattr(base.changes, "once", lambda change, key, act: act(change))
-    sweep_until_caught(model, points(model, "kill"), "kill after", "echo-quick.*spec.json", story.TASK_COUNT)
+    sweep_until_caught(model, points(run(model)[1], "kill"), "kill after", "echo-quick.*spec.json", story.TASK_COUNT)
 
 
 def play_against_a_rival(model):

@@ -5,9 +5,9 @@ Run as a program, this is the Python that forks. `pytest --cold` does without it
 """
 
 import atexit
-import gc
 import json
 import os
+import pkgutil
 import runpy
 import selectors
 import signal
@@ -17,11 +17,14 @@ import sys
 from collections import deque
 from contextlib import suppress
 from importlib import import_module
+from tempfile import TemporaryDirectory
 
 PRELOADED = (
-    *("holon.runtime.wake", "holon.runtime.model_engine", "holon.runtime.command_engine", "holon.drivers.tick"),
-    *("ctypes", "encodings.idna", "tomli_w", "tomlkit", "tomllib", "zoneinfo"),
+    *("holon.actions", "holon.admin", "holon.cli", "holon.core", "holon.drivers", "holon.home", "holon.providers"),
+    *("holon.runtime", "holon.system.trees", "holon.tools.mcp", "holon.views", "holon.work"),
 )
+PRELOADED_LIBRARIES = ("cronsim", "filelock", "shutil", "tomli_w", "tomlkit")
+REHEARSED_CONFIG = 'model = "local/scripted"\nproviders.local.base_url = "http://127.0.0.1/v1"\n'
 START_UP = {"LANG": "C.UTF-8", "TZ": "UTC"}
 READ_AT_START_UP = ("PYTHON", "LANG", "LC_", "LD_", "TZ")
 LONGEST_REQUEST = 2**16
@@ -136,13 +139,21 @@ def _leave(status):
 
 
 def _preload():
-    from holon.cli.main import COMMANDS
+    """All that most commands would import, and the caches that the daemon fills for its own forks."""
+    from holon.drivers.warmth import warm_up
+    from holon.home.layout import Home
 
-    for module in (*PRELOADED, *(f"holon.cli.commands.{name}" for name in COMMANDS.values())):
-        import_module(module)
+    for name in PRELOADED_LIBRARIES:
+        import_module(name)
+    for package in PRELOADED:
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            import_module(module.name)
+    with TemporaryDirectory() as folder:
+        home = Home(folder)
+        home.config.write_text(REHEARSED_CONFIG)
+        warm_up(home)
 
 
 if __name__ == "__main__":
     _preload()
-    gc.freeze()  # or the collector would make each fork copy these pages
     _become(*_serve(socket.socket(fileno=int(sys.argv[1]))))
