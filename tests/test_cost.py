@@ -7,6 +7,14 @@ import pytest
 from support.model import say
 from support.shell import children_of, kill, until
 
+from holon.core.actors import RUNTIME
+from holon.home.layout import Home
+from holon.home.store import Store
+from holon.runtime import upkeep
+from holon.system import patterns
+from holon.work.changes import changing
+from holon.work.waking.agenda import agenda_of
+
 HEAVY = {"urllib3", "ssl", "tomlkit", "yaml", "starlette", "uvicorn", "textual", "watchdog", "asyncio", "subprocess"}
 
 
@@ -24,16 +32,35 @@ def settled(holon, model):
     holon("tick")
 
 
-@pytest.mark.parametrize("command", ["status", "tick", "work-item list", "prompt Hello"])
-def test_a_quick_command_imports_nothing_heavy(holon, settled, command):
+@pytest.mark.parametrize(
+    "command, needless",
+    [
+        ("status", {"holon.core.entries", "holon.core.settings", "holon.tasks", "tomllib"}),
+        ("tick", {"holon.core.entries", "holon.tasks"}),
+        ("work-item list", {"holon.actions", "holon.drivers", "holon.tasks", "holon.work.changes"}),
+        ("prompt Hello", {"holon.system.sandbox"}),
+    ],
+)
+def test_a_quick_command_imports_nothing_heavy(holon, settled, command, needless):
     modules = imported(holon, *command.split())
     assert "holon.home.layout" in modules
-    assert modules & {*HEAVY, "holon.runtime", "holon.tools", "holon.providers"} == set()
+    assert modules & {*HEAVY, *needless, "hashlib", "holon.runtime", "holon.tools", "holon.providers"} == set()
 
 
 @pytest.mark.parametrize("command", ["status", "tick"])
 def test_a_resting_agents_journal_and_documents_are_not_read(holon, settled, command):
     assert "holon.home.store" not in imported(holon, command)
+
+
+def test_one_look_at_a_timer_searches_its_pattern_once(holon, settled, monkeypatch):
+    holon("timer", "create", "--path", f"{holon.cwd}/*.pdf", "--summary", "Read it")
+    holon("tick")
+    searched, search = [], patterns.search
+    monkeypatch.setattr(patterns, "search", lambda pattern: searched.append(pattern) or search(pattern))
+    with changing(Store(Home(holon.home).agent("main")), RUNTIME) as look:
+        upkeep.catch_up(look, look.now)
+        agenda_of(look)
+    assert searched == [f"{holon.cwd}/*.pdf"]
 
 
 def test_the_first_request_is_small(holon, model):

@@ -10,7 +10,7 @@ from holon.core.records import Values
 COMPARED_CHARACTERS = 8000  # from each end of a text
 
 # Times, durations, ids of all sorts and the names of temporary files differ at each run.
-_NOISE = re.compile(
+_NOISE = (
     r"(?<=omitted …\]).*|"  # how to get the rest of a cut output names its task
     r"/tmp/\S+|\b[0-9a-f-]{36}\b|\b(?=[a-zA-Z]*\d)[a-zA-Z\d]{8,}\b|\d+(?:[:.]\d+)+|\d{4,}|\d+ ?m?s\b"
 )
@@ -49,4 +49,4 @@ def command_of(call: ToolCall) -> object:
 def without_noise(text: str) -> str:
     if len(text) > 2 * COMPARED_CHARACTERS:
         text = text[:COMPARED_CHARACTERS] + text[-COMPARED_CHARACTERS:]
-    return _NOISE.sub("", text)
+    return re.sub(_NOISE, "", text)

@@ -13,8 +13,8 @@ from holon.core.names import is_name, slot_in
 from holon.core.permissions import Permissions, SandboxKind
 from holon.core.provider_settings import ModelSettings, Price, Provider
 from holon.core.records import Record, at_least, fields_of
+from holon.core.versions import FIRST_FORMAT
 
-FIRST_FORMAT, FORMAT = 1, 2
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
 _LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}  # others: 1

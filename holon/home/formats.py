@@ -8,10 +8,11 @@ from contextlib import suppress
 
 from holon.core.errors import HolonError, explain
 from holon.core.records import Record
-from holon.core.settings import FIRST_FORMAT, FORMAT
-from holon.home import config, documents
+from holon.core.versions import FIRST_FORMAT, FORMAT
+from holon.home import documents
 from holon.home.documents import UnreadableError
 from holon.home.layout import Home, tilde
+from holon.system import durable
 
 
 class _Format(Record, frozen=True, kw_only=True):
@@ -41,8 +42,21 @@ def migrate(home: Home) -> None:
 
 
 def _format_of(home: Home) -> int | None:
+    if _is_plainly_current(home):
+        return FORMAT
+    from holon.home import config
+
     with suppress(UnreadableError):
         return config.read_home_config(home).format
     with suppress(FileNotFoundError, UnreadableError):
         return documents.read(home.config, _Format, strict=False)[0].format
     return None
+
+
+def _is_plainly_current(home: Home) -> bool:
+    """By the line that Holon writes, above any table. This spares `status` and `tick` the parser and the settings."""
+    try:
+        top = durable.read_regular(home.config, documents.LARGEST).partition(b"[")[0]
+    except (HolonError, OSError):
+        return False
+    return f"format = {FORMAT}".encode() in top.splitlines()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from holon.core.errors import HolonError
 from holon.core.records import Values, to_values
-from holon.core.settings import FORMAT, AgentConfig
+from holon.core.settings import AgentConfig
+from holon.core.versions import FORMAT
 from holon.home import config, documents, formats, gitignore, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import keep_private, make_state_folder

@@ -18,6 +18,7 @@ from holon.runtime import briefings, framing, shares
 from holon.runtime.window import Window
 from holon.views import bearings
 from holon.work import callbacks, enclosures, timers, turns, workspaces
+from holon.work.backlog import backlog_of
 
 LONGEST_MESSAGE = 40_000
 LONGEST_ROW = 200
@@ -135,7 +136,7 @@ def _other_work(view: View, room: int) -> list[str]:
         "You are waiting for": [str(own.wait) for own in ledger.waits],
         "Other open WorkItems": [
             f"{name} ({one_line(readiness.reason or readiness.status)}): {_purpose(view, name, items[name])}"
-            for name, readiness in turns.backlog_of(view).items()
+            for name, readiness in backlog_of(view).items()
             if name != ledger.current
         ],
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],

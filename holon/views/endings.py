@@ -11,7 +11,8 @@ from holon.home.layout import Agent, scan
 from holon.home.store import View
 from holon.views.holds import hold_on
 from holon.views.items import is_verified
-from holon.work import causes, turns, waking
+from holon.work import causes, waking
+from holon.work.backlog import backlog_of
 
 
 class Ending(NamedTuple):
@@ -81,7 +82,7 @@ def _of_result(trail: Trail, view: View, work_item: str) -> Ending | None:
 
 def _question_in_the_way(trail: Trail, view: View) -> Ending | None:
     """What waits on the operator, among our items, those that they cannot start without, and our commands."""
-    backlog, concerned = turns.backlog_of(view), list(trail.work_items)
+    backlog, concerned = backlog_of(view), list(trail.work_items)
     for name in concerned:  # which grows meanwhile
         if name in backlog:
             concerned += [other for other in backlog[name].behind if other not in concerned]

@@ -10,7 +10,7 @@ from holon.core.checks import Setter
 from holon.core.items import Readiness, ReadinessStatus, WorkItem, in_order
 from holon.home.store import View
 from holon.views.base import Info
-from holon.work import turns
+from holon.work.backlog import backlog_of
 
 
 class ItemInfo(Info, kw_only=True):
@@ -39,7 +39,7 @@ class ItemWithBrief(ItemInfo, kw_only=True):
 
 def all_items(view: View, *, finished_too: bool = True) -> list[ItemInfo]:
     """In working order."""
-    backlog = turns.backlog_of(view)
+    backlog = backlog_of(view)
     if finished_too:
         view.items.fetch_all()
     names = in_order(view.items.records) if finished_too else backlog
@@ -47,7 +47,7 @@ def all_items(view: View, *, finished_too: bool = True) -> list[ItemInfo]:
 
 
 def one_item(view: View, name: str) -> ItemWithBrief:
-    info, undo = _info(view, name, turns.backlog_of(view)), view.ledger.checkpoints.undo_of(name)
+    info, undo = _info(view, name, backlog_of(view)), view.ledger.checkpoints.undo_of(name)
     return ItemWithBrief(**asdict(info), brief=view.items.brief(name), undone_by=undo)
 
 

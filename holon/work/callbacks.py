@@ -12,7 +12,6 @@ from holon.core.checks import Setter
 from holon.core.errors import HolonError, InvalidError
 from holon.core.ledger.callbacks import Callback
 from holon.core.names import new_id, resolve_id
-from holon.core.webhook_events import patterns_in
 from holon.home import address, config
 from holon.home.layout import tilde
 from holon.home.store import Change, View
@@ -44,6 +43,8 @@ class Made(Struct):
 
 
 def create(change: Change, wanted: Wanted, work_item: str, set_by: Setter) -> Made:
+    from holon.core.webhook_events import patterns_in  # which loads OpenSSL
+
     home = change.agent.home
     if bool(wanted.signature) != bool(wanted.secret_env):
         raise InvalidError("signature and secret_env go together; give both, or neither")

@@ -10,7 +10,8 @@ from holon.core.status import Question
 from holon.core.text import one_line
 from holon.home.layout import tilde
 from holon.home.store import View
-from holon.work import callbacks, hooks, turns, waits
+from holon.work import callbacks, hooks, waits
+from holon.work.backlog import backlog_of
 from holon.work.waits import polling
 
 PARKED = "parked"  # the subject of that notice
@@ -31,7 +32,7 @@ def of_agent(view: View, problems: Sequence[str]) -> dict[str, Notice]:
 
 def waiting_on_you(view: View) -> list[Question]:
     approvals = [task.spec for task in view.ledger.tasks.values() if task.awaits_approval]
-    return questions.waiting_on_you(view.items.records, turns.backlog_of(view), approvals)
+    return questions.waiting_on_you(view.items.records, backlog_of(view), approvals)
 
 
 def _waiting(view: View, question: Question) -> Notice:

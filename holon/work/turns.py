@@ -4,11 +4,11 @@ from collections import Counter
 from typing import Literal
 
 from holon.core import entries as e
-from holon.core.items import Readiness, backlog
 from holon.core.ledger.turn import Turn
 from holon.core.text import one_line
 from holon.home.store import Change, View
 from holon.work import callbacks, items, messages, questions, results, routines, tasks, verification
+from holon.work.backlog import backlog_of
 
 MOST_STALLED_TURNS = 3
 MOST_DECLINED_TURNS = 3  # in a row; then the cause probably lies further back
@@ -16,13 +16,6 @@ CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
 FRAME_CHARACTERS = 150
 NOT_VERIFIED_YET = "\n\n[Not verified yet: Holon is about to run the check.]"
 ASKING_AGAIN = "reply"  # the source of the message that follows a reply which was empty or cut off
-
-
-def backlog_of(view: View) -> dict[str, Readiness]:
-    ledger = view.ledger
-    return backlog(
-        view.items.records, ledger.items.efforts, view.settings.limit("max_active_items"), ledger.proofs.claims
-    )
 
 
 def runnable(view: View) -> list[str]:

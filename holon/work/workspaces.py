@@ -4,13 +4,16 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from holon.core.errors import HolonError
 from holon.home import config
 from holon.home.layout import Agent, tilde
 from holon.home.store import Store, View
-from holon.system.sandbox import Sandbox
-from holon.work import confinement, worktrees
+from holon.work import worktrees
+
+if TYPE_CHECKING:
+    from holon.system.sandbox import Sandbox
 
 
 def configured(agent: Agent) -> Path | None:
@@ -51,17 +54,23 @@ def of_engine(view: View) -> Path | None:
     return Path(task.spec.env["HOLON_WORKSPACE"]) if task else None
 
 
-def sandbox(view: View, workspace: Path | None = None) -> Sandbox | None:
+def sandbox(view: View, workspace: Path | None = None) -> "Sandbox | None":
     """Around the current work. Raises if agent.toml is broken, rather than let anything run outside."""
     permissions = config.read_agent_config(view.agent.path).permissions
     if not permissions.sandbox:
         return None
+    from holon.work import confinement
+
     return confinement.sandbox_for(view.agent, permissions, workspace or location(view))
 
 
 def guidance_reader(view: View) -> Callable[[Path], str]:
     """For Markdown files that the agent can write, and so can turn into links."""
-    return partial(confinement.read_guidance, fence) if (fence := sandbox(view)) else config.read_guidance
+    if not (fence := sandbox(view)):
+        return config.read_guidance
+    from holon.work import confinement
+
+    return partial(confinement.read_guidance, fence)
 
 
 def prepare(store: Store, work_item: str | None = None) -> None:

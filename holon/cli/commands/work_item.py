@@ -1,19 +1,18 @@
+"""`list` and `get` only read, so the other commands import for themselves what it takes to change an agent."""
+
 from datetime import timedelta
 from typing import Any
 
 import click
 
-from holon.actions import items
-from holon.cli import context, hints, options, output, uploads
+from holon.cli import context, options, output
 from holon.cli.listing import Listing
 from holon.core.briefs import Account
 from holon.core.items import Outcome, WorkItem
 from holon.core.names import idempotency_key
 from holon.core.records import build
-from holon.core.trail import Trail
 from holon.home.layout import tilde
 from holon.views.items import ItemInfo, ItemWithBrief, all_items, one_item
-from holon.work import workspaces
 
 id_argument = options.id_argument("work_item")
 _STEP_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
@@ -43,6 +42,10 @@ def work_item() -> None:
 @options.key_option
 def create(key: str | None, **values: Any) -> None:
     """Add a WorkItem, and print its id."""
+    from holon.actions import items
+    from holon.cli import hints, uploads
+    from holon.work import workspaces
+
     item = build(WorkItem, {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()})
     store = context.the_store()
     uploads.warn_of_unread_stdin(remedy="give - as the OBJECTIVE or the --plan to use it")
@@ -109,6 +112,7 @@ def wait(name: str, timeout: timedelta | None) -> None:
     If no daemon is running, this drives the agent itself.
     """
     from holon.cli.following import see_through
+    from holon.core.trail import Trail
 
     store = context.the_store()
     see_through(store, Trail(store.view().items.find(name)), timeout)
@@ -137,6 +141,8 @@ def cancel(name: str, reason: str) -> None:
 
 
 def _finish(wanted: str, outcome: Outcome, account: Account) -> None:
+    from holon.actions import items
+
     name, state = items.finish(context.the_actor(), context.the_store(), wanted, outcome, account)
     text = f"{name} is completed if its check passes." if state == "open" else f"{name} is {state}."
     output.confirm({"id": name, "state": state}, text)
@@ -146,6 +152,9 @@ def _finish(wanted: str, outcome: Outcome, account: Account) -> None:
 @id_argument
 def reopen(name: str) -> None:
     """Delete a finished WorkItem's brief, and let it run again."""
+    from holon.actions import items
+    from holon.cli import hints
+
     store = context.the_store()
     name = items.reopen(context.the_actor(), store, name)
     output.confirm({"id": name, "state": "open"}, f"{name} is open.")

@@ -6,11 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Literal
 
-from holon.core.settings import DEFAULT_LISTEN, split_address
-from holon.drivers.environment import check_paths, recorded_environment
-from holon.home import config
 from holon.home.layout import Home, bundled
-from holon.tasks.environment import HOLON
 
 Mode = Literal["daemon", "on-demand"]
 
@@ -40,6 +36,10 @@ class Units:
         return {name: (self.folder / name).read_text() for name in sorted(names) if (self.folder / name).exists()}
 
     def render(self, mode: Mode) -> dict[str, str]:
+        from holon.core.settings import DEFAULT_LISTEN
+        from holon.drivers.environment import check_paths, recorded_environment
+        from holon.tasks.environment import HOLON
+
         check_paths(self.home)
         address = self._address()
         omitted = [] if address else ["holon-http.socket"]
@@ -67,6 +67,9 @@ class Units:
     def _address(self) -> str | None:
         """systemd takes no host names, and no port of the kernel's choosing."""
         import socket
+
+        from holon.core.settings import DEFAULT_LISTEN, split_address
+        from holon.home import config
 
         listen = config.read_home_config(self.home).http.listen
         host, port = split_address(DEFAULT_LISTEN if listen is None else listen or "none:0")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from holon.home import config, documents, skills, strays
+from holon.home import documents, skills, strays
 from holon.home.layout import Agent, Place
 from holon.system import patterns
 from holon.system.listings import names_in, without_briefs
@@ -75,6 +75,7 @@ def also_watched(view: "View") -> list[str]:
 
     After them come the patterns of its timers, which are absolute.
     """
+    from holon.home import config
     from holon.work.watched_files import patterns_of
 
     agent, items = view.agent, view.items
