@@ -9,7 +9,7 @@ from msgspec import Struct
 from holon.core import calendars
 from holon.core.checks import Setter, require_command
 from holon.core.errors import InvalidError
-from holon.core.records import Record, Values, build, spellings, to_values
+from holon.core.records import Record, Values, build, plain, spellings
 from holon.core.times import milliseconds
 
 TimerStatus = Literal["active", "paused", "completed", "cancelled"]
@@ -123,8 +123,8 @@ class Timer(Record, frozen=True, kw_only=True):
 
     @property
     def schedule(self) -> str:
-        values = to_values(self)
-        return ", ".join(f"{key} {values[key]}" for key in _SCHEDULE_KEYS if key in values)
+        given = ((key, getattr(self, key)) for key in _SCHEDULE_KEYS)
+        return ", ".join(f"{key} {plain(value)}" for key, value in given if value not in (None, ""))
 
     def zone(self, default: tzinfo) -> tzinfo:
         return calendars.zone_named(self.timezone) if self.timezone else default

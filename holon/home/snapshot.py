@@ -25,7 +25,7 @@ class Snapshot(msgspec.Struct):
 def load(agent: Agent) -> Snapshot | None:
     try:
         data = agent.snapshot.read_bytes()
-        snapshot = _decoder().decode(data)
+        snapshot = decoder().decode(data)
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
     return snapshot if snapshot.shape == _SHAPE else None
@@ -36,5 +36,5 @@ def save(agent: Agent, position: Position, ledger: Ledger) -> None:
 
 
 @cache
-def _decoder() -> msgspec.json.Decoder[Snapshot]:
+def decoder() -> msgspec.json.Decoder[Snapshot]:
     return msgspec.json.Decoder(Snapshot)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -171,16 +172,20 @@ def _file_of(home: Home, day: date) -> Path:
     return home.spending / f"{day}.jsonl"
 
 
+@cache
+def decoder() -> msgspec.json.Decoder[_Line]:
+    return msgspec.json.Decoder(_Line)
+
+
 def _read(path: Path, offset: int) -> tuple[list[_Line], int]:
     """The whole lines from `offset` on, and where they end."""
     with open(path, "rb") as file:
         file.seek(offset)
         whole, newline, _unfinished = file.read().rpartition(b"\n")
-    decoder: msgspec.json.Decoder[_Line] = msgspec.json.Decoder(_Line)
     lines = []
     for line in whole.splitlines():
         with suppress(msgspec.MsgspecError, UnicodeError):  # a loss of power may have torn one
-            lines.append(decoder.decode(line))
+            lines.append(decoder().decode(line))
     return lines, offset + len(whole + newline)
 
 

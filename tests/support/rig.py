@@ -10,12 +10,13 @@ import tempfile
 import traceback
 from contextlib import suppress
 from datetime import timedelta
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from holon.api.app import application
-from holon.cli.main import main
+from holon.cli.main import COMMANDS, main
 from holon.drivers.warmth import warm_up
 from holon.home import inbox
 from holon.home.layout import Home
@@ -30,6 +31,15 @@ from support.worker import WIDE_WINDOW
 
 MOST_TICKS = 20
 GIT_WRITES = ("update-index", "write-tree", "prune")
+
+
+def _warm_up(home):
+    """Or each fork would import the same modules, and fill the same caches."""
+    for command in ("agent", "prompt", "tick", "undo", "work-item"):
+        import_module(f"holon.cli.commands.{COMMANDS[command]}")
+    for module in ("actions.items", "cli.hints", "drivers.runners", "drivers.tick"):
+        import_module(f"holon.{module}")
+    warm_up(home)
 
 
 class Rig:
@@ -51,7 +61,7 @@ class Rig:
             self.home.config, f'model = "local/scripted"\n[providers.local]\nbase_url = "{model.url}"\n{WIDE_WINDOW}'
         )
         self.add_to_plan(*plan)
-        warm_up(self.home)
+        _warm_up(self.home)
 
     def __enter__(self):
         return self
