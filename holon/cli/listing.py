@@ -14,7 +14,6 @@ from holon.core.times import to_the_second
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.views.base import as_json
-from holon.views.recency import is_recent
 
 R = TypeVar("R")
 
@@ -82,7 +81,11 @@ class Listing(Generic[R]):
 
     def _of(self, agent: Agent) -> tuple[Store, list[R]]:
         rows = self._rows_of(store := Store(agent))
-        return store, [row for row in rows if self._since is None or is_recent(store, row, self._since)]
+        if self._since is None:
+            return store, rows
+        from holon.views.recency import is_recent  # which imports the views of all that can be listed
+
+        return store, [row for row in rows if is_recent(store, row, self._since)]
 
 
 def _of_second(column: Callable[[R], object]) -> Callable[[tuple[str, R]], object]:

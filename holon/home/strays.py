@@ -103,6 +103,8 @@ def idle_hooks(folder: Path) -> Iterator[Problem]:
 
 
 def _is_like_a_hook(name: str) -> bool:
+    if name in HOOKS:
+        return True
     is_like = re.match(r"(?i:on[-_ ])|on[A-Z]", name) or _hook_meant(name)
     return bool(is_like) and not re.match(_HARMLESS, name)
 
