@@ -83,8 +83,9 @@ def test_an_approval_shows_its_command_and_is_settled_once(holon, model, service
     after_ticks(holon, lambda: with_text(service, "still waits"))
     assert holon.journal("approved") == []
     approve()
+    after_ticks(holon, lambda: with_text(service, "Approved"))
     service.reply(asked, "deny")
-    after_ticks(holon, lambda: with_text(service, "Approved") and with_text(service, "settled already"))
+    after_ticks(holon, lambda: with_text(service, "settled already"))
     after_ticks(holon, lambda: holon.messages("task"))
     assert (holon.agent() / "workspace/ran").read_text() == "<@U1> *ran* & @all\n"
 

@@ -220,6 +220,20 @@ def test_an_agent_that_cannot_be_woken_is_told_of_once(holon, service):
     holon("status", "--check", status=1)
 
 
+def test_a_renamed_agent_asks_again_and_the_old_message_says_that_it_leads_nowhere(holon, service):
+    holon("agent", "create", "old")
+    holon("agent", "stop", "old")
+    connect(holon, service)
+    holon.tool("WaitFor", "--agent", "old", wake="operator_input", reason="Which port?")
+    holon("tick")
+    holon("agent", "rename", "old", "new")
+    holon("tick")
+    for question, answer in zip(with_text(service, "Which port?"), ("80", "8080"), strict=True):
+        service.reply(question, answer)
+    holon("tick")
+    assert (holon.messages("operator", "new"), len(with_text(service, "no agent 'old'"))) == (["8080"], 1)
+
+
 def test_a_channel_is_added_tested_and_removed(holon, service):
     add = ("channel", "add", "telegram", "--url", service.url, "--token-stdin")
     holon.write("config.toml", "# Mine\n")

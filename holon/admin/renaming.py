@@ -13,6 +13,7 @@ from holon.home.layout import Agent
 from holon.home.store import Store, View, make_state_folder
 from holon.system import durable, locks
 from holon.tasks.control import Keeper
+from holon.work import notices, outbox
 from holon.work.changes import changing
 
 PATIENCE = 10  # seconds, for a runner that is leaving, a hook or a check
@@ -29,7 +30,8 @@ def rename(actor: Actor, store: Store, name: str) -> Agent:
         if time.monotonic() > deadline:
             raise HolonError(f"{store.agent.name} is busy with {busy_with}; try again when that has ended")
         time.sleep(0.05)
-    with changing(Store(renamed), actor):
+    with changing(Store(renamed), actor) as change:
+        outbox.ask_again(change, (notice for notice in notices.shown(change, ()) if notice.is_waiting))
         renamed.ring()
     return renamed
 

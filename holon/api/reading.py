@@ -1,4 +1,4 @@
-"""GET /api/agents/…"""
+"""GET /api/agents/… and /metrics."""
 
 import asyncio
 import json
@@ -8,7 +8,7 @@ from itertools import count, islice
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, StreamingResponse
+from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from holon.core.errors import InvalidError
@@ -46,6 +46,12 @@ def routes(stores: Stores) -> list[Route]:
         agent = stores.home.agent(request.path_params["agent"])
         return _json(await stores.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
 
+    def scrape(request: Request) -> Response:
+        from holon.views import metrics
+
+        text = metrics.exposition(stores.home, has_driver=True)  # a driver is what runs this server
+        return Response(f"{text}\n", media_type=metrics.CONTENT_TYPE)
+
     def transcript(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
         return _json(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
@@ -66,6 +72,7 @@ def routes(stores: Stores) -> list[Route]:
 
     return [
         Route("/api/agents/list", list_agents),
+        Route("/metrics", scrape),
         *(Route(f"/api/agents/{{agent}}/{name}", report) for name in _REPORTS),
         Route("/api/agents/{agent}/transcript", transcript),
         Route("/api/agents/{agent}/events", page),

@@ -19,6 +19,8 @@ COMMANDS = {
     "deny": "approval",
     "status": "status",
     "ack": "status",
+    "report": "report",
+    "metrics": "report",
     "agent": "agent",
     "work-item": "work_item",
     "brief": "brief",

@@ -30,6 +30,13 @@ def oldest_first(agent: Agent) -> list[BriefInfo]:
     return [brief for brief, _ in sorted(briefs, key=lambda pair: (pair[0].ended_at, pair[1]))]
 
 
+def written_since(agent: Agent, since: datetime) -> list[BriefInfo]:
+    """A file is never older than its brief, so most need not be read."""
+    saved = (name for name in _ids(agent) if agent.brief(name).stat().st_mtime >= since.timestamp() - 1)
+    found = (_brief(agent, name) for name in saved)
+    return [brief for brief in found if brief.ended_at >= since.replace(microsecond=0)]
+
+
 def one_brief(agent: Agent, wanted: str | None) -> BriefInfo:
     """By its item's id or the beginning of that, or else the latest."""
     remedy = "an item has one when it has ended, and `holon brief list --all` shows every agent's"

@@ -67,9 +67,12 @@ def status_even_if_broken(agent: Agent) -> AgentStatus:
     try:
         return agent_status(Store(agent).view())
     except (HolonError, OSError) as error:
-        cause = explain(error)
-        notice = Notice(id=notice_id(cause), kind="failure", text=cause, remedy="", since=clock.now())
-        return AgentStatus(id=agent.name, state="broken", detail=cause, path=agent.path, notices=[notice])
+        notice = of_broken_agent(error)
+        return AgentStatus(id=agent.name, state="broken", detail=notice.text, path=agent.path, notices=[notice])
+
+
+def of_broken_agent(error: HolonError | OSError) -> Notice:
+    return Notice(id=notice_id(explain(error)), kind="failure", text=explain(error), remedy="", since=clock.now())
 
 
 def headline(view: View, agenda: Agenda) -> Headline:

@@ -1,6 +1,6 @@
 """What the model requests have cost."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from holon.home import spending
@@ -43,12 +43,15 @@ def breakdown(home: Home, by: Sequence[str], since: date, only: Agent | None = N
     return [rows[key] for key in sorted(rows)]
 
 
-def charges(home: Home, since: date, only: Agent | None = None) -> list[Charge]:
-    """Each request once, though its agent may have been deleted, copied or given another name."""
+def charges(home: Home, since: date, only: Agent | None = None, *, but_for: Collection[str] = ()) -> list[Charge]:
+    """Each request once, though its agent may have been deleted, copied or given another name.
+
+    The journals of the agents in `but_for` are not read, so only what they have posted counts.
+    """
     found, present = list(spending.posted(home, since)), set(home.agent_names())
     known = {charge.request: charge for charge in found}
     for agent in [only] if only else home.all_agents():
-        for charge in spending.journalled(agent, since):
+        for charge in () if agent.name in but_for else spending.journalled(agent, since):
             if (earlier := known.setdefault(charge.request, charge)) is charge:
                 found.append(charge)
             elif earlier.agent not in present:

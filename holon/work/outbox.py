@@ -1,5 +1,6 @@
 """Turning events and notices into letters, and deciding which hooks and channels are owed each."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from msgspec.structs import replace
@@ -67,6 +68,13 @@ def mail_without_the_journal(agent: Agent, cause: str) -> None:
         box, key = Postbox(agent.home, name), f"{now:%Y%m%d}.{notice_id(agent.name, cause)}"
         if agent.path.is_dir() and _wants(agent, settings, letter) and not box.has_had(key):
             box.put(letter, key)
+
+
+def ask_again(change: Change, waiting: Iterable[Notice]) -> None:
+    """After a rename, since what the channels have been sent leads to the old name."""
+    for notice in waiting:
+        if letter := letter_again(change, notice, ""):
+            _mail(change, letter, [])
 
 
 def letter_again(view: View, notice: Notice, thread: str) -> Letter | None:
