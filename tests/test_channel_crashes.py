@@ -96,18 +96,24 @@ def run(model, *plan, dice=None):
         return rig.strikes, rig.writes("holon")
 
 
-def undisturbed_writes(model, known=[]):  # noqa: B006  (they are the same for every test)
-    if not known:
-        known += run(model)[1]
-    return known
+@pytest.fixture(scope="module")
+def undisturbed_writes():
+    return []
+
+
+@pytest.fixture
+def usual(model, undisturbed_writes):
+    """The numbered writes of an undisturbed run, which is made only once in each process."""
+    if not undisturbed_writes:
+        undisturbed_writes.extend(enumerate(run(model)[1], 1))
+    return undisturbed_writes
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_no_message_is_lost_or_applied_twice_whichever_write_fails(model, name):
+def test_no_message_is_lost_or_applied_twice_whichever_write_fails(model, usual, name):
     (first, second), dice = FAULTS[name], random.Random(name)
-    writes = enumerate(undisturbed_writes(model), 1)
     needs_sync = first.startswith("power") and "survive" not in first
-    points = [number for number, write in writes if write.startswith("fsync") or not needs_sync]
+    points = [number for number, write in usual if write.startswith("fsync") or not needs_sync]
     chosen = points[dice.randrange(STRIDE) :: 1 if STRIDE == 1 else 2 * STRIDE]
     strikes = [
         len(run(model, ("holon", number, first), ("holon", dice.randint(1, RECOVERY_WRITES), second), dice=dice)[0])
@@ -117,11 +123,9 @@ def test_no_message_is_lost_or_applied_twice_whichever_write_fails(model, name):
     assert sum(map(bool, strikes)) > len(chosen) * 0.8
 
 
-def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
+def test_the_sweep_catches_a_missing_deduplication(model, usual, monkeypatch):
     monkeypatch.setattr(notices, "once", lambda change, key, act: act(change))
-    responses = [
-        number for number, write in enumerate(undisturbed_writes(model), 1) if "open" in write and "+re." in write
-    ]
+    responses = [number for number, write in usual if "open" in write and "+re." in write]
     with pytest.raises(AssertionError, match=f"{DOUBLED}|{LOST}"):
         for number in responses:
             run(model, ("holon", number, "kill before"))

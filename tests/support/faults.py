@@ -4,6 +4,7 @@ Run as a program, this is the keeper with the same faults, so it imports only th
 """
 
 import errno
+import fcntl
 import json
 import os
 import signal
@@ -160,9 +161,15 @@ class Injector:
         os.kill(os.getpid(), signal.SIGKILL)
 
     def _fault_at(self, write):
+        """One process at a time, or two that write at once would both take the same fault."""
+        with open(f"{self.folder}/plan") as plan:
+            fcntl.flock(plan, fcntl.LOCK_EX)
+            return self._count_and_choose(write)
+
+    def _count_and_choose(self, write):
         _append(f"{self.folder}/writes-{self.role}", write)
         strikes = records(f"{self.folder}/strikes")
-        if len(strikes) == len(self.plan) or self.plan[len(strikes)][0] != self.role:
+        if len(strikes) >= len(self.plan) or self.plan[len(strikes)][0] != self.role:
             return None
         _, number, fault = self.plan[len(strikes)]
         counts = {role: _count(f"{self.folder}/writes-{role}") for role in ("holon", "keeper")}
