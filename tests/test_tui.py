@@ -84,7 +84,9 @@ async def test_looking_makes_no_home(holon):
         await user.press("h", "i")
         assert user.app.board.composer.text == "hi"
         await user.press("f1")
-        await user.sees("Send the prompt", "Leave; the agents go on")
+        await user.sees("/attach [PATH]", "Send the prompt")
+        await user.press("pagedown")
+        await user.sees("Leave; the agents go on")
     assert not holon.home.exists()
 
 
@@ -141,7 +143,7 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         latch.release()
         await user.sees("3late", "exit status 0")
         await user.press("f6")
-        await user.sees("✓ Fix the build", "What Holon saw")
+        await user.sees("✓ no check      Fix the build", "What Holon saw")
         await user.press("pagedown")
         await user.sees("Pinned the compiler")
 
@@ -318,3 +320,93 @@ async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
         await user.sees("PgUp shows what came before", "Question 99920")
         await user.press("pageup")
         await user.sees("Question 99916")
+
+
+async def types(user, text):
+    """At once, since the pilot takes long over each key."""
+    user.app.board.composer.insert(text)
+    await user.press("enter")
+
+
+@piloted
+async def test_up_recalls_earlier_prompts_and_down_brings_back_the_draft(holon):
+    for text in ("/new", "Two\nlines", "Again", "Again"):
+        holon("prompt", text)
+    holon("prompt", "--external", "Not mine")
+    async with opened(holon) as user:
+        composer, seen = user.app.board.composer, []
+        await user.press("h", "i")
+        for key in ["up"] * 5 + ["down"] * 4:
+            await user.press(key)
+            seen.append(composer.text)
+        assert seen == ["Again", "Two\nlines", "Two\nlines", "//new", "//new", "Two\nlines", "Again", "hi", "hi"]
+        await user.press("up", "up", "up", "up", "enter")
+        await user.until(lambda: len(holon.messages("operator")) == 5)
+        await user.press("up")
+        assert (composer.text, holon.messages("operator")[-1], holon.journal("history_reset")) == ("//new", "/new", [])
+
+
+@piloted
+async def test_commands_choose_the_model_attach_files_and_begin_afresh(holon, model):
+    holon.use_model(model, top='prices."local/scripted" = { input = 100, output = 0 }\nmodels."local/big" = {}')
+    model.otherwise = say("Seen.", usage=(4000, 0, 0))
+    holon("run", "Apples")
+    (notes := holon.cwd / "my notes").write_text("Bananas")
+    async with opened(holon) as user:
+        await user.sees("~/.holon/agents/main/workspace · local/scripted · today 0.40")
+        await user.press("/", "m")
+        await user.sees("Choose this agent's model")
+        await types(user, "odel")
+        await user.sees("local/big")
+        assert "anthropic" not in user.screen
+        await user.press("down", "enter")
+        await user.sees("· local/big ·")
+        for text, complaint in {
+            "/modle": "did you mean /model?",
+            "/model nobody/x": "no provider 'nobody'",
+            "/new topic": "takes nothing",
+            "/attach /no/such": "No such file",
+            f"/attach {holon.cwd}": "is not a file",
+        }.items():
+            await types(user, text)
+            await user.until(lambda text=text: user.app.board.composer.text == text)
+            assert complaint in [*user.app._notifications][-1].message
+            user.app.board.composer.clear()
+        await types(user, "/new")
+        await types(user, f"/attach '{notes}'")
+        await user.sees("─ with my notes")
+        await types(user, "/etc/hosts, and this?")
+        await user.until(lambda: "─ with" not in user.screen and "with my notes" in user.screen)
+    holon("tick")
+    last = model.requests[-1]
+    assert (last.body["model"], "Apples" in last.told, "Bananas" in last.told) == ("big", False, True)
+    assert holon.messages("operator") == ["Apples", "/etc/hosts, and this?"]
+
+
+@piloted
+async def test_a_briefs_proof_and_diff_are_shown_and_its_work_is_undone(holon, model):
+    (page := holon.cwd / "page").write_text("old\n")
+    model.script(call("ExecCommand", cmd=r"printf 'new [b]\033[2J\n' > page", yield_time_ms=60000), say("Changed."))
+    holon("run", "--verify", "grep -q new page", "Change it")
+    holon.rest()
+    async with opened(holon, (100, 60)) as user:
+        await user.press("f6")
+        await user.sees("✓ verified      Change it", "verified by grep -q new page", "-old", r"+new [b]\x1b[2J")
+        await types(user, "/diff")
+        await user.sees("Changed in WorkItem change-it", "-old")
+        await user.press("escape")
+        for answer, content in (("n", "new [b]\x1b[2J\n"), ("y", "old\n")):
+            await types(user, "/undo")
+            await user.sees("restore  page")
+            await user.press(answer)
+            await user.until(lambda content=content: "Undo?" not in user.screen and page.read_text() == content)
+        await user.sees("Taken back")
+
+
+@piloted
+async def test_an_aside_leaves_the_question_open(holon):
+    holon.write("agents/main/work-items/q.toml", 'objective = "J"\nplan_status = "needs_input"\nquestion = "Which?"')
+    async with opened(holon) as user:
+        await types(user, "/aside What time is it?")
+        await user.until(lambda: holon.messages("operator") == ["What time is it?"])
+    assert holon.item("q")["plan_status"] == "needs_input"

@@ -60,6 +60,6 @@ def answer(actor: Actor, store: Store, work_item: str, text: str) -> Sent:
 
 
 def _sent(change: Change, message: e.Message) -> Sent:
-    workspace = str(prompts.workspace_for(change, message))
+    workspace = str(prompts.workspace_for(change, message.work_item))
     receipt = Receipt(message.id, change.agent.name, message.work_item or None, message.question or None, workspace)
     return Sent(receipt, message.job)

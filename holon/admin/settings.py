@@ -64,6 +64,17 @@ def _revise(place: Home | Agent, edit_text: Callable[[str], str]) -> None:
         durable.revise(place.config, edit, documents.LARGEST)
 
 
+def choose_model(actor: Actor, agent: Agent, name: str) -> None:
+    """For one agent. Nothing is written unless its provider is known and has its key."""
+    present = config.read_settings(agent)
+    if present.agent.command:
+        raise InvalidError(f"{agent.name} is a program, which Holon cannot give a model; see its agent.toml")
+    if present.agent.parent:
+        raise InvalidError(f"{agent.name} uses the model of its parent; choose one for {present.agent.parent}")
+    config.read_model(agent, present, name)
+    put(actor, agent, {"model": name})
+
+
 def _changing_settings(home: Home) -> AbstractContextManager[None]:
     """Two commands that read, change and write one file at the same time would lose one of the changes."""
     skeleton.set_up_home(home)

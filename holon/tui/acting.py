@@ -5,7 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from holon.actions import approvals, control, conversation
+from holon.actions import approvals, control, conversation, workspace
 from holon.actions.drafts import Draft
 from holon.admin import agents
 from holon.core.actors import Actor
@@ -13,11 +13,6 @@ from holon.core.errors import HolonError
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
 from holon.tasks.environment import HOLON
-
-
-def prompt(actor: Actor, agent: Agent, text: str) -> str:
-    sent = conversation.prompt(actor, Store(agent), text)
-    return f"That answers {sent.receipt.work_item_id}." if sent.receipt.question else ""
 
 
 def answer(actor: Actor, agent: Agent, name: str, text: str) -> str:
@@ -34,8 +29,17 @@ def abort(actor: Actor, agent: Agent) -> str:
     return f"Aborted {agent.name}'s turn." if control.abort(actor, Store(agent)) else f"{agent.name} is not in a turn."
 
 
-def create(actor: Actor, home: Home, name: str, template: str, workspace: str) -> str:
-    agents.create(actor, home, name, template, Path(os.path.expanduser(workspace)) if workspace else None)
+def undo(actor: Actor, agent: Agent, name: str) -> str:
+    undone = workspace.undo(actor, Store(agent), name, dry_run=False)
+    kept = [file.path for file in undone.files if file.action == "kept"]
+    left = f"It has left {', '.join(kept)} to you; /diff {name} shows the changes." if kept else ""
+    if trouble := " ".join(filter(None, [left, undone.incomplete])):
+        raise HolonError(f"The undo is not whole. {trouble}")
+    return "Taken back. Another /undo undoes this."
+
+
+def create(actor: Actor, home: Home, name: str, template: str, directory: str) -> str:
+    agents.create(actor, home, name, template, Path(os.path.expanduser(directory)) if directory else None)
     return f"Created {name}."
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -15,20 +16,26 @@ from textual.theme import Theme
 from textual.widgets import OptionList, Tabs
 
 from holon.actions.drafts import Draft
+from holon.actions.workspace import Undone
 from holon.core.actors import Actor
 from holon.core.errors import HolonError, explain
 from holon.core.status import Question
 from holon.home import templates
 from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
-from holon.tui import acting, dialogs, pages, reading
+from holon.tui import acting, commands, dialogs, pages, reading
 from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
-from holon.tui.widgets import Composer
+from holon.tui.widgets import Composer, Prompt
+from holon.views import events
+from holon.views.diffs import Diff
+from holon.views.models import ModelInfo
 from holon.views.status import AgentStatus
+from holon.work.enclosures import Upload
 
 CONVERSATION_SECONDS, OVERVIEW_SECONDS = 0.1, 0.5
+DIFF_LINES = 2000  # laying out more would stall the screen
 
 _THEME = Theme(
     "holon",
@@ -75,14 +82,17 @@ class HolonApp(App[None]):
         super().__init__()
         self.actor = actor
         self.agent = agent
-        self.board = Board()
+        self.board = Board(Prompt(self._earlier_prompts))
         self.overview: reading.Overview | None = None
         # Apart, so that a reply streams in while a report or a change waits for a lock.
         self.writer, self._survey_lane, self._follow_lane = Lane(), Lane(), Lane()
         self._surveyor = reading.Surveyor()
         self._follower = reading.Follower(agent)
         self._stale = asyncio.Event()
+        # These are by agent.
         self._unsent: dict[str, str] = {}
+        self._entered: defaultdict[str, list[str]] = defaultdict(list)  # newest first, with the commands
+        self._attached: defaultdict[str, list[Upload]] = defaultdict(list)
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.animation_level = "none"
@@ -218,7 +228,7 @@ class HolonApp(App[None]):
         self.board.conversation.fold_all()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        if event.option_list is self.board.browsers["tasks"].rows:
+        if event.option_list in (self.board.browsers["tasks"].rows, self.board.browsers["briefs"].rows):
             self._stale.set()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
@@ -236,27 +246,24 @@ class HolonApp(App[None]):
     def _switch(self, name: str) -> None:
         if name == self.agent.name:
             return
-        composer = self.board.composer
-        self._unsent[self.agent.name], composer.text = composer.text, self._unsent.pop(name, "")
-        composer.move_cursor(composer.document.end)
+        self._unsent[self.agent.name] = self.board.composer.text
+        self.board.composer.put(self._unsent.pop(name, ""))
         self.board.conversation.clear()
         self.agent = Agent(self.agent.home, name)
         self._follower = reading.Follower(self.agent)
+        self._show_attached()
         for browser in self.board.browsers.values():
             browser.show([])
         if self.overview:  # at once, so that the screen never names one agent while a prompt goes to another
-            self.board.show(self.overview._replace(no_engine=""), self.status)
+            self.board.show(self.overview._replace(no_engine="", setting=reading.Setting()), self.status)
         self._stale.set()
 
     # Acting
 
     async def _act(self, job: Callable[[], str]) -> bool:
         """Whether it was done."""
-        return await self._report(self.writer.do(job))
-
-    async def _report(self, outcome: asyncio.Future[str]) -> bool:
         try:
-            if text := await outcome:
+            if text := await self.writer.do(job):
                 self._tell(text)
         except (HolonError, OSError) as error:
             self._complain(error)
@@ -265,15 +272,55 @@ class HolonApp(App[None]):
         return True
 
     def on_composer_sent(self, event: Composer.Sent) -> None:
-        self._send(
-            self.agent.name, event.text, self.writer.do(partial(acting.prompt, self.actor, self.agent, event.text))
-        )
-        self.action_latest()
+        """Prompts and commands share one lane, so each finds done what was typed before it."""
+        name = self.agent.name
+        self._entered[name].insert(0, event.text)
+        context = commands.Context(self.actor, self.agent, self._attached[name], self.board.chosen_item)
+        self._see_through(context, event.text, self.writer.do(partial(commands.enter, context, event.text)))
+        if not event.text.startswith(("/diff", "/undo")):
+            self.action_latest()
 
     @work
-    async def _send(self, name: str, text: str, outcome: asyncio.Future[str]) -> None:
-        if not await self._report(outcome):
-            self._give_back(name, text)
+    async def _see_through(self, context: commands.Context, text: str, job: asyncio.Future[commands.Outcome]) -> None:
+        try:
+            outcome = await job
+        except (HolonError, OSError) as error:
+            self._complain(error)
+            self._give_back(context.agent.name, text)
+            return
+        self._stale.set()
+        self._show_attached()
+        match outcome:
+            case str() if outcome:
+                self._tell(outcome)
+            case commands.HelpWanted():
+                self.action_help()
+            case Diff():
+                self.push_screen(dialogs.Reading(f"Changed in {outcome.about}", pages.diff_page(outcome, DIFF_LINES)))
+            case Undone():
+                if await self.push_screen_wait(dialogs.Confirm("Undo?", pages.planned_undo(outcome))):
+                    await self._act(partial(acting.undo, self.actor, context.agent, outcome.undoes))
+            case list():
+                await self._choose_model(context, outcome)
+
+    async def _choose_model(self, context: commands.Context, models: list[ModelInfo]) -> None:
+        width = max((len(model.id) for model in models), default=0)
+        rows = {model.id: pages.model_row(model, width) for model in models}
+        present = self.overview.setting.engine if self.overview else None
+        if not rows:
+            self._complain(HolonError("No provider is set up; type `holon init` in a shell."))
+        elif name := await self.push_screen_wait(dialogs.Choose("Models (or /model PROVIDER/MODEL)", rows, present)):
+            await self._act(partial(commands.use_model, context, name))
+
+    def _show_attached(self) -> None:
+        self.board.show_attached([upload.name for upload in self._attached[self.agent.name]])
+
+    async def _earlier_prompts(self) -> list[str]:
+        texts = list(self._entered[self.agent.name])
+        with suppress(HolonError, OSError):  # the conversation complains of a journal that cannot be read
+            journalled = await self._follow_lane.do(partial(events.earlier_prompts, self.agent))
+            texts += [commands.as_typed(safe(text)) for text in journalled]
+        return list(dict.fromkeys(texts))
 
     def _give_back(self, name: str, text: str) -> None:
         """What could not be sent is not lost."""

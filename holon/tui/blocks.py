@@ -78,7 +78,8 @@ class Narrator:
             case "message" if label == "operator":
                 head = Text.assemble(("you ", f"bold {ACCENT}"), (time_of(event.at), FAINT))
                 question = line(f"answering: {data['question']}", FAINT) if "question" in data else None
-                yield Static(lines(head, question, plain(data["text"])), classes="operator")
+                files = (line(f"with {file['name']}", FAINT) for file in data.get("files", ()))
+                yield Static(lines(head, question, plain(data["text"]), *files), classes="operator")
             case "message":
                 yield Fold(f"{label} {time_of(event.at)}", text, text).add_class("news")
             case "reply":

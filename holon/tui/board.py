@@ -11,16 +11,18 @@ from textual.screen import Screen
 from textual.widgets import ContentSwitcher, Static, Tab, Tabs
 
 from holon.tui import pages
+from holon.tui.commands import COMMANDS, matching
 from holon.tui.conversation import Conversation
 from holon.tui.reading import Overview
-from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, row, when
-from holon.tui.widgets import Browser, Composer, Rows
+from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, line, lines, row, when
+from holon.tui.widgets import Browser, Prompt, Rows
 from holon.views import fleet
 from holon.views.items import ItemInfo
 from holon.views.status import AgentStatus
 
 MOST_FAILURES = 3
 TABS = ("chat", "work", "tasks", "timers", "briefs")
+SHORTEST_PATH = 24
 _KEYS = ("F1 Keys", "^G Agents", "^T Tab", "^R Respond", "^F Unfold", "^O Edit", "^X Abort", "^C Leave")
 
 
@@ -28,12 +30,12 @@ class Board(Screen[None]):
     AUTO_FOCUS = "Composer"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (100, "medium"), (130, "wide")]
 
-    def __init__(self) -> None:
+    def __init__(self, prompt: Prompt) -> None:
         super().__init__()
         self.tab = "chat"
         self.agents = Rows("agents")
         self.conversation = Conversation()
-        self.composer = Composer()
+        self.composer = prompt
         self.browsers: dict[str, Browser[Any]] = {
             "work": Browser(pages.item_row, pages.item_page, "No WorkItems yet.", tails=False),
             "tasks": Browser(pages.task_row, pages.task_page, "No tasks yet.", tails=True),
@@ -43,7 +45,10 @@ class Board(Screen[None]):
         self._labels = {name: Tab(name.title(), id=name) for name in TABS}
         self.tabs = Tabs(*self._labels.values())
         self.tabs.can_focus = self.agents.can_focus = False
-        self._parts = {name: Static(id=name) for name in ("headline", "driver", "glance", "item", "notices")}
+        self._parts = {
+            name: Static(id=name) for name in ("headline", "driver", "glance", "item", "notices", "commands")
+        }
+        self._parts["commands"].add_class("blank")
         self._notices: list[Text] | None = None
         self._pages = ContentSwitcher(initial="chat-page")
 
@@ -63,6 +68,7 @@ class Board(Screen[None]):
                         yield Vertical(browser, id=f"{name}-page")
                 yield self._parts["item"]
                 yield self._parts["notices"]
+                yield self._parts["commands"]
                 yield self.composer
         yield Static(_key_line(), id="keys")
 
@@ -76,6 +82,19 @@ class Board(Screen[None]):
             event.stop()
             self.set_focus(self.composer)
             self.composer.insert(event.character)
+
+    def on_text_area_changed(self) -> None:
+        found = {f"/{name} {COMMANDS[name].argument}": COMMANDS[name].purpose for name in matching(self.composer.text)}
+        self._put(
+            "commands", lines(*(row((f"{usage:<16}", ACCENT), (purpose, FAINT)) for usage, purpose in found.items()))
+        )
+
+    @property
+    def chosen_item(self) -> str | None:
+        return self.browsers[self.tab].rows.chosen if self.tab in ("work", "briefs") else None
+
+    def show_attached(self, names: list[str]) -> None:
+        self.composer.border_title = line(f"with {', '.join(names)}") if names else None
 
     def turn_to(self, tab: str) -> None:
         self.tab = self.tabs.active = tab
@@ -100,7 +119,8 @@ class Board(Screen[None]):
                 self._labels[tab].label = label
         questions = [waiting for waiting in status.waiting_on_you if waiting.kind == "question"]
         verb = "Answer" if len(questions) == 1 else "Message"
-        self.composer.placeholder = f"{verb} {name} · Enter sends · Ctrl+J new line"
+        self.composer.placeholder = f"{verb} {name} · Enter sends · Ctrl+J new line · / commands"
+        self.composer.border_subtitle = _setting_line(overview, status, self.composer.size.width)
 
     def _put(self, name: str, text: Text) -> None:
         part = self._parts[name]
@@ -112,6 +132,21 @@ class Board(Screen[None]):
 def _key_line() -> Text:
     """Textual's Footer would change its order whenever the focus moves."""
     return Text("  ").join(Text.assemble((key, f"bold {ACCENT}"), " ", word) for key, word in map(str.split, _KEYS))
+
+
+def _setting_line(overview: Overview, status: AgentStatus, width: int) -> Text:
+    """Where there is too little room, the engine gives way first, and then the start of the path."""
+    everyone, (workspace, engine) = overview.spent_today, overview.setting
+    own, whole = f"{status.cost_today:.2f}", f"{everyone.cost:.2f}"
+    if not everyone.cost:
+        own, whole = f"{status.tokens_today:,} tokens", f"{everyone.tokens:,}"
+    today = f"today {own}" + (f" (all agents {whole})" if everyone.tokens != status.tokens_today else "")
+    room = max(width - len(today) - len(" ·  ·  "), SHORTEST_PATH)
+    if len(workspace) + len(engine) > room:
+        engine = engine.rpartition("/")[2] if room - len(engine.rpartition("/")[2]) >= SHORTEST_PATH else ""
+    if len(workspace) > (room := room - len(engine)):
+        workspace = "…" + workspace[1 - room :]
+    return line(" · ".join(filter(None, [workspace, engine, today])))
 
 
 def _progress(item: ItemInfo, in_headline: str) -> Text:

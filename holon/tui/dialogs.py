@@ -12,6 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Select, Static
 
 from holon.home.templates import DEFAULT_TEMPLATE
+from holon.tui.commands import COMMANDS
 from holon.tui.text import ACCENT, BAD, FAINT, NOTICE, Prose, line, lines, plain, spelled
 from holon.tui.widgets import Composer, Rows
 
@@ -24,7 +25,7 @@ KEYS = {
     "Ctrl+G": "Go to another agent",
     "Ctrl+N": "Create an agent",
     "Ctrl+T": "Show the next tab; F2 to F6 go straight to one",
-    "Up Down": "Choose from a tab's list",
+    "Up Down": "Recall earlier prompts; in a tab, choose from its list",
     "PgUp PgDn": "Scroll",
     "Escape": "Go back to the chat and its end",
     "Ctrl+F": "Unfold or fold all tool calls",
@@ -69,13 +70,25 @@ class Help(Dialog[None]):
     BINDINGS = [Binding("f1", "dismiss", "Close")]
 
     def __init__(self) -> None:
-        super().__init__("Keys", "Esc closes")
+        super().__init__("Commands and keys", "PgDn scrolls · Esc closes")
 
     def body(self) -> ComposeResult:
         table = Table.grid(padding=(0, 2))
-        for key, purpose in KEYS.items():
+        commands = {f"/{name} {command.argument}": command.purpose for name, command in COMMANDS.items()}
+        for key, purpose in (commands | {"": ""} | KEYS).items():
             table.add_row(Text(key, f"bold {ACCENT}"), Text(purpose))
         yield VerticalScroll(Static(table))
+
+
+class Reading(Dialog[None]):
+    """A long text, as wide as the screen."""
+
+    def __init__(self, title: str, text: Text) -> None:
+        super().__init__(title, "PgUp PgDn scroll · Esc closes")
+        self._text = text
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(Static(self._text))
 
 
 class Choose(Dialog[str]):

@@ -4,17 +4,25 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from holon.actions.workspace import Undone
 from holon.core.status import Question
+from holon.core.text import storable
 from holon.home.layout import tilde
+from holon.tui.reading import BriefWithDiff
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of, when
 from holon.views.briefs import BriefInfo
+from holon.views.diffs import Diff
 from holon.views.items import ItemInfo
+from holon.views.models import ModelInfo
 from holon.views.status import AgentStatus
 from holon.views.tasks import TaskInfo, TaskWithOutput
 from holon.views.timers import TimerInfo
 
 HELD = ("parked", "broken", "stopped", "elsewhere")
+DIFF_LINES_UNDER_A_BRIEF, LONGEST_DIFF_LINE = 300, 1000
 
+_PROOFS = {True: ("verified", GOOD), False: ("not verified", BAD), None: ("no check", FAINT)}
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": ACCENT, "d": "bold", "i": FAINT}
 _MARKS = {
     state: look
     for states, look in {
@@ -150,11 +158,51 @@ def timer_page(timer: TimerInfo) -> RenderableType:
 
 
 def brief_row(brief: BriefInfo) -> Text:
-    return row(mark(brief.outcome), line(brief.text.partition("\n")[0].removeprefix("# ") or brief.id))
+    proof, colour = _PROOFS[brief.verified]
+    title = line(brief.text.partition("\n")[0].removeprefix("# ") or brief.id)
+    return row(mark(brief.outcome), (f"{proof:<14}", colour), title)
 
 
 def brief_page(brief: BriefInfo) -> RenderableType:
-    return Prose(brief.text)
+    diff = brief.diff if isinstance(brief, BriefWithDiff) else None
+    if isinstance(diff, str):
+        return Group(Prose(brief.text), *_section("Diff", plain(diff, FAINT)))
+    return Group(
+        Prose(brief.text), *_section("Diff", diff_page(diff, DIFF_LINES_UNDER_A_BRIEF) if diff and diff.files else None)
+    )
+
+
+def diff_page(diff: Diff, most_lines: int) -> Text:
+    """Control characters are spelled out, since the operator is to judge the change."""
+    *every_line, _ = storable(diff.text).split("\n")
+    shown = [
+        Text(
+            spelled(text[:LONGEST_DIFF_LINE]) + ("…" if text[LONGEST_DIFF_LINE:] else ""),
+            _DIFF_STYLES.get(text[:1], ""),
+        )
+        for text in every_line[:most_lines]
+    ]
+    remarks = [f"Not shown, since a checkpoint lacks its content: {path}" for path in diff.not_shown]
+    if every_line[most_lines:]:
+        remarks.append(f"… and {len(every_line) - most_lines:,} more lines; `holon diff {diff.id}` has them all.")
+    if diff.incomplete:
+        remarks.append(f"There may be more, as {diff.incomplete}.")
+    return lines(*shown, *(plain(remark, NOTICE) for remark in remarks))
+
+
+def planned_undo(undone: Undone) -> str:
+    actions = {"restored": "restore", "merged": "merge", "deleted": "delete", "kept": "keep"}
+    files = [
+        f"{actions[file.action]:<8} {spelled(file.path)}" + (f" ({file.reason})" if file.reason else "")
+        for file in undone.files
+    ]
+    commits = ["", "Its commits stay."] if undone.commits else []
+    return "\n".join([f"This would take back {undone.about}:", "", *files, *commits])
+
+
+def model_row(model: ModelInfo, name_width: int) -> Text:
+    price = f"{model.price['input']:g} in, {model.price['output']:g} out" if model.price else ""
+    return row(name_column(model.id, name_width), (price, FAINT))
 
 
 def glance(agent: AgentStatus) -> RenderableType:

@@ -1,6 +1,6 @@
 """The prompt, and lists that keep their place while what they list changes."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -33,7 +33,7 @@ class Composer(TextArea):
         super().__init__(placeholder=placeholder, highlight_cursor_line=False)
         self.cursor_blink = False
 
-    def on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         """Not bindings, which would overtake the letters typed just before."""
         if event.key in ("enter", "ctrl+j", "shift+enter", "alt+enter"):
             event.prevent_default().stop()
@@ -45,6 +45,39 @@ class Composer(TextArea):
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = printable("\n".join(event.text.splitlines()))  # terminals paste a new line as a return
+
+
+class Prompt(Composer):
+    """Up on its first line recalls what was sent earlier, and Down on its last leads back to what was being typed."""
+
+    def __init__(self, read_earlier: Callable[[], Awaitable[list[str]]]) -> None:
+        super().__init__()
+        self._read_earlier = read_earlier
+        self._texts: list[str] = []  # the one that was being typed, and then the earlier ones, newest first
+        self._index = 0
+
+    async def on_key(self, event: events.Key) -> None:
+        """Later keys wait while the earlier prompts are read, so that Up and Enter in one burst send the right one."""
+        if event.key == "up" and self.navigator.is_first_wrapped_line(self.cursor_location):
+            event.prevent_default().stop()
+            if self._index == 0:
+                self._texts = [self.text, *await self._read_earlier()]
+            self._recall(self._index + 1)
+        elif event.key == "down" and self._index and self.navigator.is_last_wrapped_line(self.cursor_location):
+            event.prevent_default().stop()
+            self._recall(self._index - 1)
+        elif event.key == "enter":
+            self._index = 0
+
+    def put(self, text: str) -> None:
+        self.text, self._index = text, 0
+        self.move_cursor(self.document.end)
+
+    def _recall(self, index: int) -> None:
+        if index < len(self._texts):
+            self._texts[self._index] = self.text
+            self.put(self._texts[index])
+            self._index = index
 
 
 class Rows(OptionList):

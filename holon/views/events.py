@@ -16,6 +16,8 @@ from holon.home.layout import Agent
 from holon.views.base import Info
 from holon.views.streaming import Piece, Replies
 
+ENTRIES_SEARCHED_FOR_PROMPTS = 10_000
+
 _NOT_DATA = ("seq", "at", "type", "more", "native", "digest")
 
 
@@ -73,6 +75,13 @@ def latest(agent: Agent, limit: int | None) -> list[Event]:
 
 def transcript(agent: Agent, limit: int | None) -> list[Event]:
     return list(narrated(_without_echoes(_latest(agent, limit, is_conversation))))
+
+
+def earlier_prompts(agent: Agent) -> list[str]:
+    """What the operator has lately typed, newest first and each once."""
+    recent = islice(Journal(agent.journal).newest_first(), ENTRIES_SEARCHED_FOR_PROMPTS)
+    messages = (entry for entry in recent if isinstance(entry, e.Message) and entry.origin == "operator")
+    return list(dict.fromkeys(hidden(message.text) for message in messages if not message.source))
 
 
 def _latest(agent: Agent, limit: int | None, wanted: Callable[[e.Entry], bool]) -> list[e.Entry]:

@@ -10,7 +10,7 @@ from holon.core.errors import HolonError
 from holon.core.models import Model
 from holon.core.settings import Settings
 from holon.home import config, known_models
-from holon.home.layout import DEFAULT_AGENT, Home
+from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Store, View
 from holon.views.base import Info
 
@@ -41,6 +41,18 @@ def listing(home: Home) -> list[ModelInfo]:
         provider, _, bare = name.partition("/")
         rows.setdefault(name, _row(Model(provider=provider, name=bare, api="openai-chat", base_url="", listed=facts)))
     return list(rows.values())
+
+
+def within_reach(agent: Agent) -> list[ModelInfo]:
+    """Those of the listing whose provider has what it needs. Ollama needs nothing, but may well not be there."""
+    settings, rows = config.read_settings(agent), listing(agent.home)
+    samples = {row.id.partition("/")[0]: row.id for row in rows if row.in_use or not row.id.startswith("ollama/")}
+    usable = set()
+    for provider, name in samples.items():
+        with suppress(HolonError):
+            config.read_model(agent, settings, name)
+            usable.add(provider)
+    return [row for row in rows if row.id.partition("/")[0] in usable]
 
 
 def credit() -> str:

@@ -42,11 +42,11 @@ def prompt(
     return messages.post(change, "operator", text, work_item=name, job=job, files=files)
 
 
-def workspace_for(view: View, message: Message) -> Path:
-    """Where the turn that reads a message will work, as things stand."""
-    if view.ledger.turn and not (message.work_item or (view.ledger.job and view.ledger.job.is_apart)):
+def workspace_for(view: View, work_item: str = "") -> Path:
+    """Where the turn that reads a prompt will work, as things stand."""
+    if view.ledger.turn and not (work_item or (view.ledger.job and view.ledger.job.is_apart)):
         return workspaces.project(view)
-    name = message.work_item or next(iter(turns.runnable(view)), "")
+    name = work_item or next(iter(turns.runnable(view)), "")
     item = view.items.records.get(name)
     return workspaces.resolved(view.agent, item.workspace) if item and item.workspace else workspaces.of_agent(view)
 
