@@ -390,6 +390,7 @@ async def test_a_briefs_proof_and_diff_are_shown_and_its_work_is_undone(holon, m
     holon("run", "--verify", "grep -q new page", "Change it")
     holon.rest()
     async with opened(holon, (100, 60)) as user:
+        await user.sees("completed · verified")
         await user.press("f6")
         await user.sees("✓ verified      Change it", "verified by grep -q new page", "-old", r"+new [b]\x1b[2J")
         await types(user, "/diff")

@@ -91,7 +91,6 @@ class HolonApp(App[None]):
         self._stale = asyncio.Event()
         # These are by agent.
         self._unsent: dict[str, str] = {}
-        self._entered: defaultdict[str, list[str]] = defaultdict(list)  # newest first, with the commands
         self._attached: defaultdict[str, list[Upload]] = defaultdict(list)
         self.register_theme(_THEME)
         self.theme = _THEME.name
@@ -248,6 +247,7 @@ class HolonApp(App[None]):
             return
         self._unsent[self.agent.name] = self.board.composer.text
         self.board.composer.put(self._unsent.pop(name, ""))
+        self.board.composer.entered.clear()
         self.board.conversation.clear()
         self.agent = Agent(self.agent.home, name)
         self._follower = reading.Follower(self.agent)
@@ -273,9 +273,7 @@ class HolonApp(App[None]):
 
     def on_composer_sent(self, event: Composer.Sent) -> None:
         """Prompts and commands share one lane, so each finds done what was typed before it."""
-        name = self.agent.name
-        self._entered[name].insert(0, event.text)
-        context = commands.Context(self.actor, self.agent, self._attached[name], self.board.chosen_item)
+        context = commands.Context(self.actor, self.agent, self._attached[self.agent.name], self.board.chosen_item)
         self._see_through(context, event.text, self.writer.do(partial(commands.enter, context, event.text)))
         if not event.text.startswith(("/diff", "/undo")):
             self.action_latest()
@@ -316,11 +314,11 @@ class HolonApp(App[None]):
         self.board.show_attached([upload.name for upload in self._attached[self.agent.name]])
 
     async def _earlier_prompts(self) -> list[str]:
-        texts = list(self._entered[self.agent.name])
-        with suppress(HolonError, OSError):  # the conversation complains of a journal that cannot be read
-            journalled = await self._follow_lane.do(partial(events.earlier_prompts, self.agent))
-            texts += [commands.as_typed(safe(text)) for text in journalled]
-        return list(dict.fromkeys(texts))
+        try:
+            texts = await self._follow_lane.do(partial(events.earlier_prompts, self.agent))
+        except (HolonError, OSError):  # the conversation complains of a journal that cannot be read
+            return []
+        return [commands.as_typed(safe(text)) for text in texts]
 
     def _give_back(self, name: str, text: str) -> None:
         """What could not be sent is not lost."""

@@ -10,7 +10,9 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import Static
 
+from holon.core.briefs import verified_in
 from holon.core.records import Values
+from holon.tui.pages import proof
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, Prose, line, lines, plain, row, spelled, time_of
 from holon.views.events import Event
 
@@ -94,7 +96,10 @@ class Narrator:
                     yield Static(Prose(data["reply"]), classes="reply")
                 self._said = ""
             case "briefed":
-                yield Static(Prose(data["text"]), classes=f"brief {data['outcome']}")
+                brief = Static(Prose(data["text"]), classes=f"brief {data['outcome']}")
+                # At its foot, since its head has often scrolled away.
+                brief.border_subtitle = row(f"{data['outcome']} · ", proof(verified_in(data["text"])))
+                yield brief
             case "task_started" if label == "question":
                 yield Static(plain(f"◆ {spelled(text)}", NOTICE), classes="note")
             case "turn_started" | "task_started" | "created" | "changed" | "agent_waits" if label != "question":

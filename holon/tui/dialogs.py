@@ -25,7 +25,7 @@ KEYS = {
     "Ctrl+G": "Go to another agent",
     "Ctrl+N": "Create an agent",
     "Ctrl+T": "Show the next tab; F2 to F6 go straight to one",
-    "Up Down": "Recall earlier prompts; in a tab, choose from its list",
+    "Up Down": "Recall earlier prompts, or choose from a tab's list",
     "PgUp PgDn": "Scroll",
     "Escape": "Go back to the chat and its end",
     "Ctrl+F": "Unfold or fold all tool calls",

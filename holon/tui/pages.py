@@ -108,6 +108,7 @@ def item_page(item: ItemInfo) -> RenderableType:
         *_section("Todo", steps if item.file.todo_list else None),
         *_section("Plan", Prose(item.file.plan) if item.file.plan else None),
         *_section("Done when", plain(item.file.done_when) if item.file.done_when else None),
+        *_section("Check", plain(spelled(item.file.verify)) if item.file.verify else None),
     )
 
 
@@ -157,10 +158,15 @@ def timer_page(timer: TimerInfo) -> RenderableType:
     )
 
 
+def proof(verified: bool | None) -> Text:
+    return Text(*_PROOFS[verified])
+
+
 def brief_row(brief: BriefInfo) -> Text:
-    proof, colour = _PROOFS[brief.verified]
+    verdict = proof(brief.verified)
+    verdict.align("left", len("not verified  "))
     title = line(brief.text.partition("\n")[0].removeprefix("# ") or brief.id)
-    return row(mark(brief.outcome), (f"{proof:<14}", colour), title)
+    return row(mark(brief.outcome), verdict, title)
 
 
 def brief_page(brief: BriefInfo) -> RenderableType:

@@ -55,18 +55,20 @@ class Prompt(Composer):
         self._read_earlier = read_earlier
         self._texts: list[str] = []  # the one that was being typed, and then the earlier ones, newest first
         self._index = 0
+        self.entered: list[str] = []  # newest first; a command is in no journal, and a prompt not at once
 
     async def on_key(self, event: events.Key) -> None:
         """Later keys wait while the earlier prompts are read, so that Up and Enter in one burst send the right one."""
         if event.key == "up" and self.navigator.is_first_wrapped_line(self.cursor_location):
             event.prevent_default().stop()
             if self._index == 0:
-                self._texts = [self.text, *await self._read_earlier()]
+                self._texts = [self.text, *dict.fromkeys([*self.entered, *await self._read_earlier()])]
             self._recall(self._index + 1)
         elif event.key == "down" and self._index and self.navigator.is_last_wrapped_line(self.cursor_location):
             event.prevent_default().stop()
             self._recall(self._index - 1)
-        elif event.key == "enter":
+        elif event.key == "enter" and (text := self.text.strip()):
+            self.entered.insert(0, text)
             self._index = 0
 
     def put(self, text: str) -> None:

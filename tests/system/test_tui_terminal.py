@@ -101,3 +101,5 @@ def test_keys_that_come_in_a_burst_all_count(holon, tmux):
     tmux.sees("line 100.")
     holon("prompt", "Back at the end, it follows again")
     tmux.sees("it follows again")
+    tmux.keys("Once more", "Enter", "Up", "Up", "!", "Enter")
+    until(lambda: holon.messages("operator")[-2:] == ["Once more", "Back at the end, it follows again!"])
