@@ -16,7 +16,19 @@ from holon.core.settings import Settings
 from holon.home import config, templates
 from holon.home.layout import DEFAULT_AGENT, Agent, Home
 from holon.home.store import Change, Store
-from holon.work import callbacks, checkpoints, control, items, messages, prompts, results, tasks, timers, workspaces
+from holon.work import (
+    callbacks,
+    checkpoints,
+    control,
+    enclosures,
+    items,
+    messages,
+    prompts,
+    results,
+    tasks,
+    timers,
+    workspaces,
+)
 from holon.work.changes import changing
 from holon.work.enclosures import Upload
 
@@ -38,6 +50,7 @@ class Request(NamedTuple):
 def check(actor: Actor, request: Request) -> None:
     """Whatever can be refused without looking at the agent."""
     messages.check_text(request.text)
+    enclosures.check(request.uploads)
     require_command(request.verify)
     if request.verify:
         actor.require_operator("give a job a check")

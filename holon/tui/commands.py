@@ -14,6 +14,7 @@ from holon.actions.workspace import Undone
 from holon.admin import settings
 from holon.core.actors import Actor
 from holon.core.errors import HolonError, InvalidError, closest
+from holon.core.text import storable
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.system import durable
@@ -104,11 +105,13 @@ def _attach(context: Context, typed: str) -> str:
         return "The files are no longer attached." if had_files else "Type a path after /attach."
     path = _path_meant(typed)
     try:
-        context.attached.append(Upload(path.name, durable.read_regular(path, enclosures.LARGEST)))
+        upload = Upload(storable(path.name), durable.read_regular(path, enclosures.LARGEST))
     except InvalidError:
         raise HolonError(
             f"{typed} is not a file of up to {enclosures.LARGEST >> 20} MiB; name it in the prompt"
         ) from None
+    enclosures.check([*context.attached, upload])
+    context.attached.append(upload)
     return ""
 
 

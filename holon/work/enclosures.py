@@ -26,28 +26,36 @@ def keep(view: View, uploads: Sequence[Upload], *, is_from_afar: bool = False) -
     """A sender who is far away has no path to name instead, so whatever they send is kept."""
     if is_from_afar:
         return [_keep_anyhow(view, one_line(name, 200), data) for name, data in uploads]
-    if len(uploads) > MOST_FILES:
-        raise InvalidError(f"a message takes {MOST_FILES} files at most; name their folder in its text")
+    check(uploads)
     return [_keep(view, one_line(name, 200), data) for name, data in uploads]
 
 
-def _keep(view: View, name: str, data: bytes) -> Enclosure:
+def check(uploads: Sequence[Upload]) -> None:
+    """As far as that is quick: a damaged image is found only when it is kept."""
+    if len(uploads) > MOST_FILES:
+        raise InvalidError(f"a message takes {MOST_FILES} files at most; name their folder in its text")
     remedy = "name its path in the text instead, and the agent can look at it with commands"
-    if len(data) > LARGEST:
-        raise InvalidError(f"{name} is over {LARGEST >> 20} MiB; {remedy}")
+    for name, data in uploads:
+        if len(data) > LARGEST:
+            raise InvalidError(f"{one_line(name, 200)} is over {LARGEST >> 20} MiB; {remedy}")
+        if not is_image(data) and "\0" in decode(data):
+            raise InvalidError(f"{one_line(name, 200)} is neither text nor an image; {remedy}")
+
+
+def _keep(view: View, name: str, data: bytes) -> Enclosure:
     if is_image(data):
         try:
             image = attachments.keep_image(view.agent, data)
         except InvalidError as error:
             raise InvalidError(f"{name}: {error}") from None
         return Enclosure(name, image.path, image)
-    if "\0" in (text := decode(data)):
-        raise InvalidError(f"{name} is neither text nor an image; {remedy}")
-    return Enclosure(name, str(attachments.keep(view.agent, masked(view.provider_keys, text).encode(), "txt")))
+    text = masked(view.provider_keys, decode(data))
+    return Enclosure(name, str(attachments.keep(view.agent, text.encode(), "txt")))
 
 
 def _keep_anyhow(view: View, name: str, data: bytes) -> Enclosure:
     try:
+        check([Upload(name, data)])
         return _keep(view, name, data)
     except InvalidError:
         suffix = re.search(r"\.([A-Za-z0-9]{1,8})$", name)
