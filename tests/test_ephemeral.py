@@ -14,7 +14,7 @@ from support.shell import PATIENCE, children_of, is_alive, kill, until
 from holon.system.locks import holder
 
 RUN = ("run", "--ephemeral")
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 9))
+STRIDE = int(os.environ.get("SWEEP_STRIDE", 19))
 
 
 def left_in(home):

@@ -1,10 +1,12 @@
 """`holon run` with --fresh, --model, --schema and --json."""
 
 import json
+import os
 import socket
 
 import pytest
 from support.model import Gate, Refusal, Reply, call, say
+from support.rig import Rig
 from support.shell import kill, until
 from support.terminal import Terminal
 
@@ -42,6 +44,12 @@ def test_a_model_is_for_one_job_and_has_no_fallback(holon, model):
     holon("run", "--model", "", "Go", status=2)
     assert "is a program" in holon.run("run", "--model", "local/big", "--template", "checks", "Go", status=2).stderr
     assert [agent["id"] for agent in holon.json("status")] == ["main"]
+
+
+def test_a_file_that_is_refused_leaves_no_new_agent(holon, model):
+    (holon.cwd / "core").write_bytes(b"\x7fELF\0")
+    assert "neither text nor" in holon.run("run", "--template", "reviewer", "-f", "core", "Go", status=2).stderr
+    assert holon.json("status") == []
 
 
 def test_json_has_what_the_job_cost_and_the_approval_that_it_awaits(holon, model):
@@ -98,6 +106,21 @@ def test_the_schema_and_the_count_of_tries_survive_a_crash(holon, model, with_sc
     holon("tick")
     assert (len(model.requests), json.dumps(SCHEMA) in model.requests[-1].news) == (5, True)
     assert "after 4 tries" in holon("tail")
+
+
+def test_whichever_write_a_kill_follows_the_job_ends_once_with_its_result(model):
+    def play(*plan):
+        with Rig(model, plan) as rig:
+            rig.save(schema := rig.root / "schema.json", json.dumps(SCHEMA))
+            rig.holon("run", "--workspace", str(rig.folder), "--schema", str(schema), "Count")
+            rig.settle()
+            endings = [entry["result"] for entry in rig.journal("job_ended")]
+            assert endings == ([FITS] if rig.messages("operator") else []), rig.strikes
+            return len(rig.writes("holon"))
+
+    model.otherwise = lambda request: say(FITS if "is not JSON" in request.told else "Three.")
+    for number in range(play(), 0, -int(os.environ.get("SWEEP_STRIDE", 19))):
+        play(("holon", number, "kill after"))
 
 
 def test_a_program_is_given_the_schema_and_held_to_it(holon, with_schema):

@@ -114,7 +114,7 @@ def _save_uncommitted_work(agent: Agent, tell: Callable[[str], None]) -> None:
     for path in (Path(entry.path) for entry in scan(agent.worktrees)):
         if not worktrees.remove_if_clean(path):
             kept = agent.home.kept_worktrees / f"{agent.name}-{path.name}"
-            durable.make_untracked_folder(agent.home.state)
+            agent.home.make_state_folder()
             durable.make_folder(kept.parent)
             os.rename(path, kept)
             with suppress(HolonError):
