@@ -3,7 +3,7 @@ import socket
 from contextlib import closing, suppress
 
 import pytest
-from support.http import connect_to_socket, over_socket, send
+from support.http import connect_to_socket, multipart, over_socket, send
 from support.model import call, say
 from support.shell import until
 
@@ -118,3 +118,43 @@ def test_the_default_port_in_use_stops_nothing_else(holon):
     assert holon("prompt", "--wait", "Hi") == "Working."
     assert over_socket(holon, "GET", "/api/agents/list").status == 200
     assert "the port is in use" in holon("doctor", status=1)
+
+
+def test_a_script_can_do_what_the_page_does(holon, model, ask):
+    def post(path, body=None, **options):
+        return ask(f"control/agents/main/{path}", body or {}, **options)
+
+    model.otherwise = say("Noted.")
+    model.script(
+        call("WriteFile", path="a.txt", content="new\n") + call("ExecCommand", cmd="echo printed"),
+        call("WaitFor", wake="operator_input", reason="Which?"),
+        call("CompleteWorkItem", summary="That one."),
+    )
+    item = post("work-items", {"objective": "Write"}).json["id"]
+    [notice] = until(lambda: ask("agents/main/notices").json)
+    reply = {"notice_id": notice["id"], "seq": notice["seq"], "text": "The first"}
+    assert [post("reply", reply | change).status for change in ({"seq": 1}, {}, {})] == [409, 200, 409]
+    until(lambda: ask(f"agents/main/work-items/{item}").json["brief"])
+    holon.rest()
+    assert [notice["kind"] for notice in post("ack").json] == ["brief"]
+    assert "+new" in ask(f"agents/main/work-items/{item}/diff").json["text"]
+    assert ask(f"agents/main/tasks/{ask('agents/main/tasks').json[0]['id']}").json["output"].strip() == "printed"
+    assert {span["kind"] for span in ask("activity").json[0]["spans"]} >= {"work", "you"}
+    assert ask("spending?days=2").json[1]["agents"][0]["tokens"] > 0
+
+    assert (post("stop").status, ask("agents/main/status").json["state"]) == (200, "stopped")
+    written = holon.agent() / "workspace/a.txt"
+    assert post(f"work-items/{item}/undo", {"dry_run": True}).json["files"] and written.exists()
+    assert post(f"work-items/{item}/undo").json["files"] and not written.exists()
+    for verb, state in (("reopen", "open"), ("cancel", "cancelled")):
+        assert post(f"work-items/{item}/{verb}").json["state"] == holon.item(item)["state"] == state
+    timer = post("timers", {"summary": "Later", "every_ms": 3_600_000}).json["id"]
+    assert [post(f"timers/{timer}/{verb}").json["status"] for verb in ("pause", "resume")] == ["paused", "active"]
+    assert post("abort").json["aborted"] is False
+    assert post("start").status == 200
+    assert [post(f"timers/{timer}/fire", headers={"Idempotency-Key": "k"}).json["fire_count"] for _ in "12"] == [1, 1]
+
+    form = multipart({"text": "Read this"}, {"notes.txt": b"Some notes"})
+    assert post("prompt", form.body, headers=form.headers).status == 202
+    [kept] = next(message["files"] for message in holon.journal("message") if message["text"] == "Read this")
+    assert ask(f"agents/main/attachments/{kept['path'].rpartition('/')[2]}").text == "Some notes"

@@ -2,9 +2,10 @@
 
 from holon.core import entries as e
 from holon.core.actors import Actor
-from holon.home.store import Store, View
+from holon.core.records import Values
+from holon.home.store import Change, Store, View
 from holon.work import children, control, messages, tasks, workspaces
-from holon.work.changes import changing, is_first_time
+from holon.work.changes import changing, is_first_time, once
 
 
 def stop(actor: Actor, store: Store, key: str | None = None) -> None:
@@ -23,14 +24,18 @@ def start(actor: Actor, store: Store, key: str | None = None) -> None:
     children.tend(store)
 
 
-def abort(actor: Actor, store: Store) -> bool:
+def abort(actor: Actor, store: Store, key: str | None = None) -> bool:
     """End the open turn, and give up the waits that belong to no item. Returns whether there was either."""
-    with changing(store, actor) as change:
-        actor.require_operator("abort a turn")
+
+    def end(change: Change) -> Values:
         own_waits = list(change.ledger.waits)
         for waiting in own_waits:
             change.record(e.AgentWaits(job=waiting.job, dropped=True))
-        return control.abort_turn(change) or bool(own_waits)
+        return {"aborted": control.abort_turn(change) or bool(own_waits)}
+
+    with changing(store, actor) as change:
+        actor.require_operator("abort a turn")
+        return bool(once(change, key, end)["aborted"])
 
 
 def reset(actor: Actor, store: Store) -> bool:

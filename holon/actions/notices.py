@@ -6,7 +6,7 @@ from holon.actions import approvals
 from holon.core import verdicts
 from holon.core.actors import RUNTIME, Actor
 from holon.core.entries import Acknowledged
-from holon.core.errors import not_found
+from holon.core.errors import HolonError, InvalidError, not_found
 from holon.core.notices import Notice
 from holon.core.records import Values
 from holon.home.layout import Agent
@@ -53,6 +53,24 @@ def reply(actor: Actor, store: Store, name: str, seq: int, text: str, uploads: S
 
     with changing(store, actor) as change:
         return str(once(change, key, settle).get("told", "Passed on."))
+
+
+def reply_to_shown(actor: Actor, store: Store, name: str, seq: int, text: str, key: str | None = None) -> str:
+    """For one who has looked at the notice, and not been sent it: `seq` is 0 if it had not been raised by then."""
+
+    def settle(change: Change) -> Values:
+        raised = change.ledger.notices.standing.get(name)
+        notice = notices.still_asked(change, name, seq or raised.seq) if raised else None
+        if notice is None or not notice.is_waiting:
+            raise HolonError(STALE)
+        if notice.kind == "approval" and verdicts.verdict_in(text) is None:
+            raise InvalidError('a command needs "approve" or "deny"; a reason may follow "deny"')
+        return {"told": _settle(change, notice, text, ())}
+
+    with changing(store, actor) as change:
+        actor.require_operator("reply to a notice")
+        notices.review(change, len(change.entries))  # no wake may have raised it yet
+        return str(once(change, key, settle)["told"])
 
 
 def _settle(change: Change, notice: Notice, text: str, uploads: Sequence[Upload]) -> str:

@@ -33,7 +33,8 @@ def resume(actor: Actor, store: Store, wanted: str) -> TimerInfo:
     return one_timer(change, name)
 
 
-def fire(actor: Actor, store: Store, wanted: str) -> TimerInfo:
+def fire(actor: Actor, store: Store, wanted: str, key: str | None = None) -> TimerInfo:
     with changing(store, actor) as change:
-        name = firings.fire_by_hand(change, wanted)
+        once(change, key, lambda change: {"id": firings.fire_by_hand(change, wanted)})
+        name = change.timers.find(wanted)
     return one_timer(change, name)

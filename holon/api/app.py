@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from holon.api import callbacks, control, reading
+from holon.api import callbacks, control, details, reading
 from holon.core.errors import HolonError, InvalidError, NotFoundError, explain
 from holon.core.text import storable
 from holon.drivers import log
@@ -26,7 +26,7 @@ _REMEDIES = {404: "there is no such route; the manual lists them", 405: "this ro
 def application(home: Home) -> Starlette:
     stores = Stores(home)
     app = Starlette(
-        routes=[*callbacks.routes(stores), *reading.routes(stores), *control.routes(stores)],
+        routes=[*callbacks.routes(stores), *reading.routes(stores), *control.routes(stores), *details.routes(stores)],
         middleware=[Middleware(BearerOnTcp, home=home)],
         exception_handlers=dict.fromkeys((HTTPException, HolonError, OSError, ClientDisconnect, Exception), _on_error),
     )

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import count, islice
 
@@ -13,12 +12,14 @@ from starlette.routing import Route
 
 from holon.core.errors import InvalidError
 from holon.home.store import Store
+from holon.serving.bodies import whole_number
 from holon.serving.stores import Stores
 from holon.views import events, fleet
 from holon.views.base import as_json
 from holon.views.briefs import all_briefs
 from holon.views.callbacks import all_callbacks
 from holon.views.items import all_items
+from holon.views.notices import all_notices
 from holon.views.status import agent_status
 from holon.views.tasks import all_tasks
 from holon.views.timers import all_timers
@@ -34,6 +35,7 @@ _REPORTS: dict[str, Callable[[Store], object]] = {
     "timers": lambda store: all_timers(store.view()),
     "callbacks": lambda store: all_callbacks(store.view()),
     "tasks": lambda store: all_tasks(store.agent),
+    "notices": lambda store: all_notices(store.view()),
     "briefs": lambda store: all_briefs(store.agent),
 }
 
@@ -54,17 +56,17 @@ def routes(stores: Stores) -> list[Route]:
 
     def transcript(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        return _json(events.transcript(agent, _number("limit", request.query_params.get("limit"))))
+        return _json(events.transcript(agent, whole_number("limit", request.query_params.get("limit"))))
 
     def page(request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        feed = events.Feed(agent, _number("after", request.query_params.get("after")) or 0)
-        limit = _number("limit", request.query_params.get("limit")) or PAGE
+        feed = events.Feed(agent, whole_number("after", request.query_params.get("after")) or 0)
+        limit = whole_number("limit", request.query_params.get("limit")) or PAGE
         return _json(list(islice(feed.read(), min(limit, LARGEST_PAGE))))
 
     def stream(request: Request) -> StreamingResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        after = _number("Last-Event-ID", request.headers.get("last-event-id") or request.query_params.get("after"))
+        after = whole_number("Last-Event-ID", request.headers.get("last-event-id") or request.query_params.get("after"))
         feed = events.FeedWithText(agent, events.last_id(agent) if after is None else after)
         read = feed.read_with_text if _flag("text", request.query_params.get("text")) else feed.read
         headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
@@ -104,9 +106,3 @@ def _flag(name: str, text: str | None) -> bool:
     if text not in (None, "true", "false", "1", "0"):
         raise InvalidError(f"{name} is neither true nor false; write {name}=true, or leave it out")
     return text in ("true", "1")
-
-
-def _number(name: str, text: str | None) -> int | None:
-    if text is not None and not re.fullmatch(r"[0-9]{1,12}", text):
-        raise InvalidError(f"{name} is not a whole number; write digits only")
-    return None if text is None else int(text)

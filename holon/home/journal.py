@@ -65,6 +65,12 @@ class Journal:
         for segment in reversed(self.segments()):
             yield from reversed(self._read_segment(segment, 0)[0])
 
+    def back_from(self, seq: int) -> Iterator[Entry]:
+        """Those before entry `seq`, newest first."""
+        for segment in reversed(self.segments()):
+            if segment < f"{seq:012}.jsonl":
+                yield from (entry for entry in reversed(self._read_segment(segment, 0)[0]) if entry.seq < seq)
+
     def append(self, entries: Sequence[Entry], *, sync: bool = True) -> None:
         for entry in entries[:-1]:
             entry.more = True

@@ -1,16 +1,20 @@
 """Reading a request's body, within limits of size and time."""
 
 import asyncio
+import re
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.types import Message
 
 from holon.core.errors import InvalidError
 from holon.core.records import Values
+from holon.work.enclosures import Upload
 
 BODY_SECONDS = 120
 LARGEST_JSON = 2 * 2**20
+LARGEST_FORM = 64 * 2**20
 _HANG_UP = {"Connection": "close"}
 
 
@@ -35,3 +39,26 @@ async def read_json(request: Request) -> Values:
         return msgspec.json.decode(await read_body(request, LARGEST_JSON) or b"{}", type=Values)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise InvalidError(f"the body is not a JSON object ({error}); send one") from None
+
+
+async def read_form(request: Request) -> tuple[dict[str, str], list[Upload]]:
+    """Its texts by name, with the line ends of Unix; and its files."""
+    body = await read_body(request, LARGEST_FORM)
+
+    async def replay() -> Message:
+        return {"type": "http.request", "body": body}
+
+    texts, uploads = {}, []
+    async with Request(request.scope, replay).form(max_part_size=LARGEST_JSON) as form:
+        for name, value in form.multi_items():
+            if isinstance(value, str):
+                texts[name] = value.replace("\r\n", "\n")
+            elif value.filename:  # a browser sends a nameless one where none was chosen
+                uploads.append(Upload(value.filename, await value.read()))
+    return texts, uploads
+
+
+def whole_number(name: str, text: str | None) -> int | None:
+    if text is not None and not re.fullmatch(r"[0-9]{1,12}", text):
+        raise InvalidError(f"{name} is not a whole number; write digits only")
+    return None if text is None else int(text)

@@ -21,27 +21,34 @@ class BriefInfo(Info, kw_only=True):
 
 
 def all_briefs(agent: Agent) -> list[BriefInfo]:
-    return [_brief(agent, name) for name in _ids(agent)]
+    return [brief_of(agent, name) for name in _ids(agent)]
 
 
 def oldest_first(agent: Agent) -> list[BriefInfo]:
     """A brief gives its time only to the second, so its file's settles a tie."""
-    briefs = [(_brief(agent, name), agent.brief(name).stat().st_mtime_ns) for name in _ids(agent)]
+    briefs = [(brief_of(agent, name), agent.brief(name).stat().st_mtime_ns) for name in _ids(agent)]
     return [brief for brief, _ in sorted(briefs, key=lambda pair: (pair[0].ended_at, pair[1]))]
 
 
 def written_since(agent: Agent, since: datetime) -> list[BriefInfo]:
     """A file is never older than its brief, so most need not be read."""
     saved = (name for name in _ids(agent) if agent.brief(name).stat().st_mtime >= since.timestamp() - 1)
-    found = (_brief(agent, name) for name in saved)
+    found = (brief_of(agent, name) for name in saved)
     return [brief for brief in found if brief.ended_at >= since.replace(microsecond=0)]
+
+
+def latest_briefs(agent: Agent, start: int, count: int) -> tuple[list[BriefInfo], int]:
+    """Some, by the time of their files, so that no others are read; and how many there are."""
+    files = [entry for entry in scan(agent.briefs) if entry.name.endswith(".md") and entry.is_file()]
+    files.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+    return [brief_of(agent, entry.name.removesuffix(".md")) for entry in files[start : start + count]], len(files)
 
 
 def one_brief(agent: Agent, wanted: str | None) -> BriefInfo:
     """By its item's id or the beginning of that, or else the latest."""
     remedy = "an item has one when it has ended, and `holon brief list --all` shows every agent's"
     if wanted is not None:
-        return _brief(agent, resolve_id("brief", wanted, _ids(agent), remedy))
+        return brief_of(agent, resolve_id("brief", wanted, _ids(agent), remedy))
     if not (briefs := oldest_first(agent)):
         raise NotFoundError(f"{agent.name} has no briefs; {remedy}")
     return briefs[-1]
@@ -52,7 +59,7 @@ def _ids(agent: Agent) -> list[str]:
     return [name.removesuffix(".md") for name in names]
 
 
-def _brief(agent: Agent, name: str) -> BriefInfo:
+def brief_of(agent: Agent, name: str) -> BriefInfo:
     text = decode((path := agent.brief(name)).read_bytes())
     return BriefInfo(
         id=storable(name),

@@ -84,6 +84,23 @@ def earlier_prompts(agent: Agent) -> list[str]:
     return list(dict.fromkeys(hidden(message.text) for message in messages if not message.source))
 
 
+def transcript_page(agent: Agent, before: int, size: int) -> tuple[list[Event], int | None]:
+    """About `size` events before that id, with no result parted from its call; and the id for the page before."""
+    entries: list[e.Entry] = []
+    earlier = None
+    for entry in filter(is_conversation, Journal(agent.journal).back_from(before)):
+        if len(entries) >= size and not isinstance(entries[-1], e.ToolResult | e.TurnEnded):
+            earlier = entries[-1].seq
+            break
+        entries.append(entry)
+    return list(narrated(_without_echoes(entries[::-1]))), earlier
+
+
+def reply_so_far(agent: Agent, seq: int) -> str:
+    """The text that is streaming in, if the journal ends at `seq`."""
+    return "".join(piece.text for piece in _streamed(Replies(agent, seq).read()))
+
+
 def _latest(agent: Agent, limit: int | None, wanted: Callable[[e.Entry], bool]) -> list[e.Entry]:
     newest = Journal(agent.journal).newest_first()
     return list(islice((entry for entry in newest if wanted(entry) and narrate(entry)), limit))[::-1]

@@ -1,5 +1,6 @@
 """The agent's tasks, from their keepers' folders."""
 
+import os
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal
@@ -43,6 +44,33 @@ def all_tasks(agent: Agent) -> list[TaskInfo]:
             specs.append(Keeper(agent, name).spec())
     specs.sort(key=lambda spec: spec.seq)
     return [one_task(agent, spec.id) for spec in specs if ROLES[spec.role].is_the_agents]
+
+
+def latest_tasks(view: View, start: int, count: int) -> tuple[list[TaskInfo], bool]:
+    """Some, without reading the others: the unfinished ones, and then the newest. And whether more follow."""
+    agent, unfinished, started_at = view.agent, unfinished_ids(view), {}
+    folder = agent.text_path(Agent.tasks)
+    for name in tasks.ids(agent):
+        with suppress(FileNotFoundError):
+            started_at[name] = os.stat(f"{folder}/{name}/spec.json").st_mtime_ns
+    found: list[str] = []
+    for name in sorted(started_at, key=lambda name: (name in unfinished, started_at[name]), reverse=True):
+        with suppress(FileNotFoundError):
+            if ROLES[Keeper(agent, name).spec().role].is_the_agents:
+                found.append(name)
+        if len(found) > start + count:
+            break
+    return [one_task(agent, name) for name in found[start : start + count]], len(found) > start + count
+
+
+def with_last_output(view: View, wanted: str, most_bytes: int) -> TaskWithOutput:
+    """With the end of what it has printed, as a terminal would show that."""
+    task = one_task(view.agent, tasks.find(view.agent, wanted))
+    start = max(task.output_bytes - most_bytes, 0)
+    printed = output.rendered(view.agent.tasks / task.id, start, task.output_bytes, view.provider_keys)
+    if start:  # the first line is only the end of one
+        printed = printed.partition("\n")[2] or printed
+    return TaskWithOutput(**asdict(task), output=hidden(printed))
 
 
 def unfinished_ids(view: View) -> list[str]:

@@ -12,6 +12,21 @@ class Response(NamedTuple):
     status: int
     json: object
     headers: object
+    text: str
+
+
+class Form(NamedTuple):
+    body: bytes
+    headers: dict
+
+
+def multipart(texts, files):
+    parts = [(f'name="{name}"', text.encode()) for name, text in texts.items()]
+    parts += [(f'name="file"; filename="{name}"', data) for name, data in files.items()]
+    body = b"".join(
+        f"--edge\r\nContent-Disposition: form-data; {it}\r\n\r\n".encode() + data + b"\r\n" for it, data in parts
+    )
+    return Form(body + b"--edge--\r\n", {"Content-Type": "multipart/form-data; boundary=edge"})
 
 
 def send(url, body=b"", headers=None, method="POST"):
@@ -42,4 +57,6 @@ def _exchange(connection, method, path, body, headers):
     with closing(connection):
         connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers or {})
         response = connection.getresponse()
-        return Response(response.status, json.loads(response.read() or "null"), response.headers)
+        text = response.read().decode(errors="replace")
+        is_json = text and response.headers.get_content_type() == "application/json"
+        return Response(response.status, json.loads(text) if is_json else None, response.headers, text)
