@@ -58,12 +58,13 @@ class Shell:
             "[user]\nname = test\nemail = test@example.org\n[init]\ndefaultBranch = main\n"
         )
         self.env = {"HOME": str(folder), "PATH": f"{python.parent}:/usr/bin:/bin", "LANG": "C.UTF-8", "TZ": "UTC"}
+        self.program = HOLON
         self._launcher = launcher
         self._spawned = []
         self._reservation = socket.socket()
 
     def run(self, *arguments, status=0, stdin="", env=None):
-        command = [HOLON, *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         options = {"input": stdin, "cwd": self.cwd, "env": self.env | (env or {}), "timeout": PATIENCE * 2}
         done = self._launcher and self._launcher.run(command, **options)
         done = done or subprocess.run(command, capture_output=True, text=True, **options)
@@ -90,7 +91,7 @@ class Shell:
 
     def spawn(self, *arguments):
         process = subprocess.Popen(
-            [HOLON, *map(str, arguments)],
+            [self.program, *map(str, arguments)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -100,6 +101,12 @@ class Shell:
         )
         self._spawned.append(process)
         return process
+
+    def use_program(self, program):
+        """Another installation of Holon."""
+        self.program, self._launcher = str(program), None
+        (link := self.cwd.parent / "bin/holon").unlink()
+        link.symlink_to(program)
 
     def use_model(self, model, api="openai-chat", name="scripted", top="", provider=""):
         local = f'[providers.local]\napi = "{api}"\nbase_url = "{model.url}"\n{provider}\n'

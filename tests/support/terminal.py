@@ -6,7 +6,7 @@ import select
 import subprocess
 from contextlib import suppress
 
-from support.shell import HOLON, PATIENCE
+from support.shell import PATIENCE
 
 
 class Terminal:
@@ -14,7 +14,7 @@ class Terminal:
         """`elsewhere` may give stdout or stderr another place."""
         self._ours, theirs = pty.openpty()
         ends = {"stdin": theirs, "stdout": theirs, "stderr": theirs} | elsewhere
-        self.process = subprocess.Popen([HOLON, *map(str, arguments)], **ends, cwd=holon.cwd, env=holon.env)
+        self.process = subprocess.Popen([holon.program, *map(str, arguments)], **ends, cwd=holon.cwd, env=holon.env)
         os.close(theirs)
         self._bytes = b""
 

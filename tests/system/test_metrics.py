@@ -10,12 +10,13 @@ from test_report import live_a_night
 PROMTOOL = Path(sys.prefix) / "promtool"
 
 
-def test_promtool_accepts_the_metrics_of_an_empty_home_and_of_a_lived_in_one(holon, model, clock):
-    def verdict_on(text):
-        done = subprocess.run([PROMTOOL, "check", "metrics"], input=text, capture_output=True, text=True, env={})
-        return done.returncode, (done.stdout + done.stderr).strip()
-
+def verdict_on(text):
     require(PROMTOOL.exists(), "promtool, which .ci/promtool installs")
+    done = subprocess.run([PROMTOOL, "check", "metrics"], input=text, capture_output=True, text=True, env={})
+    return done.returncode, (done.stdout + done.stderr).strip()
+
+
+def test_promtool_accepts_the_metrics_of_an_empty_home_and_of_a_lived_in_one(holon, model, clock):
     assert verdict_on(holon.run("metrics").stdout) == (0, "")
     live_a_night(holon, model, clock)
     holon("config", "set", "channels.phone", '{kind = "ntfy", url = "http://127.0.0.1:9", to = "x"}')

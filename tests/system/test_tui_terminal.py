@@ -26,6 +26,9 @@ class Tmux:
     def sees(self, *texts):
         until(lambda: all(text in self("capture-pane", "-p") for text in texts), texts)
 
+    def loses(self, text):
+        until(lambda: text not in self("capture-pane", "-p"), f"{text!r} to go")
+
 
 @pytest.fixture
 def tmux(holon):
