@@ -15,7 +15,7 @@ from support.channels.slack import BOT, CHANNEL, DIRECT, OPERATOR, STRANGER, TOK
 from support.channels.stand_in import Answer
 
 from holon.channels import slack
-from holon.channels.base import ChannelError, Outgoing
+from holon.channels.base import ChannelError, Outgoing, Threads
 from holon.channels.slack import Slack
 from holon.core.channel_settings import ChannelSettings
 from holon.work.enclosures import LARGEST
@@ -64,18 +64,23 @@ def connect(service, token=TOKEN, **settings):
     return Slack(ChannelSettings(**service.settings | settings), token)
 
 
-def receive(channel, cursor="", threads=(), wait=0, since=LONG_AGO):
-    return channel.receive(cursor, since, threads, wait)
+def receive(channel, cursor="", asking=(), wait=0, since=LONG_AGO, recent=()):
+    return channel.receive(cursor, since, Threads(asking, [*asking, *recent]), wait)
+
+
+def progress_in(cursor):
+    """Without the place in the older history, which goes round and round."""
+    return cursor and json.loads(cursor) | {"older": ""}
 
 
 def texts(arrivals):
     return [message.text for message in arrivals.messages]
 
 
-def drain(service, cursor="", threads=()):
+def drain(service, cursor="", asking=()):
     """The batches of polls, each from a new process as under cron, until one changes nothing; and the last cursor."""
     batches = []
-    while (arrivals := receive(connect(service), cursor, threads)).cursor != cursor:
+    while progress_in((arrivals := receive(connect(service), cursor, asking)).cursor) != progress_in(cursor):
         batches.append(texts(arrivals))
         cursor = arrivals.cursor
     assert not arrivals.messages
@@ -153,7 +158,7 @@ def test_many_threads_and_a_long_one_come_once_and_the_cursor_stays_small(servic
         service.say(f"in {root}", thread_ts=root)
     for number in range(250):
         service.say(str(number), thread_ts=roots[-1])
-    batches, cursor = drain(service, threads=[name])
+    batches, cursor = drain(service, asking=[name])
     assert (len(joined(batches)), len(set(joined(batches))), len(cursor) < 3000) == (510, 510, True)
 
     service.say("late", thread_ts=roots[0], subtype="thread_broadcast")
@@ -187,18 +192,54 @@ def test_answers_are_found_however_old_their_questions_are(service, channel):
     assert [message.replies_to for message in arrivals.messages] == [[name] for name in names[1:]]
 
 
-@pytest.mark.parametrize(("buried_under", "delay"), [(0, 1.25), (14, 1.25), (40, 2.5), (150, 2.5)])
+@pytest.mark.parametrize(("buried_under", "delay"), [(0, 1.3), (14, 1.3), (40, 1.3), (98, 1.3), (150, 5.2)])
 def test_a_waiting_poll_notices_an_answer_soon_within_the_rate_limit(service, channel, time, buried_under, delay):
     others = [channel.send(NOTE) for _ in range(3)]
-    names = [channel.send(QUESTION), *others]
+    names = [channel.send(QUESTION), channel.send(QUESTION)][::-1]
     bury(service, buried_under)
     _, cursor = drain(service)
     service.requests.clear()
-    time.events[60.1] = lambda: service.reply(service.seen()[-1], "yes")
-    while not (arrivals := receive(connect(service), cursor, names, wait=25)).messages:
-        assert (arrivals.cursor, time.now < 90) == (cursor, True)
+    time.events[60.1] = lambda: service.reply(service.seen()[-2], "yes")
+    while not (arrivals := receive(connect(service), cursor, names, wait=25, recent=others)).messages:
+        assert (progress_in(arrivals.cursor), time.now < 90) == (progress_in(cursor), True)
     assert time.now - 60.1 <= delay
-    assert max(Counter(request.method for request in service.requests).values()) <= 1 + time.now * 48 / 60
+    assert max(Counter(request.method for request in service.requests).values()) <= 1 + time.now * 50 / 60
+
+
+@pytest.mark.parametrize("wait", [0, 0.1])
+def test_a_reply_in_a_thread_that_nothing_names_is_found_once_however_old(service, time, wait):
+    roots = [service.say("root") for _ in range(12)]
+    theirs = service.say("root", stranger=True)
+    bury(service, 350)
+    _, cursor = drain(service)
+    for root in (*roots, theirs):
+        service.say(f"in {root}", thread_ts=root)
+    heard = []
+    for _ in range(9):  # three times round the three older pages
+        arrivals = receive(connect(service), cursor, wait=wait)
+        heard, cursor = heard + texts(arrivals), arrivals.cursor
+    assert sorted(heard) == [f"in {root}" for root in roots]
+
+
+def test_a_poll_asks_for_old_threads_once_however_many_batches_it_takes(service, channel):
+    names = [channel.send(NOTE) for _ in range(20)]
+    bury(service, 250)
+    _, cursor = drain(service)
+    service.requests.clear()
+    cursor = receive(channel, cursor, recent=names).cursor
+    assert receive(channel, cursor, recent=names).cursor == cursor
+    assert (len(service.asked("conversations.replies")), len(service.asked("conversations.history"))) == (8, 3)
+
+
+def test_what_was_said_in_a_channel_before_it_became_holons_is_no_prompt(service, channel, clock):
+    cursor = receive(channel).cursor
+    service.say("to a colleague", channel=CHANNEL)
+    clock.advance(days=1)
+    name = connect(service, to=CHANNEL).send(QUESTION)
+    service.reply(service.seen()[0], "answer")
+    clock.advance(hours=1)
+    service.say("prompt", channel=CHANNEL)
+    assert texts(receive(connect(service, to=CHANNEL), cursor, [name])) == ["answer", "prompt"]
 
 
 @pytest.mark.parametrize("cursor", ["", "{", '{"channel": "C0EARLIER", "top": "9", "floor": "9"}'])

@@ -57,6 +57,13 @@ class Arrivals(NamedTuple):
     cursor: str  # passed to the next `receive` once they are all journalled, and acknowledges them
 
 
+class Threads(NamedTuple):
+    """Messages of Holon's that may get a reply, as `send` named them, and the newest first."""
+
+    asking: Sequence[str] = ()  # questions and approvals that are open
+    recent: Sequence[str] = ()
+
+
 class Ask(NamedTuple):
     """A step of `holon channel add`."""
 
@@ -87,10 +94,9 @@ class Channel(ABC):
         """Gives the name by which a reply will refer to it."""
 
     @abstractmethod
-    def receive(self, cursor: str, since: datetime, threads: Sequence[str], wait: float) -> Arrivals:
+    def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         """What is new after `cursor`. Without one that fits these settings, what has come `since` then.
 
-        `threads` names recent messages of Holon's, as `send` gave them: the open questions first, then the newest.
         With nothing new, it may wait up to `wait` seconds, and must notice a message within a second or so.
         A message may be given twice, but none may be left out.
         """

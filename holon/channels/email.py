@@ -1,12 +1,11 @@
 """Email: out by SMTP, and in by IMAP. A sender is the From address, and is authenticated if the mail server says so."""
 
 import re
-from collections.abc import Sequence
 from datetime import datetime
 from hashlib import sha256
 from time import monotonic
 
-from holon.channels.base import ANSWER_SECONDS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing
+from holon.channels.base import ANSWER_SECONDS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.mail import imap, letters, smtp
 from holon.channels.mail.body import LONGEST_MAIL
 from holon.channels.mail.cursor import Cursor
@@ -63,7 +62,7 @@ class Email(Channel):
         smtp.send(self._smtp, thread.address, letters.as_mail(message, self.settings.address, thread, clock.now()))
         return letters.id_of(message, self.settings.address)
 
-    def receive(self, cursor: str, since: datetime, threads: Sequence[str], wait: float) -> Arrivals:
+    def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         if not (server := self._imap):
             return Arrivals([], cursor)
         deadline = monotonic() + wait

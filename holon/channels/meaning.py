@@ -15,7 +15,7 @@ from holon.core.tickets import ticket_in, without_tickets
 from holon.core.verdicts import verdict_in
 from holon.home import config
 from holon.home.layout import Agent
-from holon.home.postboxes import Parcel, Postbox
+from holon.home.postboxes import Parcel, Postbox, Receiving
 from holon.home.store import Store
 from holon.system import clock
 from holon.views import holds
@@ -24,9 +24,12 @@ from holon.work.enclosures import Upload
 from holon.work.notices import still_asked
 
 ONLY_FILES = "(See what is attached.)"
+ECHOED = (
+    "Nothing was done, since the same words keep coming back, as from an automatic reply. If it was you, reword it."
+)
 
 
-def act_on(box: Postbox, settings: ChannelSettings, message: Incoming) -> str:
+def act_on(box: Postbox, settings: ChannelSettings, receiving: Receiving, message: Incoming) -> str:
     """Gives why it is ignored, if it is. It is safe to repeat after a crash."""
     sender = one_line(message.sender)
     if not settings.allows(message.sender):
@@ -38,8 +41,16 @@ def act_on(box: Postbox, settings: ChannelSettings, message: Incoming) -> str:
         return f"a message from {sender}, for whom the service does not vouch"
     followed = next((parcel for name in message.replies_to for parcel in parcels if name in parcel.parts), None)
     exchange = _Exchange(box, settings, message)
+    receiving.echo = receiving.echo.after(message.id, exchange.text, is_reply=bool(message.replies_to))
+    if receiving.echo.is_automatic:
+        if receiving.echo.is_new:
+            exchange.respond(ECHOED)
+        return f"a message from {sender}, which seems to be an automatic reply"
     try:
-        if ticket and not (message.is_authenticated and _has_moved_on(box, message, asked, followed, parcels)):
+        is_no_answer = message.is_authenticated and (
+            _is_for_holon(box, exchange.text, asked) or _has_moved_on(box, message, asked, followed, parcels)
+        )
+        if ticket and not is_no_answer:
             exchange.answer(asked)
         else:
             exchange.hear(next((parcel.agent for parcel in (followed, asked) if parcel), ""))
@@ -48,6 +59,11 @@ def act_on(box: Postbox, settings: ChannelSettings, message: Incoming) -> str:
     except HolonError as error:
         exchange.respond(f"Nothing was done: {error}")
     return ""
+
+
+def _is_for_holon(box: Postbox, text: str, asked: Parcel | None) -> bool:
+    """Telegram makes the next message a reply to the question. Without its slash, "stop" may be the answer to one."""
+    return words.is_word(box.home, text) and (text.startswith("/") or bool(asked and asked.is_approval))
 
 
 def _has_moved_on(

@@ -3,7 +3,7 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
@@ -18,7 +18,7 @@ from urllib.parse import urlencode
 import msgspec
 from urllib3 import BaseHTTPResponse
 
-from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing
+from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service
 from holon.channels.ntfy_cursor import Cursor
 from holon.core.channel_settings import ChannelSettings
@@ -134,7 +134,7 @@ class Ntfy(Channel):
             return "locked"
         return "open" if answer.code == _BAD_PRIORITY else "unknown"
 
-    def receive(self, cursor: str, since: datetime, threads: Sequence[str], wait: float) -> Arrivals:
+    def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         if not self._topics:
             return Arrivals([], cursor)
         source = sha256(" ".join([self._service.url, *sorted(self._topics)]).encode()).hexdigest()[:8]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from holon.channels import chat, health, kinds, meaning
-from holon.channels.base import Channel, ChannelError, Incoming
+from holon.channels.base import Channel, ChannelError, Incoming, Threads
 from holon.core.channel_settings import ChannelSettings
 from holon.core.times import to_the_second
 from holon.home.layout import Agent
@@ -50,8 +50,12 @@ def due_at(box: Postbox) -> datetime:
         last = min(datetime.fromtimestamp(box.receiving_lock.stat().st_mtime, UTC), now)
     except FileNotFoundError:
         return now
-    is_eager = any(at and timedelta() <= now - at < EAGER_FOR for at in (receiving.active_at, box.sending().active_at))
-    return max(last + (POLL_EAGERLY_EVERY if is_eager else POLL_EVERY), health.held_until(receiving) or last)
+    return max(last + (POLL_EAGERLY_EVERY if is_eager(box) else POLL_EVERY), health.held_until(receiving) or last)
+
+
+def is_eager(box: Postbox) -> bool:
+    times = (box.receiving().active_at, box.sending().active_at)
+    return any(at and timedelta() <= clock.now() - at < EAGER_FOR for at in times)
 
 
 def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: float) -> None:
@@ -74,7 +78,7 @@ def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: flo
 def _take_in(box: Postbox, receiving: Receiving, channel: Channel, message: Incoming) -> None:
     if receiving.failures >= MOST_DOWNLOADS:
         message = message._replace(fetch_files=partial(_files_or_a_note, message))
-    if ignored := meaning.act_on(box, channel.settings, message):
+    if ignored := meaning.act_on(box, channel.settings, receiving, message):
         receiving.ignored = f"{ignored}, at {to_the_second(clock.now())}"
     else:
         receiving.active_at = clock.now()
@@ -97,10 +101,14 @@ def _first_use(box: Postbox) -> datetime:
     return min(box.sending().first_sent_at or clock.now(), clock.now())
 
 
-def _threads(box: Postbox) -> list[str]:
+def _threads(box: Postbox) -> Threads:
     newest_first = list(box.sending().parcels.values())[::-1]
-    ordered = sorted(newest_first, key=lambda parcel: not _may_be_open(box, parcel))
-    return list(dict.fromkeys(part for parcel in ordered[:MOST_THREADS] for part in parcel.parts))
+    asking = [parcel for parcel in newest_first if _may_be_open(box, parcel)]
+    return Threads(asking=_parts_of(asking), recent=_parts_of(newest_first))
+
+
+def _parts_of(parcels: list[Parcel]) -> list[str]:
+    return [part for parcel in parcels[:MOST_THREADS] for part in parcel.parts]
 
 
 def _may_be_open(box: Postbox, parcel: Parcel) -> bool:

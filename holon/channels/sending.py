@@ -88,7 +88,7 @@ class _Courier:
         self.sending = sending
         self.channel = channel
         self.secrets = _secrets_of(box.home)
-        self.public_url = config.read_home_config(box.home).http.public_url
+        self.public_url = _public_url_of(box.home)
         self.free_at = 0.0
 
     def deliver(self, letters: dict[Path, Letter]) -> None:
@@ -99,7 +99,8 @@ class _Courier:
                 sending.news_sent_at = [*sending.news_sent_at, clock.now()][-FLOOD:]
             if first.asks:
                 sending.active_at = clock.now()
-        sending.done, sending.in_doubt = [*sending.done, *keys][-REMEMBERED_LETTERS:], []
+        sending.done = [*sending.done, *keys][-REMEMBERED_LETTERS:]
+        sending.in_doubt = sending.in_doubt - set(keys)
         health.note_success(sending)
         self.box.save(sending)
         for file in letters:
@@ -113,16 +114,17 @@ class _Courier:
         letters = [replace(letter, text=masked(self.secrets, letter.text)) for letter in letters]
         for part in wording.parts_of(self.channel, letters, name, parcel.ticket, self.public_url)[len(parcel.parts) :]:
             in_doubt = sending.in_doubt
-            if set(in_doubt) & set(keys):
+            if not in_doubt.isdisjoint(keys):
                 part = part._replace(text=wording.REPEAT + part.text)
-            sending.in_doubt = keys
+            sending.in_doubt = in_doubt.union(keys)  # an older letter may have come in front of a doubtful one
             self.box.save(sending)
             try:
                 parcel.parts.append(self._send_part(part))
             except ChannelError as error:
-                sending.in_doubt = keys if error.is_doubtful else in_doubt
+                if not error.is_doubtful:
+                    sending.in_doubt = in_doubt
                 raise
-            sending.in_doubt = []
+            sending.in_doubt = in_doubt - set(keys)
 
     def _send_part(self, part: Outgoing) -> str:
         """One that the service will never take must not hold up the rest."""
@@ -164,6 +166,14 @@ def _is_settled(home: Home, letter: Letter) -> bool:
         return notices.still_asked(Store(Agent(home, letter.agent)).view(), letter.notice, letter.seq) is None
     except HolonError:
         return False
+
+
+def _public_url_of(home: Home) -> str:
+    """News of a slip in config.toml has to get out too, if without its link."""
+    try:
+        return config.read_home_config(home).http.public_url
+    except HolonError:
+        return ""
 
 
 def _secrets_of(home: Home) -> list[str]:

@@ -4,21 +4,23 @@ import json
 import re
 import time
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property, partial
 from html import escape
 
 from holon.channels import chat
-from holon.channels.base import Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing
+from holon.channels.base import Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.slack_api import Api, Attachment, Identity, Message, scope_remedy
 from holon.channels.slack_polling import Cursor, Found, Poller
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line
+from holon.system import clock
 from holon.work.enclosures import Upload
 
 LONGEST = 4000  # bytes, once escaped
-SECONDS_BETWEEN_LOOKS = 1.25  # Slack allows 50 calls of a method in a minute
+SECONDS_BETWEEN_LOOKS = 1.3  # Slack allows 50 calls of a method in a minute
 MOST_CALLS = 20  # after which a poll that does not wait leaves the rest of a backlog to the next
+BETWEEN_POLLS = timedelta(minutes=2)  # at most, under any driver
 
 _MEMBER = r"[UW][A-Z0-9]{2,}"
 _WRITTEN_BY_A_PERSON = ("", "file_share", "thread_broadcast", "me_message")
@@ -67,13 +69,14 @@ class Slack(Channel):
         ts = self._api.post(**values)
         return f"{channel}:{root or ts}:{ts}"
 
-    def receive(self, cursor: str, since: datetime, threads: Sequence[str], wait: float) -> Arrivals:
+    def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         deadline, most_calls = time.monotonic() + wait, self._api.calls + MOST_CALLS
-        place = chat.read_cursor(Cursor, cursor)
+        place, named = chat.read_cursor(Cursor, cursor), Threads(*map(self._roots, threads))
         if place is None or place.channel != self._channel:
-            start = f"{since.timestamp():017.6f}"
+            start = _ts(since)
+            if place:  # `to` has been changed, and what was said in the new channel before that was not for Holon
+                start = max(start, min([_ts(clock.now() - BETWEEN_POLLS), *named.asking]))
             place = Cursor(self._channel, top=start, floor=start)
-        named = list(dict.fromkeys(name.split(":")[1] for name in threads if name.startswith(f"{self._channel}:")))
         is_first = True
         while True:
             next_look = time.monotonic() + SECONDS_BETWEEN_LOOKS
@@ -103,6 +106,9 @@ class Slack(Channel):
     @cached_property
     def _me(self) -> Identity:
         return self._api.identity()
+
+    def _roots(self, names: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(name.split(":")[1] for name in names if name.startswith(f"{self._channel}:")))
 
     def _is_followed(self, root: Message) -> bool:
         """Other people's threads are not for Holon. A tombstone stands for a root that has been deleted."""
@@ -141,6 +147,10 @@ class Slack(Channel):
     def _shared(self, shared: Attachment) -> list[Upload]:
         words = Upload("shared message", _as_typed(shared.text).encode() or b"(This message has no text.)")
         return [words, *map(self._api.download, shared.files)]
+
+
+def _ts(at: datetime) -> str:
+    return f"{at.timestamp():017.6f}"
 
 
 def _as_typed(text: str) -> str:

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from holon.channels import chat
-from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing
+from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service
 from holon.channels.telegram_updates import Attachment, Message, Press, Update, User
 from holon.core.channel_settings import ChannelSettings
@@ -98,7 +97,7 @@ class Telegram(Channel):
             request["reply_markup"] = {"force_reply": True}
         return self._name(self._call("sendMessage", Message, request, is_in_thread=bool(message.thread)))
 
-    def receive(self, cursor: str, since: datetime, threads: Sequence[str], wait: float) -> Arrivals:
+    def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         last = chat.read_cursor(_Cursor, cursor)
         if last is None or last.bot != self._bot:
             last = _Cursor(self._bot, int(since.timestamp()))

@@ -36,6 +36,11 @@ def notice_id(*marks: object) -> str:
     return f"n-{zlib.crc32(ascii(marks).encode()):08x}"
 
 
+def lasting_id(agent: str, topic: str, subject: str) -> str:
+    """For a failure that stays the same notice, however its cause comes to be worded."""
+    return notice_id(agent, topic, subject)
+
+
 def urgency(notice: Notice) -> tuple[int, datetime]:
     """For sorting."""
     return BY_URGENCY.index(notice.kind), notice.since

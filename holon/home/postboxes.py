@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from holon.core.channel_settings import ChannelSettings
+from holon.core.echoes import Echo
 from holon.core.errors import HolonError
 from holon.core.letters import Letter
 from holon.home import config
@@ -49,7 +50,7 @@ class Parcel(Struct, kw_only=True, omit_defaults=True):
 class Sending(Progress, kw_only=True):
     parcels: dict[str, Parcel] = {}
     first_sent_at: datetime | None = None
-    in_doubt: list[str] = []  # letters that may have gone out, though nothing says that they have
+    in_doubt: set[str] = set()  # letters that may have gone out, though nothing says that they have
     news_sent_at: list[datetime] = []  # lately; these are what a flood consists of
 
 
@@ -57,6 +58,7 @@ class Receiving(Progress, kw_only=True):
     cursor: str = ""
     since: datetime | None = None  # what is older than this is not for Holon
     ignored: str = ""  # the latest message that was, and why
+    echo: Echo = Echo()
 
 
 class Postbox:

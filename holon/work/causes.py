@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from holon.core import entries as e
 from holon.core import questions
-from holon.core.notices import Notice, command, how_to_settle, notice_id
+from holon.core.notices import Notice, command, how_to_settle, lasting_id, notice_id
 from holon.core.status import Question
 from holon.core.text import one_line
 from holon.home.layout import tilde
@@ -110,6 +110,5 @@ def _of_trouble(view: View, trouble: e.Troubled) -> Notice | None:
 
 
 def _failure(view: View, topic: str, subject: str, text: str, remedy: str) -> Notice:
-    """The same notice, however its cause comes to be worded."""
-    name = notice_id(view.agent.name, topic, subject)
+    name = lasting_id(view.agent.name, topic, subject)
     return Notice(id=name, kind="failure", text=text, remedy=remedy, subject=subject, since=view.now)

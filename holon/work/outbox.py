@@ -11,7 +11,7 @@ from holon.core.callback_tokens import hidden
 from holon.core.channel_settings import ChannelSettings, EventKind
 from holon.core.errors import HolonError
 from holon.core.letters import Letter
-from holon.core.notices import Notice, notice_id
+from holon.core.notices import Notice, lasting_id, notice_id
 from holon.core.questions import may_i
 from holon.home import config, followers
 from holon.home.layout import Agent, tilde
@@ -55,7 +55,8 @@ def post_notice(change: Change, raised: e.Raised, *, to_hooks: bool) -> None:
     addresses = _addresses(change, letter.work_item) if notice.is_waiting or notice.subject == "parked" else []
     if to_hooks:
         hooks.owe(change, replace(letter, text=_for_hooks(change, letter)), but_for=notice.subject)
-    _mail(change, letter, addresses, but_for="" if notice.is_waiting else notice.subject)
+    is_of_a_channel = notice.id == lasting_id(change.agent.name, "channel", notice.subject)
+    _mail(change, letter, addresses, but_for=notice.subject if is_of_a_channel else "")
 
 
 def mail_without_the_journal(agent: Agent, cause: str) -> None:
