@@ -2,6 +2,8 @@
 
 import json
 from contextlib import closing
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from support.channels.telegram import OPERATOR, STRANGER, TOKEN, TelegramService
@@ -10,6 +12,10 @@ from support.model import call, say
 from support.shell import is_alive, kill, until
 
 from holon.channels.wording import REPEAT
+from holon.core.letters import Letter
+from holon.drivers import tick
+from holon.home.layout import Home
+from holon.home.postboxes import Postbox
 from holon.system.locks import holder
 
 
@@ -68,6 +74,68 @@ def test_only_a_doubtful_resend_is_marked(holon, model, service, fault, arrives)
     reply_with(holon, model, "One.")
     until(lambda: holon("tick") or not holon.json("channel", "list")[0]["owed"])
     assert texts(service) == arrives
+
+
+def test_a_resend_is_marked_although_an_older_letter_has_come_in_front_of_it(holon, model, service):
+    connect(holon, service)
+    service.faults = ["taken-then-error"]
+    reply_with(holon, model, "One.")
+    older = Letter(agent="main", seq=1, at=datetime(2020, 1, 1, tzinfo=UTC), event="reply", kind="reply", text="Two.")
+    Postbox(Home(holon.home), "chat").put(older)
+    holon("tick")
+    assert texts(service) == ["One.", "Two.", REPEAT + "One."]
+
+
+def test_a_timer_that_has_the_channels_name_is_told_of_there(holon, service):
+    connect(holon, service, "backup")
+    holon.write("agents/main/timers/backup.toml", 'summary = "S"\nevery = "1h"\ncheck = "exit 2"\n')
+    holon("timer", "fire", "backup")
+    until(lambda: holon("tick") or with_text(service, "timer backup"))
+
+
+def test_an_automatic_reply_that_does_not_say_so_starts_no_loop(holon, model, service):
+    connect(holon, service)
+    model.otherwise = say("Noted.")
+    reply_with(holon, model, "One.")
+    for number in range(5):
+        service.reply(service.seen()[number], f"Thank you for writing. Your case has the number {number}.")
+        holon("tick")
+    assert (len(service.seen()), "keep coming back" in texts(service)[-1]) == (5, True)
+    assert "automatic reply" in holon.run("channel", "list").stderr
+    for _ in range(4):
+        service.reply(service.seen()[0], "Go on")
+    holon("tick")
+    assert [text.split()[0] for text in holon.messages("operator")] == ["Go", *["Thank"] * 3, *["Go"] * 4]
+
+
+def test_a_word_with_a_slash_is_for_holon_even_in_reply_to_a_question(holon, service):
+    connect(holon, service)
+    holon.use_script("true")
+    holon.tool("WaitFor", wake="operator_input", reason="Stop or go on?")
+    holon("tick")
+    [question] = service.seen()
+    service.reply(question, "/stop")
+    holon("tick")
+    assert (holon.state(), holon.messages("operator")) == ("stopped", [])
+    service.reply(question, "stop")
+    holon("tick")
+    assert holon.messages("operator") == ["stop"]
+
+
+def test_crons_tick_polls_again_only_just_after_a_question(holon, service, monkeypatch):
+    def sleep(seconds):
+        pauses.append(seconds)
+        if len(pauses) == 2:
+            service.reply(service.seen()[0], "8080")
+
+    pauses, home = [], Home(holon.home)
+    monkeypatch.setattr(tick, "time", SimpleNamespace(monotonic=lambda: sum(pauses), sleep=sleep))
+    connect(holon, service)
+    holon("agent", "stop")
+    assert holon("tick", "--linger") == ""
+    holon.tool("WaitFor", wake="operator_input", reason="Which port?")
+    assert (tick.tick(home), pauses) == (True, [])
+    assert (tick.tick(home, lingers=True), pauses, holon.messages("operator")) == (True, [10] * 5, ["8080"])
 
 
 def test_a_message_that_the_service_refuses_is_told_of_and_holds_up_nothing(holon, model, service):

@@ -107,6 +107,13 @@ class Couriers:
                 os.waitpid(self.pids.pop((name, errand)), 0)
 
 
+def eager_pause(home: Home) -> float | None:
+    """The seconds between polls, if a channel expects a message soon and no daemon listens for it."""
+    boxes = (Postbox(home, name) for name in _open_to_messages(home))
+    is_eager = any(receiving.is_eager(box) and locks.holder(box.receiving_lock) is None for box in boxes)
+    return receiving.POLL_EAGERLY_EVERY.total_seconds() if is_eager else None
+
+
 def _open_to_messages(home: Home) -> dict[str, ChannelSettings]:
     """None while config.toml cannot be read, since it says who may speak. The service keeps the messages meanwhile."""
     try:

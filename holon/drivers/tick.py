@@ -1,6 +1,7 @@
 """One pass over a home, for cron or by hand."""
 
 import os
+import time
 from collections.abc import Collection
 
 from holon.home import config
@@ -8,9 +9,30 @@ from holon.home.layout import Agent, Home
 from holon.system import locks
 from holon.work import waking
 
+LONGEST_STAY = 55  # seconds, after which cron's next tick takes over
 
-def tick(home: Home) -> bool:
-    """Wake the agents that need it and serve the channels, side by side. Returns whether every wake went through."""
+
+def tick(home: Home, *, lingers: bool = False) -> bool:
+    """Returns whether every wake went through. One that `lingers` makes further passes while an answer is likely."""
+    leaves_by = time.monotonic() + LONGEST_STAY
+    while _one_pass(home):
+        pause = _pause_until_the_next_poll(home) if lingers else None
+        if pause is None or time.monotonic() + pause > leaves_by:
+            return True
+        time.sleep(pause)
+    return False
+
+
+def _pause_until_the_next_poll(home: Home) -> float | None:
+    if not config.may_have_channels(home):
+        return None
+    from holon.drivers.couriers import eager_pause
+
+    return eager_pause(home)
+
+
+def _one_pass(home: Home) -> bool:
+    """Wake the agents that need it and serve the channels, side by side."""
     queue, has_channels = _needing_a_wake(home), config.may_have_channels(home)
     return not (queue or has_channels) or _see_through(home, queue, has_channels)
 

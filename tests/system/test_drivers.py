@@ -116,7 +116,7 @@ def test_drivers_replace_each_other_keep_homes_apart_and_leave_nothing(holon, mo
     holon("cron", "install", *other)
     assert "Callbacks need a listener" in holon.run("cron", "install").stderr
     holon("cron", "install")
-    assert holon.sh("crontab -l | grep -ac ' tick$'") == "4"
+    assert holon.sh("crontab -l | grep -acE ' tick( --linger)?$'") == "4"
     holon("timer", "create", "--after", "1d", "--summary", "Later")
     warnings = holon.run("systemd", "install", "--on-demand").stderr
     assert "only in this shell's environment" in warnings

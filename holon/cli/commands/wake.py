@@ -8,13 +8,14 @@ from holon.drivers import tick as one_pass
 
 
 @click.command(cls=Command)
-def tick() -> None:
+@click.option("--linger", is_flag=True, help="Just after a question on a channel, repeat this for up to a minute.")
+def tick(linger: bool) -> None:
     """Wake every agent that has something to do, once.
 
     It also polls each channel, and sends what it is owed. It returns when the turns end; tasks run on.
     It prints nothing when all is well.
     """
-    sys.exit(0 if one_pass.tick(context.the_home()) else 1)
+    sys.exit(0 if one_pass.tick(context.the_home(), lingers=linger) else 1)
 
 
 @click.command(cls=Command)

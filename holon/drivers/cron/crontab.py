@@ -28,7 +28,7 @@ def block(home: Home) -> str:
     if len(command.encode()) > LONGEST_COMMAND:
         raise HolonError("the home's path is too long for a crontab; give --home a shorter symlink to it")
     begin, end = _marks(home)
-    return f"{begin}\n* * * * * {command}\n@reboot {command}\n{end}\n"
+    return f"{begin}\n* * * * * {command} --linger\n@reboot {command}\n{end}\n"
 
 
 def installed_block(home: Home) -> str:
@@ -70,7 +70,7 @@ def _marks(home: Home) -> tuple[str, str]:
 
 def _find(home: Home, table: str) -> re.Match[str] | None:
     begin, end = map(re.escape, _marks(home))
-    found = re.search(rf"^{begin}\n(?:.*/holon'? tick\n)*{end}\n", table, re.MULTILINE)
+    found = re.search(rf"^{begin}\n(?:.*/holon'? tick(?: --linger)?\n)*{end}\n", table, re.MULTILINE)
     if not found and re.search(rf"^{begin}$", table, re.MULTILINE):
         raise HolonError("Holon's block in the crontab has been edited; remove it with `crontab -e`, and try again")
     return found
