@@ -27,7 +27,7 @@ def pass_time(holon, clock, **duration):
 def test_a_week_of_watching_makes_no_request_until_something_happens(holon, model, clock):
     model.script(wait_for("echo >> tries; cat result", every_ms=4 * 3_600_000), DONE)
     holon("work-item", "create", "Watch")
-    clock.wake()
+    clock.wake(days=-7)  # so that the week ends at the time which the shell sees
     for _ in range(7 * 6):
         pass_time(holon, clock, hours=4, seconds=5)
     workspace = holon.agent() / "workspace"

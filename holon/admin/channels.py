@@ -8,7 +8,7 @@ from holon.core.channel_settings import ChannelSettings
 from holon.core.errors import HolonError, InvalidError, not_found
 from holon.core.records import Values, build, to_values
 from holon.core.settings import HomeConfig
-from holon.home import config, postboxes
+from holon.home import config, postboxes, skeleton
 from holon.home.layout import Home
 from holon.home.postboxes import Postbox
 from holon.system import durable
@@ -30,9 +30,12 @@ def planned(name: str, values: Values, *, has_token: bool) -> ChannelSettings:
 
 def add(actor: Actor, home: Home, name: str, channel: ChannelSettings, token: str) -> None:
     actor.require_operator("add a channel")
-    if token:
-        settings.store_secret(actor, home, channel.token_env, token)
-    settings.put(actor, home, {f"channels.{name}.{key}": value for key, value in to_values(channel).items()})
+    skeleton.set_up_home(home)
+    with home.lock("adding-channel"):
+        require_free(home, name)  # again, since another command may have taken the name while this one sent its test
+        if token:
+            settings.store_secret(actor, home, channel.token_env, token)
+        settings.put(actor, home, {f"channels.{name}.{key}": value for key, value in to_values(channel).items()})
     postboxes.save_settings(home)
 
 

@@ -12,12 +12,11 @@ from holon.work import checkpoints
 MOST_WORKS = 1000  # finished items and turns, since every wake loads their changesets
 
 
-def collect(store: Store, settings: Settings, *, dry_run: bool) -> int | None:
+def collect(store: Store, settings: Settings, oldest: float, *, dry_run: bool) -> int | None:
     """The bytes that were freed, or None if nothing is due to go. A dry run cannot tell how many, and gives 0."""
     folder, most_bytes = store.agent.checkpoints, settings.limit("keep_bytes")
     with checkpoints.holding(store):
         view, size = store.view(), listings.bytes_under(folder)
-        oldest = view.now.timestamp() - settings.limit("keep_days") * 86400
         finished = _finished(view)
         expired = [
             changeset

@@ -17,6 +17,7 @@ from holon.tasks.control import Keeper
 from holon.work import messages, waits
 
 COLLECT_EVERY = timedelta(hours=1)
+DOUBTFUL_GAP = timedelta(days=2)  # the clock may be wrong, so a longer one ages nothing until the next collection
 
 
 class Leftover(NamedTuple):
@@ -45,7 +46,7 @@ def collect_now(actor: Actor, agents: list[Agent], *, dry_run: bool) -> tuple[li
     return removed, failures
 
 
-def _collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
+def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelta()) -> list[Leftover]:
     """Remove what is older than `keep_days`, then the oldest of the rest until it fits `keep_bytes`."""
     if not store.agent.state.is_dir():
         return []
@@ -53,7 +54,7 @@ def _collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
     with store.change(RUNTIME) as change:
         leftovers = sorted([*_tasks(change), *_attachments(change)])
         excess = sum(leftover.bytes for leftover in leftovers) - settings.limit("keep_bytes")
-        oldest = change.now.timestamp() - settings.limit("keep_days") * 86400
+        oldest = (change.now - grace).timestamp() - settings.limit("keep_days") * 86400
         expired = []
         for leftover in leftovers:
             if leftover.written_at < oldest or excess > 0:
@@ -65,17 +66,18 @@ def _collect(store: Store, *, dry_run: bool = False) -> list[Leftover]:
     if store.agent.checkpoints.exists() or store.ledger.checkpoints.changesets:
         from holon.admin import checkpoint_retention
 
-        if (freed := checkpoint_retention.collect(store, settings, dry_run=dry_run)) is not None:
+        if (freed := checkpoint_retention.collect(store, settings, oldest, dry_run=dry_run)) is not None:
             expired.append(Leftover(oldest, store.agent.checkpoints, freed))
     return expired
 
 
 def collect_if_due(store: Store, now: datetime) -> None:
     mark = store.agent.cache / "collected"
-    if not mark.exists() or abs(now.timestamp() - mark.stat().st_mtime) > COLLECT_EVERY.total_seconds():
+    gap = timedelta(seconds=now.timestamp() - mark.stat().st_mtime) if mark.exists() else None
+    if gap is None or abs(gap) > COLLECT_EVERY:
         durable.write_cache(mark, b"")
         os.utime(mark, (now.timestamp(), now.timestamp()))
-        _collect(store)
+        _collect(store, grace=gap if gap and gap > DOUBTFUL_GAP else timedelta())
 
 
 def _tasks(view: View) -> list[Leftover]:

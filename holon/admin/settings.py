@@ -14,9 +14,7 @@ from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
 from holon.core.text import decode
 from holon.home import address, config, documents, skeleton, toml_text
 from holon.home.layout import Agent, Home
-from holon.system import durable, locks
-
-LOCK_SECONDS = 30
+from holon.system import durable
 
 
 def get(place: Home | Agent, key: str) -> Any:
@@ -76,9 +74,8 @@ def choose_model(actor: Actor, agent: Agent, name: str) -> None:
 
 
 def _changing_settings(home: Home) -> AbstractContextManager[None]:
-    """Two commands that read, change and write one file at the same time would lose one of the changes."""
     skeleton.set_up_home(home)
-    return locks.slow_lock(home.lock_file("settings"), LOCK_SECONDS, "changing settings")
+    return home.settings_lock()
 
 
 def api_token(actor: Actor, home: Home) -> str:

@@ -47,8 +47,10 @@ def poll(box: Postbox, settings: ChannelSettings, wait: float = 0) -> bool:
 def due_at(box: Postbox) -> datetime:
     now, receiving = clock.now(), box.receiving()
     try:
-        last = min(datetime.fromtimestamp(box.receiving_lock.stat().st_mtime, UTC), now)
+        last = datetime.fromtimestamp(box.receiving_lock.stat().st_mtime, UTC)
     except FileNotFoundError:
+        return now
+    if last > now + POLL_EVERY:  # the clock has been set back
         return now
     return max(last + (POLL_EAGERLY_EVERY if is_eager(box) else POLL_EVERY), health.held_until(receiving) or last)
 
@@ -59,7 +61,8 @@ def is_eager(box: Postbox) -> bool:
 
 
 def _take_in_all(box: Postbox, receiving: Receiving, channel: Channel, wait: float) -> None:
-    if receiving.since is None:  # the channel cannot be older than the last edit of its settings
+    if receiving.since is None or receiving.since > clock.now():  # the clock may have been set back
+        # The channel cannot be older than the last edit of its settings.
         receiving.since = min(datetime.fromtimestamp(box.home.config.stat().st_mtime, UTC), _first_use(box))
         box.save(receiving)
     for _ in range(MOST_BATCHES):

@@ -152,6 +152,8 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "agent", "started"
         case e.ServerFailed():
             return "mcp", f"{entry.server} {entry.cause}"
+        case e.ClockCorrected():
+            return "clock", str(entry)
         case e.ServerRecovered():
             return "mcp", f"{entry.server} works again"
         case e.Troubled(cause=""):

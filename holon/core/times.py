@@ -21,6 +21,14 @@ _SPELLINGS = {
 _LONGEST_MS = 100 * 365 * _UNITS["d"]
 _TERM = r"([0-9]{1,20}(?:\.[0-9]+)?)\s*([a-z]+)\s*"
 
+_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back is waited out
+_EARLIEST = datetime(2025, 1, 1, tzinfo=UTC)  # a clock before this has not been set yet, as on a board with no battery
+
+
+def has_been_corrected(recorded: datetime, now: datetime) -> bool:
+    """Whether the clock has been set back so far since it showed `recorded` that it is taken to have been wrong."""
+    return now >= _EARLIEST and recorded - now > _CORRECTION
+
 
 def milliseconds(count: int | None, key: str) -> timedelta | None:
     """The duration in an optional argument named `key`."""

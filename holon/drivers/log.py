@@ -40,7 +40,9 @@ def _open(home: Home) -> int:
 def is_trouble(entry: e.Entry) -> bool:
     if isinstance(entry, e.FiringEnded | e.CallbackChecked):
         return entry.outcome == "failed" and not entry.again
-    return isinstance(entry, e.Parked | e.HookFailed) or (isinstance(entry, e.Problems) and bool(entry.problems))
+    if isinstance(entry, e.Problems):
+        return bool(entry.problems)
+    return isinstance(entry, e.Parked | e.HookFailed | e.ClockCorrected)
 
 
 def report(agent: str, entry: e.Entry) -> None:

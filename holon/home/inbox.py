@@ -13,6 +13,7 @@ from holon.home.layout import Agent, scan
 from holon.system import durable
 
 SETTLE_SECONDS = 0.15  # how long a file must have been left alone to count as saved
+QUIET_SECONDS = 2  # the same, where the kernel cannot say whether it is still open
 
 
 def arrivals(agent: Agent) -> Path:
@@ -42,15 +43,32 @@ def original_name(arrived: Path) -> str:
 
 
 def is_being_written(path: Path) -> bool:
-    """Whether some process has the file open for writing. Linux tells by refusing a read lease."""
+    """Whether some process has the file open for writing. Linux tells by refusing a read lease.
+
+    NFS and SMB may refuse every lease, and there a file counts as closed once it has been left alone for a while.
+    """
     if sys.platform != "linux" or not path.is_file():
         return False
     with suppress(PermissionError), open(path, "rb") as file:
-        try:
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGWINCH)  # a broken lease would otherwise kill us with SIGIO
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
+        if _is_refused(file.fileno(), fcntl.F_RDLCK):
+            return abs(time.time() - os.fstat(file.fileno()).st_mtime) < QUIET_SECONDS or _grants_leases(path.parent)
+    return False
+
+
+def _is_refused(descriptor: int, lease: int) -> bool:
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGWINCH)  # a broken lease would otherwise kill us with SIGIO
+        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, lease)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _grants_leases(folder: Path) -> bool:
+    from tempfile import TemporaryFile
+
+    with suppress(OSError), TemporaryFile(dir=folder, prefix=".") as unshared:
+        return not _is_refused(unshared.fileno(), fcntl.F_WRLCK)
     return False
 
 

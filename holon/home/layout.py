@@ -10,6 +10,7 @@ from holon.core.names import check_name, is_name, slot_in
 from holon.system import durable, locks
 
 DEFAULT_AGENT = "main"
+SETTINGS_LOCK_SECONDS = 30
 BELL = "holon.wake"  # a file in the inbox that tells the drivers of news
 ORIGIN = ".origin.json"  # a file in an installed template or skill that says where it came from
 
@@ -28,6 +29,7 @@ class Home:
         self.spending = self.state / "spending"
         self.kept_worktrees = self.state / "worktrees"  # of ephemeral jobs, with uncommitted work
         self.saved_channels = self.state / "channels.json"
+        self.service_secrets = self.state / "service.env"  # what a unit must not show of its environment
         self.run = self.path / "run"
         self.daemon_lock = self.run / "daemon.lock"
         self.server_lock = self.run / "server.lock"
@@ -41,6 +43,10 @@ class Home:
     def lock(self, purpose: str) -> AbstractContextManager[None]:
         """For something that the agents of the home share, and that is held only briefly."""
         return locks.short_lock(self.lock_file(purpose))
+
+    def settings_lock(self) -> AbstractContextManager[None]:
+        """Two commands that read, change and write one file at the same time would lose one of the changes."""
+        return locks.slow_lock(self.lock_file("settings"), SETTINGS_LOCK_SECONDS, "changing settings")
 
     def lock_file(self, purpose: str) -> Path:
         durable.make_folder(self.run, 0o700)

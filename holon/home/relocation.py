@@ -31,7 +31,8 @@ def carry_out(entry: e.Relocated, agent: Agent) -> None:
 
 def move_paths_in_files(agent: Agent, paths: Mapping[str, str]) -> None:
     """In its settings, and in its open items and timers."""
-    _revise(agent.config, AgentConfig, paths)
+    with agent.home.settings_lock():
+        _revise(agent.config, AgentConfig, paths)
     items, timers = ItemFolder(agent), Folder(agent, "timer", Timer)
     for folder, kind in ((items, WorkItem), (timers, Timer)):
         folder.refresh()
@@ -77,11 +78,12 @@ def _relink_worktrees(agent: Agent, paths: Mapping[str, str]) -> None:
 
 def _rename_in_home(home: Home, entry: e.Relocated) -> None:
     spending.rename(home, entry.old, entry.new, entry.at.date())
-    for other in home.all_agents():
-        _revise(other.config, AgentConfig, entry.paths, {entry.old: entry.new})
-    with suppress(HolonError, PermissionError):
-        if config.read_home_config(home).channels:
-            durable.revise(home.config, lambda data: _with_channels_renamed(data, entry), documents.LARGEST)
+    with home.settings_lock():
+        for other in home.all_agents():
+            _revise(other.config, AgentConfig, entry.paths, {entry.old: entry.new})
+        with suppress(HolonError, PermissionError):
+            if config.read_home_config(home).channels:
+                durable.revise(home.config, lambda data: _with_channels_renamed(data, entry), documents.LARGEST)
 
 
 def _with_channels_renamed(data: bytes, entry: e.Relocated) -> bytes:

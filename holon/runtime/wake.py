@@ -16,7 +16,7 @@ from holon.runtime.run import Run
 from holon.runtime.signals import Interrupted, Signals
 from holon.system import clock, durable, locks
 from holon.views import status
-from holon.work import checkpoints, children, firings, hooks, turns, verification, waking
+from holon.work import checkpoints, children, clock_corrections, firings, hooks, turns, verification, waking
 from holon.work.changes import changing
 from holon.work.waking import files, note
 from holon.work.waking.agenda import agenda_of, can_take_turn
@@ -40,7 +40,8 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     if agent.path.is_dir():
         make_state_folder(agent)
     try:
-        _work_until_asleep(store, signals)
+        with locks.patience():  # giving up could cost a reply that has been paid for
+            _work_until_asleep(store, signals)
     finally:  # and not at exit, which a forked runner skips
         if servers := sys.modules.get("holon.tools.mcp.servers"):  # most wakes never load it
             servers.end_sessions()
@@ -73,12 +74,13 @@ def _work(store: Store, signals: Signals) -> None:
         inbox.empty(agent)
         durable.require_room(agent.state)
         if not config.runs_here(view.settings):
-            note.write(agent, Note(fingerprint, also, Agenda()))
+            note.write(agent, Note(fingerprint, also, Agenda(), view.now))
             return
         children.tend(store)
         checkpoints.after_checks(store)
         checkpoints.settle(store)
         with changing(store, RUNTIME) as look:
+            clock_corrections.see_to(look)
             parking.unpark_if_due(look)
             upkeep.catch_up(look, awake_since)
             turn_id = _take_turn(look)
@@ -135,4 +137,4 @@ def _go_to_sleep(view: View, fingerprint: int, also: list[str]) -> None:
     agenda = agenda_of(view)
     headline = status.headline(view, agenda)
     is_lasting = headline.state != "ready" and not headline.problems  # their causes may lie outside the fingerprint
-    note.write(view.agent, Note(fingerprint, also, agenda, headline if is_lasting else None))
+    note.write(view.agent, Note(fingerprint, also, agenda, view.now, headline if is_lasting else None))

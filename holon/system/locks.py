@@ -10,12 +10,20 @@ import fcntl
 import os
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from holon.core.errors import HolonError
 
+# In seconds, while waiting for a lock.
+LONGEST_NAP = 0.02
+LOOK_EVERY = 2  # at who holds it
+SILENCE = 5  # before saying who that is
+PATIENT_SILENCE = 60
+
+_patient: list[int] = []  # pids, since a fork is not patient unless it says so
 _held: dict[Path, int] = {}  # to the pid that took it, since a fork copies this table but not the locks
 
 
@@ -71,9 +79,12 @@ def signal_holder(path: Path, signal_number: int) -> None:
 @contextmanager
 def short_lock(path: Path, *, shared: bool = False) -> Iterator[None]:
     """Wait for a lock that others hold only briefly. It excludes threads as well as processes."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o600)
+    access = os.O_RDONLY if shared else os.O_RDWR  # NFS gives an exclusive lock only to a writer
+    descriptor = os.open(path, access | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        for seconds in _attempts(path):
+            if _flock_within(seconds, descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
+                break
         yield
     finally:
         os.close(descriptor)
@@ -84,12 +95,59 @@ def slow_lock(path: Path, seconds: float, purpose: str) -> Iterator[None]:
     """Wait up to `seconds` for a lock that another process may hold for long, say while it runs git."""
     from filelock import FileLock, Timeout
 
-    try:
-        held = FileLock(path, timeout=seconds, mode=0o600).acquire()
-    except Timeout:
-        raise HolonError(
-            f"another Holon process has been {purpose} for over {seconds:g} s; "
-            f"try again when it has finished, or end it (it holds {path})"
-        ) from None
+    lock = FileLock(path, mode=0o600)
+    for timeout in _attempts(path, seconds):
+        with suppress(Timeout):
+            held = lock.acquire(timeout, poll_interval=LONGEST_NAP)
+            break
+    else:
+        from holon.system.lock_holders import flock_holder
+
+        cause = f"{flock_holder(path)} has been {purpose} for over {seconds:g} s"
+        raise HolonError(f"{cause}; try again when it has finished, or end it (it holds {path})")
     with held:
         yield
+
+
+@contextmanager
+def patience() -> Iterator[None]:
+    """Meanwhile this process outwaits a holder that is suspended. A command would rather fail, and name it."""
+    _patient.append(os.getpid())
+    try:
+        yield
+    finally:
+        _patient.pop()
+
+
+def _flock_within(seconds: float, descriptor: int, kind: int) -> bool:
+    """By trying again and again, since a thread that blocks in flock can neither speak nor give up."""
+    began = time.monotonic()
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+            return True
+        if (waited := time.monotonic() - began) > seconds:
+            return False
+        time.sleep(min(waited / 10, LONGEST_NAP))
+
+
+def _attempts(path: Path, seconds: float = float("inf")) -> Iterator[float]:
+    """How long each attempt at the lock may take, until `seconds` are over. Between two, it looks at the holder."""
+    began, said = time.monotonic(), ""
+    yield min(LOOK_EVERY, seconds)
+    from holon.system.lock_holders import flock_holder
+
+    is_patient = os.getpid() in _patient
+    while (waited := time.monotonic() - began) < seconds:
+        culprit = flock_holder(path)
+        news = f"{culprit} holds {path}"
+        if culprit.is_suspended:
+            news += f" and is suspended; let it go on with `fg` or `kill -CONT {culprit.pid}`, or kill it"
+            if not is_patient:
+                raise HolonError(news)
+        is_news = culprit.is_suspended or waited > (PATIENT_SILENCE if is_patient else SILENCE)
+        if is_news and news != said:
+            with suppress(OSError):
+                print(f"holon: waiting, since {news}", file=sys.stderr, flush=True)
+            said = news
+        yield min(LOOK_EVERY, seconds - waited)

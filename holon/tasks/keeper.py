@@ -142,7 +142,7 @@ class Keeper:
     def spawn(self) -> None:
         stdin, writing = self._open_terminal() if "tty" in self.spec else self._open_pipes()
         stdout = os.open("stdout", os.O_WRONLY | os.O_CREAT, 0o600) if self.spec.get("role") == "engine" else writing
-        alive = os.open("alive", os.O_RDONLY | os.O_CREAT, 0o600)
+        alive = os.open("alive", os.O_RDWR | os.O_CREAT, 0o600)  # NFS gives an exclusive lock only to a writer
         fcntl.flock(alive, fcntl.LOCK_EX)
         self.alive = os.fstat(alive)
         has_begun, beginning = os.pipe()

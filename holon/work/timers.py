@@ -1,7 +1,7 @@
 """Creating, pausing and cancelling timers, and reading their schedules."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, tzinfo
 
 from msgspec.structs import replace
 
@@ -10,12 +10,10 @@ from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Wait
 from holon.core.model_choice import BUILT_IN
 from holon.core.timers import Firings, Timer, firings_key, upcoming
-from holon.core.times import to_the_second
+from holon.core.times import has_been_corrected, to_the_second
 from holon.home.store import Change, View
 from holon.system import clock
 from holon.work import checks, messages, tasks
-
-CLOCK_CORRECTION = timedelta(hours=3)  # as for cron: a smaller step back repeats nothing, a larger one starts afresh
 
 
 def create(change: Change, timer: Timer) -> str:
@@ -116,7 +114,7 @@ def arm(change: Change, name: str) -> None:
 def arm_new(change: Change) -> None:
     for name, timer in change.timers.records.items():
         firings = change.ledger.timers.firings.get(firings_key(name, timer))
-        if timer.is_active and (firings is None or firings.through > change.now + CLOCK_CORRECTION):
+        if timer.is_active and (firings is None or has_been_corrected(firings.through, change.now)):
             arm(change, name)
 
 

@@ -1,3 +1,6 @@
+import os
+import re
+
 import pytest
 
 from holon.core.errors import HolonError
@@ -9,8 +12,8 @@ def test_a_slow_lock_that_times_out_says_what_holds_it_up_and_what_to_do(tmp_pat
     path, entered = tmp_path / "git.lock", []
     with slow_lock(path, 1, "committing"), pytest.raises(HolonError) as refusal, slow_lock(path, 0.05, "committing"):
         entered.append("while it was held")
-    assert str(refusal.value) == (
-        "another Holon process has been committing for over 0.05 s; "
+    assert re.sub(r" \(.*?\)", "", str(refusal.value), count=1) == (
+        f"process {os.getpid()} has been committing for over 0.05 s; "
         f"try again when it has finished, or end it (it holds {path})"
     )
     with slow_lock(path, 0.05, "committing"):

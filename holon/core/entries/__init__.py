@@ -16,7 +16,7 @@ _OfMessages = Message | Withdrawn | StoodInForWait | CallbackReceived | Callback
 _OfModels = (
     History | Compacted | Overflowed | ImagesRefused | ModelFailed | Rejected | Unanswered | Declined | HistoryReset
 )
-_OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | Remembered | Picked
+_OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | ClockCorrected | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried

@@ -5,6 +5,7 @@ from datetime import datetime
 from holon.core.entries.base import Base
 from holon.core.items import Wait
 from holon.core.jobs import Job
+from holon.core.times import to_the_second
 
 
 class Parked(Base, kw_only=True):
@@ -50,6 +51,15 @@ class Started(Base, kw_only=True):
 
     on_trial: bool = False  # only time has passed, so its failures still count
     by_operator: bool = False  # which grants the turn and its item their allowance again
+
+
+class ClockCorrected(Base, kw_only=True):
+    """The clock has been set back by hours or more."""
+
+    was: datetime  # the latest time that it had shown
+
+    def __str__(self) -> str:
+        return f"the clock has been set back from {to_the_second(self.was)} to {to_the_second(self.at)}"
 
 
 class NearLimit(Base, kw_only=True):

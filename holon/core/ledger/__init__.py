@@ -12,6 +12,7 @@ from holon.core.ledger import (
     approved,
     callbacks,
     checkpoints,
+    clock,
     commits,
     control,
     declines,
@@ -67,6 +68,7 @@ from holon.core.roles import RoleName
 class Ledger(Part):
     seq: int = 0
     active_at: datetime | None = None
+    latest_at: datetime | None = None  # of any entry since the clock was last corrected
     turn: Turn | None = None
     pending: list[e.Message] = []
     histories: dict[str, list[e.History]] = {}  # the agent's under "", and each fresh job's under its id
@@ -108,6 +110,9 @@ class Ledger(Part):
 
         if isinstance(entry, e.Relocated):
             self._relocate(entry)
+        if isinstance(entry, e.ClockCorrected):
+            self._correct_clock(entry.at)
+        self.latest_at = max(self.latest_at or entry.at, entry.at)
 
         # These need other parts as they stood before the entry, so they come first.
         is_parked = self.turn is not None and self.control.parked is not None
@@ -197,6 +202,11 @@ class Ledger(Part):
         relocation.fold(self, entry)
         if entry.is_copy:
             self.effects.unapplied += owed
+
+    def _correct_clock(self, now: datetime) -> None:
+        self.latest_at = now
+        clock.retry_now(now, self.control, self.turn, self.models)
+        clock.bring_forward(now, self.callbacks, self.tasks, self.items)
 
     def _forget_finished_jobs(self) -> None:
         unfinished = [self.job_of.get(name) for name in (*self.open_items, *self.tasks)]

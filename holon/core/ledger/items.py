@@ -18,6 +18,7 @@ class Effort(Part):
     started_at: datetime
     first_id: str  # the item's id before any rename
     past_waits: list[Values] = []
+    waits_since: datetime | None = None  # when Holon last wrote its wait
     stalls: int = 0  # turns in a row without progress
     failed_command: str = ""  # in words, its last command if that did not succeed
 
@@ -59,6 +60,8 @@ def fold(
                 items.current = ""
         case e.Changed(kind="work_item") | e.Seen(kind="work_item") if effort := items.efforts.get(entry.id):
             effort.stalls = 0
+            if isinstance(entry, e.Changed) and "wait" in entry.values:
+                effort.waits_since = entry.at
             if isinstance(entry, e.Changed) and entry.was.get("wait"):
                 effort.past_waits = [*effort.past_waits, entry.was["wait"]][-REMEMBERED_WAITS:]
         case e.Renamed(kind="work_item"):

@@ -47,7 +47,7 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
         log.to_journal_and_file(home)
     elif Units(home).mode() or on_demand:
         raise HolonError("systemd runs this home's daemon once its units are installed; use `holon daemon start`")
-    with locks.lifetime_lock(home.daemon_lock) as won:
+    with locks.lifetime_lock(home.daemon_lock) as won, locks.patience():
         if not won:
             raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
         upgrade = Upgrade(home)

@@ -149,6 +149,8 @@ class Supervisor:
 
                 ephemeral_agents.clear_abandoned(self.home, log.say)
         names |= {name for name, at in self.look_at.items() if at <= now}
+        # A back-off can seem this long only if the clock has been set back.
+        names |= {name for name in self.failures if self.look_at.get(name, now) > now + LONGEST_BACKOFF}
         self.mailroom.tend(is_hinted=is_rescan or CHANNELS in self.hints)
         self.hints = set()
         for name in sorted(filter(is_name, names - self.runners.pids.keys())):

@@ -6,6 +6,7 @@ note, from which the question is answered without reading the agent. Importing t
 
 from typing import Literal
 
+from holon.core.times import has_been_corrected
 from holon.home.layout import BELL, Agent
 from holon.system import clock
 from holon.system.listings import names_in
@@ -29,7 +30,7 @@ def asleep(agent: Agent) -> Note | None:
     left = note.read(agent)
     if left is None or cause(agent, left.agenda) or left.fingerprint != files.fingerprint(agent, left.also):
         return None
-    return left
+    return None if has_been_corrected(left.written_at, clock.now()) else left
 
 
 def _any_has_ended(agent: Agent, tasks: list[str]) -> bool:

@@ -27,6 +27,7 @@ class Note(msgspec.Struct):
     fingerprint: int  # of the files, from before the wake's last look
     also: list[str]  # files that the fingerprint covers beyond the usual
     agenda: Agenda
+    written_at: datetime
     headline: Headline | None = None
 
 
