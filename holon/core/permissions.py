@@ -16,6 +16,8 @@ WEB_TOOLS = ("WebFetch", "WebSearch")
 _SEPARATORS = ";&|()\n`"
 _LEADING_WORDS = {"sudo", "env", "command", "exec", "nohup", "time", "nice", "timeout", "xargs"}
 _LEADING_WORDS |= {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
+_GIT_OPTIONS_WITH_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
+_MOST_LEADING_WORDS = 40  # among which options are passed over
 
 
 class Permissions(Record, frozen=True, kw_only=True):
@@ -55,17 +57,46 @@ def _forbidden(rule: str) -> HolonError:
 
 def first_match(command: str, patterns: list[str]) -> str | None:
     """The first pattern that matches a simple command in `command`."""
-    forms = list(_simple_commands(command)) if patterns else []
-    return next((pattern for pattern in patterns if any(fnmatchcase(form, pattern) for form in forms)), None)
+    commands = list(_simple_commands(command)) if patterns else []
+    return next((pattern for pattern in patterns if any(_matches(words, pattern) for words in commands)), None)
 
 
-def _simple_commands(command: str) -> Iterator[str]:
-    for words in _split(command.replace("\\\n", "")):
+def _matches(words: list[str], pattern: str) -> bool:
+    """Options may stand before each of the pattern's words: `git -C repo push` matches `git push*`."""
+    if fnmatchcase(" ".join(words), pattern):
+        return True
+    places = {0}  # where in `words` the rest of the pattern may begin
+    part, _, rest = pattern.partition(" ")
+    while places and rest:
+        places = _past_options(words, {place + 1 for place in places if fnmatchcase(words[place], part)})
+        if any(fnmatchcase(" ".join(words[place:]), rest) for place in places):
+            return True
+        part, _, rest = rest.partition(" ")
+    return False
+
+
+def _past_options(words: list[str], starts: set[int]) -> set[int]:
+    """Each place that can be reached from `starts` by passing only options. The word after one may be its value."""
+    places, is_git = set(starts), words[0].rpartition("/")[2] == "git"
+    for place, word in enumerate(words[:_MOST_LEADING_WORDS]):
+        if place in places and word.startswith(("-", "+")):
+            if is_git and starts == {1}:
+                places.add(place + 2 if word in _GIT_OPTIONS_WITH_VALUES else place + 1)
+            else:
+                places |= {place + 1} if "=" in word else {place + 1, place + 2}
+    return {place for place in places if place < len(words)}
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    joined = command.replace("\\\n", "")
+    flattened = re.sub(r"\$\([^()]*\)|`[^`]*`", "$_", joined)  # or `git -C $(pwd) push` would be read only in pieces
+    for words in (*_split(joined), *(_split(flattened) if flattened != joined else ())):
         # Behind `sudo -u x` or `FOO=1`, the command may start at any word.
         is_wrapped = words[0] in _LEADING_WORDS or re.match(r"\w+=", words[0])
         for start in range(min(len(words), 12) if is_wrapped else 1):
-            yield " ".join(words[start:])
-            yield " ".join([words[start].rpartition("/")[2], *words[start + 1 :]])
+            yield words[start:]
+            if "/" in words[start]:
+                yield [words[start].rpartition("/")[2], *words[start + 1 :]]
         for before, word in zip(["", *words], words, strict=False):
             is_script = re.fullmatch(r"-\w*c|eval", before) or "$(" in word or "`" in word
             if is_script and word != command:

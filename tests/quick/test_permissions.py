@@ -34,6 +34,32 @@ def test_words_that_are_only_arguments_do_not_match(command):
 
 
 @pytest.mark.parametrize(
+    ("command", "pattern"),
+    [
+        ("git -C repo push", "git push*"),
+        ("sudo /usr/bin/git -c a=b --no-pager --git-dir=x -C 'my repo' push origin", "git push*"),
+        ("git -C $(git rev-parse --show-toplevel) push", "git push*"),
+        ("sh -c 'git -C `pwd` push'", "git push*"),
+        ("git -C repo push -q --force", "git push --force*"),
+        ("gh -R o/r pr merge 3", "gh pr merge*"),
+        ("gh pr --repo=o/r merge 3", "gh pr merge*"),
+        ("kubectl -n prod --warnings-as-errors delete pod x", "kubectl delete *"),
+        ("cargo +nightly publish", "cargo publish"),
+        ("git -C push status", None),
+        ("git --no-pager stash push", None),
+        ("git -C repo commit -m push", None),
+        ("git log --grep push", None),
+        ("gh -R o/r pr view merge", None),
+        ("gh --repo=o/r issue pr merge", None),
+        ("git -C", None),
+    ],
+)
+def test_options_may_stand_between_the_words_of_a_pattern(command, pattern):
+    patterns = ["git push --force*", "git push*", "gh pr merge*", "kubectl delete *", "cargo publish"]
+    assert first_match(command, patterns) == pattern
+
+
+@pytest.mark.parametrize(
     ("tools", "name", "allowed"),
     [
         (None, "Anything", True),
