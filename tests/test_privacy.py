@@ -32,3 +32,16 @@ def test_a_key_reaches_a_task_that_is_given_it_by_name(holon, model):
     model.script(call("ExecCommand", cmd="printenv OPENAI_API_KEY | tee got", yield_time_ms=60_000), say("Done."))
     holon("run", "Go")
     assert ((holon.cwd / "got").read_text(), model.requests[1].results[0]["output"][:3]) == (f"{KEY}\n", "***")
+
+
+def test_a_token_that_a_task_is_passed_is_masked_like_a_key(holon, model):
+    holon.write("secrets.env", "GH_TOKEN=ghp_hush0123456789\nGH_HOST=git.example.org\nGH_DB=pg://the-user:hush@db\n")
+    holon.write("agents/main/agent.toml", 'pass_env = ["GH_*", "NPM_TOKEN"]')
+    holon.env |= {"NPM_TOKEN": "npm_hush0123456789", "HTTPS_PROXY": "http://me:hush0123456789@127.0.0.1:9"}
+    model.script(call("ExecCommand", cmd="env | tee got", yield_time_ms=60_000), call("ReadFile", path="got"))
+    model.script(say("Done."))
+    holon("run", "Go")
+    holon.rest()
+    assert (holon.cwd / "got").read_text().count("hush") == 4
+    assert "hush" not in str(model.requests[-1].body) and "GH_HOST=git.example.org" in str(model.requests[-1].body)
+    assert [path.name for path, data in holon.files().items() if data and b"hush" in data] == ["secrets.env"]

@@ -119,7 +119,7 @@ def test_a_task_sees_no_key_unless_it_is_named(holon):
     holon.env["ANTHROPIC_API_KEY"] = "sk-from-env"
     printed = holon.tool("ExecCommand", cmd="env; holon agent list", yield_time_ms=60000)["output"]
     assert "sk-from" not in printed
-    assert all(line in printed.splitlines() for line in ("GH_TOKEN=for-the-task", "MODE=ci", "HOLON_AGENT=main"))
+    assert all(line in printed.splitlines() for line in (f"GH_TOKEN={'*' * 12}", "MODE=ci", "HOLON_AGENT=main"))
     assert "main\t" in printed
 
 

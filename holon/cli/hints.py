@@ -49,3 +49,10 @@ def tell_if_not_where_the_run_was(agent: Agent, last_run: LastRun, workspace: Pa
                 f"{agent.name} works on this in {tilde(workspace)}, not in {tilde(last_run.workspace)}, "
                 "where its last `holon run` was; another `holon run` goes on there."
             )
+
+
+def note_network_settings() -> None:
+    from holon.drivers.environment import network_settings
+
+    if names := network_settings():
+        note(f"It keeps this shell's {', '.join(names)}. Install again when that changes.")

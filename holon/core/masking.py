@@ -1,7 +1,7 @@
 """Keys and tokens, which are blotted out of whatever comes in before it is stored or shown to a model."""
 
+import re
 from collections.abc import Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, TypeVar, cast
 
 from holon.core.model_choice import BUILT_IN
@@ -10,13 +10,17 @@ from holon.core.settings import HomeConfig
 T = TypeVar("T")
 
 SHORTEST = 12  # anything shorter is a placeholder for a local server, and may be a common word
-SECRET_ENDINGS = ("_KEY", "_TOKEN", "_SECRET", "_PASSWORD")
+_SECRET_NAME = r"(?i)((^|_)(key|pat|pass|dsn|webhook(_url)?)|apikey|token|secret|password|passwd|passphrase)$"
+_LOGIN_IN_URL = r"://([^/:@\s]*:([^/\s]+)@)"
 
 
-def named_as_secret(variables: Mapping[str, str], but_for: Sequence[str]) -> list[str]:
-    """secrets.env also holds plain settings, such as an address, which the model may need to read."""
-    names = (name for name in variables if not any(fnmatchcase(name, pattern) for pattern in but_for))
-    return [variables[name] for name in names if name.endswith(SECRET_ENDINGS)]
+def secrets_among(variables: Mapping[str, str]) -> list[str]:
+    """Others are plain settings, such as an address, which the model may need to read."""
+    found = [value.strip() for name, value in variables.items() if re.search(_SECRET_NAME, name)]
+    for value in variables.values():
+        if login := re.search(_LOGIN_IN_URL, value):
+            found += login.groups()  # the password, and with its user in case it is too short alone
+    return found
 
 
 def keys_in(settings: HomeConfig, *sources: Mapping[str, str], further: Sequence[str] = ()) -> list[str]:

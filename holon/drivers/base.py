@@ -24,6 +24,10 @@ class Scheduler(Driver):
     def is_installed(self) -> bool: ...
 
     @abstractmethod
+    def recorded(self) -> str:
+        """The text in which it keeps the environment, as NAME=VALUE."""
+
+    @abstractmethod
     def check(self) -> None:
         """Raise if it could not be installed."""
 

@@ -48,10 +48,15 @@ def findings(home: Home) -> list[Finding]:
 
 def scheduler_findings(home: Home) -> list[Finding]:
     """What would go wrong under systemd or cron, though it works from this shell."""
+    from holon.drivers.environment import network_settings
     from holon.views import doctor
 
     installed = _installed(home)
     found = [finding for scheduler in installed for finding in scheduler.findings()]
+    for scheduler in installed:
+        if lacking := [name for name in network_settings() if f"{name}=" not in scheduler.recorded()]:
+            remedy = f"type `holon {type(scheduler).__name__.lower()} install` again"
+            found.append(Finding("warning", "driver", f"it lacks this shell's {', '.join(lacking)}; {remedy}"))
     return found + doctor.key_findings(home) if installed else found
 
 

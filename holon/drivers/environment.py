@@ -2,6 +2,7 @@
 
 import os
 
+from holon.core import network
 from holon.core.errors import HolonError
 from holon.home.layout import Home
 from holon.tasks.environment import HOLON
@@ -10,7 +11,22 @@ RECORDED = ("HOME", "PATH", "LANG", "TZ")  # none is a secret
 
 
 def recorded_environment() -> dict[str, str]:
-    return {name: os.environ[name] for name in RECORDED if os.environ.get(name)}
+    """What any user may read."""
+    plain = {name: os.environ[name] for name in RECORDED if os.environ.get(name)}
+    return plain | {name: value for name, value in network_settings().items() if "@" not in value}
+
+
+def private_environment() -> dict[str, str]:
+    """The proxies whose URL holds a login."""
+    return {name: value for name, value in network_settings().items() if "@" in value}
+
+
+def network_settings() -> dict[str, str]:
+    """With absolute paths, since a service starts in another directory."""
+    found = {name: value for name in network.VARIABLES if (value := os.environ.get(name, "").strip())}
+    for name in found.keys() & network.CERTIFICATES:
+        found[name] = os.pathsep.join(map(os.path.abspath, found[name].split(os.pathsep)))
+    return found
 
 
 def check_paths(home: Home) -> None:

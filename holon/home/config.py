@@ -1,5 +1,6 @@
 """Reading config.toml, agent.toml and secrets.env."""
 
+import fnmatch
 import os
 import re
 import shlex
@@ -10,9 +11,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from holon.core import network
 from holon.core.channel_settings import ChannelSettings
 from holon.core.errors import HolonError, InvalidError
-from holon.core.masking import keys_in, named_as_secret
+from holon.core.masking import keys_in, secrets_among
 from holon.core.model_choice import choose_model, describe
 from holon.core.models import Model
 from holon.core.records import R
@@ -121,14 +123,16 @@ def read_secrets(home: Home) -> dict[str, str]:
 
 
 def provider_keys(home: Home, agent: AgentConfig | None = None) -> list[str]:
-    """As far as the files can be read. For an agent, with the other secrets that it has not been given."""
+    """As far as the files can be read. With the other secrets, and for an agent those that it is passed too."""
     settings, secrets = HomeConfig(), {}
     with suppress(HolonError):
         settings = read_home_config(home)
     with suppress(HolonError):
         secrets = read_secrets(home)
-    withheld = named_as_secret(secrets, but_for=agent.pass_env) if agent else []
-    return keys_in(settings, os.environ, secrets, further=[*key_commands.keys_seen(), *withheld])
+    names = [name for name in network.VARIABLES if name in os.environ]
+    names += [name for pattern in (agent.pass_env if agent else ()) for name in fnmatch.filter(os.environ, pattern)]
+    others = [*secrets_among(secrets), *secrets_among({name: os.environ[name] for name in names})]
+    return keys_in(settings, os.environ, secrets, further=[*key_commands.keys_seen(), *others])
 
 
 def parse_secrets(text: str) -> dict[str, str]:

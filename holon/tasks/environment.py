@@ -6,6 +6,7 @@ import sys
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from holon.core import network
 from holon.core.actors import CALLER
 from holon.core.errors import HolonError
 from holon.core.settings import AgentConfig
@@ -15,8 +16,7 @@ from holon.system import durable
 
 _ALWAYS_PASSED = (
     *("HOME", "USER", "LOGNAME", "SHELL", "PATH", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_*", "XDG_*"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+    *network.VARIABLES,
 )
 _DESKTOP = ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
 

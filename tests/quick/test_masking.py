@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holon.core.callback_tokens import hidden, new_token
-from holon.core.masking import keys_in, masked
+from holon.core.masking import keys_in, masked, secrets_among
 from holon.core.provider_settings import Provider
 from holon.core.settings import HomeConfig
 from holon.tasks.keeper import Censor
@@ -64,3 +64,17 @@ def test_masking_leaves_no_key_and_moves_nothing(text):
 def test_a_callback_token_is_hidden_even_when_it_is_cut_short(length):
     token = new_token()[:length]
     assert hidden({token: [f"/wake/{token}?x", 7]}) == {"[token hidden]": ["/wake/[token hidden]?x", 7]}
+
+
+def test_which_names_mark_a_secret():
+    secret = ["GH_TOKEN", "TOKEN", "npm_token", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "GITHUB_PAT", "CHAT_WEBHOOK_URL"]
+    plain = ["GH_HOST", "KEY_FILE", "MAX_TOKENS", "COMPAT", "MONKEY", "BYPASS", "FORGE_URL"]
+    assert secrets_among({name: name for name in secret + plain}) == secret
+
+
+@pytest.mark.parametrize(
+    ("url", "found"),
+    [("http://me:p@ss@proxy:8080", ["me:p@ss@", "p@ss"]), ("http://host:8080/a@b", []), ("ssh://git@host/a", [])],
+)
+def test_the_password_in_a_url_is_a_secret(url, found):
+    assert secrets_among({"URL": url}) == found

@@ -175,3 +175,43 @@ def test_systemd_accepts_every_unit_as_shipped_and_as_installed(holon, tmp_path,
             command, env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}, capture_output=True, text=True
         )
         assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_proxy_and_a_private_ca_are_kept_and_the_login_stays_private(holon, driver, tmp_path):
+    holon.home = tmp_path / "a [1]% home"
+    holon.env["HOLON_HOME"] = str(holon.home)
+    holon.configure()
+    holon.use_script('printf "%s\\n" "$HTTPS_PROXY" "$no_proxy" "$SSL_CERT_FILE" > seen')
+    holon("init", "--git")
+    holon(*INSTALL[driver])
+    network = {"HTTPS_PROXY": "http://127.0.0.1:9", "no_proxy": ".example.org, 10.0.0.0/8", "SSL_CERT_FILE": "ca.pem"}
+    assert "lacks this shell's HTTPS_PROXY, no_proxy, SSL_CERT_FILE" in holon("doctor", env=network, status=None)
+    for password in ("hush", "hush%40\"$x`'"):
+        network["HTTPS_PROXY"] = f"http://corp\\me:{password}@127.0.0.1:9"
+        assert "hush" not in holon(*INSTALL[driver], "--dry-run", env=network)
+        said = holon.run(*INSTALL[driver], env=network).stderr
+        assert "keeps this shell's HTTPS_PROXY" in said and "lacks" not in said and "hush" not in said
+    holon("prompt", "Go")
+    until(lambda: holon.journal("turn_ended"))
+    seen = holon.agent() / "seen"
+    assert seen.read_text().splitlines() == [network["HTTPS_PROXY"], network["no_proxy"], f"{holon.cwd}/ca.pem"]
+    seen.unlink()
+    [private] = holon.sh(f"grep -rlD skip hush {tmp_path}").splitlines()
+    assert os.stat(private).st_mode & 0o077 == 0
+    holon.sh(f"git -C '{holon.home}' check-ignore '{private}'")
+    holon(INSTALL[driver][0], "uninstall")
+    assert not os.path.exists(private)
+
+
+def test_busybox_with_no_crontab_yet(holon, tmp_path):
+    require("crontab" in holon.sh("busybox --list || true").split(), "BusyBox with its crontab, as in busybox-static")
+    require(os.geteuid() == 0, "root, to give BusyBox a spool of its own")
+    spool = tmp_path / "spool"
+    holon.write("../bin/crontab", f'#!/bin/sh\nexec busybox crontab -c {spool} "$@"\n').chmod(0o755)
+    assert "spool" in holon.run("cron", "install", status=1).stderr  # a missing spool is no empty crontab
+    spool.mkdir()
+    holon("cron", "status", status=3)
+    holon("cron", "install")
+    assert holon("cron", "status") == (spool / "root").read_text().strip()
+    holon("cron", "uninstall")
+    assert holon("cron", "uninstall") == "" and not (spool / "root").exists()

@@ -23,6 +23,7 @@ def install(dry_run: bool) -> None:
         return
     choice.install(context.the_actor(), Cron(home))
     output.confirm({"block": block}, "Installed: cron ticks this home each minute, and at reboot.")
+    hints.note_network_settings()
     output.note("Callbacks need a listener, and cron has none: for them, run `holon daemon start` as well.")
     hints.warn(choice.scheduler_findings(home))
 

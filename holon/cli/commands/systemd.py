@@ -28,6 +28,7 @@ def install(on_demand: bool, dry_run: bool) -> None:
         return
     choice.install(context.the_actor(), Systemd(home, mode))
     output.confirm(files, f"Installed and started in {tilde(units.folder)}: {', '.join(file['id'] for file in files)}.")
+    hints.note_network_settings()
     hints.warn(choice.scheduler_findings(home))
 
 

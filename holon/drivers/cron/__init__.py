@@ -10,6 +10,9 @@ class Cron(Scheduler):
     def is_installed(self) -> bool:
         return self.home.cron_launcher.exists()
 
+    def recorded(self) -> str:
+        return self.home.cron_launcher.read_text(errors="replace")
+
     def check(self) -> None:
         from holon.drivers.cron import crontab
 

@@ -8,17 +8,19 @@ import subprocess
 
 from holon.core.errors import HolonError
 from holon.core.text import one_line
-from holon.drivers.environment import check_paths, recorded_environment
+from holon.drivers.environment import check_paths, private_environment, recorded_environment
 from holon.home.layout import Home
 from holon.system import durable
 from holon.tasks.environment import HOLON
 
 LONGEST_COMMAND = 990
+_NONE_YET = r"no crontab|can't open '[^'/]+': No such file"  # the second is BusyBox's
 
 
 def launcher(home: Home) -> str:
-    """cron gives a job almost no environment, and a line has no room for a PATH."""
-    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in recorded_environment().items())
+    """cron gives a job almost no environment, and a line has no room for a PATH. Only its owner can read this."""
+    variables = recorded_environment() | private_environment()
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
     return f'#!/bin/sh\n{exports}exec {shlex.join([*HOLON, "--home", str(home.path)])} "$@"\n'
 
 
@@ -86,6 +88,6 @@ def _crontab(option: str, table: str = "") -> str:
     environment = {**os.environ, "LC_ALL": "C"}
     done = subprocess.run(["crontab", option], input=os.fsencode(table), capture_output=True, env=environment)
     complaint = done.stderr.decode(errors="replace")
-    if done.returncode and not (option == "-l" and "no crontab" in complaint):
+    if done.returncode and not (option == "-l" and re.search(_NONE_YET, complaint)):
         raise HolonError(f"crontab {option} failed: {one_line(complaint, 300)}")
     return os.fsdecode(done.stdout)

@@ -24,6 +24,9 @@ class Systemd(Scheduler):
     def is_installed(self) -> bool:
         return self.units.mode() is not None
 
+    def recorded(self) -> str:
+        return "".join([*self.units.installed().values(), self.units.installed_secrets()])
+
     def check(self) -> None:
         from holon.drivers.systemd import manager
 

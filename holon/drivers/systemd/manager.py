@@ -31,9 +31,12 @@ def require_manager() -> None:
 
 
 def install(units: Units, mode: Mode) -> None:
-    wanted = units.render(mode)
-    if units.installed() != wanted:
+    wanted, secrets = units.render(mode), units.render_secrets()
+    if (units.installed(), units.installed_secrets()) != (wanted, secrets):
         uninstall(units)
+        if secrets:
+            units.home.make_state_folder()
+            durable.write(units.home.service_secrets, os.fsencode(secrets), 0o600)
         for name, text in wanted.items():
             durable.write(units.folder / name, text.encode())
     systemctl("daemon-reload")
@@ -52,6 +55,7 @@ def uninstall(units: Units) -> bool:
         (units.folder / name).unlink()
     shutil.rmtree(units.watch_list.parent, ignore_errors=True)
     units.home.bell.unlink(missing_ok=True)
+    units.home.service_secrets.unlink(missing_ok=True)
     systemctl("daemon-reload")
     return True
 

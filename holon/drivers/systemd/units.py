@@ -35,6 +35,17 @@ class Units:
         names = {self._renamed(path.name) for mode in ("daemon", "on-demand") for path in _templates(mode)}
         return {name: (self.folder / name).read_text() for name in sorted(names) if (self.folder / name).exists()}
 
+    def installed_secrets(self) -> str:
+        path = self.home.service_secrets
+        return os.fsdecode(path.read_bytes()) if path.exists() else ""
+
+    def render_secrets(self) -> str:
+        """An EnvironmentFile. A unit can be read by other users, and is often kept in a repository of dotfiles."""
+        from holon.drivers.environment import private_environment
+
+        escaped = {name: re.sub(r'["\\`$]', r"\\\g<0>", value) for name, value in private_environment().items()}
+        return "".join(f'{name}="{value}"\n' for name, value in escaped.items())
+
     def render(self, mode: Mode) -> dict[str, str]:
         from holon.core.settings import DEFAULT_LISTEN
         from holon.drivers.environment import check_paths, recorded_environment
@@ -47,6 +58,9 @@ class Units:
             omitted.append("holon.socket")
         command = " ".join(map(_quoted, [*HOLON, "--home", str(self.home.path)]))
         environment = " ".join(_quoted(f"{name}={value}") for name, value in recorded_environment().items())
+        if self.render_secrets():
+            glob = re.sub(r"[*?[]", r"\\\g<0>", literal(self.home.service_secrets))  # systemd reads it as a pattern
+            environment += f"\nEnvironmentFile=-{glob}"
         replacements = {
             "%h/.local/bin/holon ": f":{command} ",  # the colon turns off $VARIABLES
             "PATH=%h/.local/bin:/usr/local/bin:/usr/bin:/bin": environment,
