@@ -46,10 +46,10 @@ reference: .venv/installed
 models: .venv/installed
 	.venv/bin/python scripts/model_table.py
 
-# The demo installs Holon as a user would, without the development tools.
+# The demo installs Holon as a user would, without the development tools. With PAGE=1 it serves the web page instead.
 demo: .venv-demo/installed
 	@.venv-demo/bin/pip install -q --disable-pip-version-check --no-deps --force-reinstall .
-	@sh demo.sh .venv-demo/bin/holon
+	@$(if $(PAGE),.venv-demo/bin/python scripts/demo_page.py,sh demo.sh .venv-demo/bin/holon)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,32 +4,14 @@ import json
 import signal
 import subprocess
 from contextlib import closing
-from threading import Semaphore
 
 import pytest
-from support import wire
 from support.http import connect_to_socket, over_socket
-from support.model import Gate, Raw, call, say
-from support.shell import PATIENCE, kill, until
+from support.model import Gate, Trickle, call, say
+from support.shell import kill, until
 from support.terminal import Terminal
 
 TOKEN = "hcb_" + "0123abcd" * 5
-
-
-class Trickle(Raw):
-    """A reply that sends each further piece, and then its end, when the test says `go_on`."""
-
-    def __init__(self, *pieces, finish="stop"):
-        self._allowed = Semaphore(0)
-        self.go_on = self._allowed.release
-        super().__init__(self._events(pieces, finish))
-
-    def _events(self, pieces, finish):
-        for piece in pieces:
-            yield wire.chat_chunk({"content": piece})
-            self._allowed.acquire(timeout=PATIENCE)
-        if finish:
-            yield from (wire.chat_chunk({}, finish), "[DONE]")
 
 
 def watch(terminal, reply, *signs):

@@ -1,13 +1,15 @@
 """The application: its routes, who may use them, and the one shape of an error."""
 
 import hmac
+from functools import cache
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, RedirectResponse
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from holon.api import callbacks, control, details, reading
@@ -26,12 +28,33 @@ _REMEDIES = {404: "there is no such route; the manual lists them", 405: "this ro
 def application(home: Home) -> Starlette:
     stores = Stores(home)
     app = Starlette(
-        routes=[*callbacks.routes(stores), *reading.routes(stores), *control.routes(stores), *details.routes(stores)],
+        routes=[
+            *callbacks.routes(stores),
+            *reading.routes(stores),
+            *control.routes(stores),
+            *details.routes(stores),
+            *_page_routes(stores),
+        ],
         middleware=[Middleware(BearerOnTcp, home=home)],
         exception_handlers=dict.fromkeys((HTTPException, HolonError, OSError, ClientDisconnect, Exception), _on_error),
     )
     app.router.redirect_slashes = False
     return app
+
+
+def _page_routes(stores: Stores) -> list[BaseRoute]:
+    """The page is imported at its first request, so that a home which never opens it pays nothing."""
+
+    @cache
+    def page() -> ASGIApp:
+        from holon.web.app import application
+
+        return application(stores)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        await page()(scope, receive, send)
+
+    return [Route("/ui", RedirectResponse("ui/")), Mount("/ui", serve)]
 
 
 class BearerOnTcp:
@@ -43,7 +66,8 @@ class BearerOnTcp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_unix_socket = scope["server"] is not None and scope["server"][1] is None
-        if is_unix_socket or scope["path"].startswith("/callbacks/") or self._has_token(scope):
+        has_own_credential = scope["path"].startswith(("/callbacks/", "/ui/")) or scope["path"] == "/ui"
+        if is_unix_socket or has_own_credential or self._has_token(scope):
             await self.app(scope, receive, send)
         else:
             message = "the bearer token is missing or wrong; send the one that `holon daemon token` prints"

@@ -33,6 +33,7 @@ COMMANDS = {
     "tail": "history",
     "transcript": "history",
     "tui": "tui",
+    "web": "web",
     "usage": "usage",
     "model": "model",
     "daemon": "daemon",

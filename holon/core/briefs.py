@@ -18,6 +18,7 @@ MOST_LISTED = 12
 NO_FILES = "- Files changed: none. Ignored files and other folders are not watched."
 
 _SEEN = "What Holon saw"
+_NOT_CHECKED = "The rest is the account of whoever ended the item. Holon has not checked it."
 _SETTERS = {"operator": "the operator", "agent": "the agent itself", "parent": "its parent agent"}
 
 
@@ -83,7 +84,7 @@ def write_brief(name: str, item: WorkItem, outcome: Outcome, now: datetime, acco
                 *_cost(receipt),
             ]
         ),
-        "The rest is the account of whoever ended the item. Holon has not checked it.",
+        _NOT_CHECKED,
         *(f"## {title}\n\n{_not_as_holons(text.strip())}" for title, text in said.items() if text.strip()),
     ]
     return hidden("\n\n".join(parts) + "\n")
@@ -108,6 +109,23 @@ def ended_in(brief: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(stated[1]) if stated else None
     return None
+
+
+class Parts(NamedTuple):
+    """A brief's Markdown, by whose word it is. One that a person has written may be all `account`."""
+
+    proof: str
+    seen: str
+    account: str
+
+
+def parts_of(brief: str) -> Parts:
+    head, _, rest = brief.partition(f"\n## {_SEEN}\n")
+    seen, divider, account = rest.partition(f"\n{_NOT_CHECKED}\n")
+    if not divider:
+        return Parts("", "", brief.partition("\n")[2] if brief.startswith("# ") else brief)
+    proof = re.search(r"^- Proof: (.*)", head, re.MULTILINE)
+    return Parts(proof[1] if proof else "", seen, account)
 
 
 def verified_in(brief: str) -> bool | None:

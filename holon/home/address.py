@@ -36,8 +36,8 @@ def url_of(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def public_url(home: Home) -> str:
-    """The start of every callback URL. No server need be running."""
+def public_url(home: Home, if_none: str = "callbacks have no address") -> str:
+    """The start of every callback URL, and of the page's. No server need be running."""
     http = config.read_home_config(home).http
     if http.public_url:
         return http.public_url.rstrip("/")
@@ -45,7 +45,7 @@ def public_url(home: Home) -> str:
         return running.url
     host, port = split_address(DEFAULT_LISTEN if http.listen is None else http.listen or "none:0")
     if not port:
-        raise HolonError(f"callbacks have no address; set http.listen or http.public_url in {tilde(home.config)}")
+        raise HolonError(f"{if_none}; set http.listen or http.public_url in {tilde(home.config)}")
     return url_of(host, port)
 
 

@@ -47,6 +47,22 @@ class Raw:
     events: Iterable
 
 
+class Trickle(Raw):
+    """A reply that sends each further piece, and then its end, when the test says `go_on`."""
+
+    def __init__(self, *pieces, finish="stop"):
+        self._allowed = threading.Semaphore(0)
+        self.go_on = self._allowed.release
+        super().__init__(self._events(pieces, finish))
+
+    def _events(self, pieces, finish):
+        for piece in pieces:
+            yield wire.chat_chunk({"content": piece})
+            self._allowed.acquire(timeout=60)
+        if finish:
+            yield from (wire.chat_chunk({}, finish), "[DONE]")
+
+
 class Gate:
     """A step that holds its request until the test opens it."""
 

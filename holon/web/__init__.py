@@ -1,0 +1,1 @@
+"""The web page, for reviewing and deciding. `api` mounts it under /ui/."""
