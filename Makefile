@@ -2,7 +2,7 @@ PYTHON ?= python3
 PREFIX ?= /usr/local
 .DEFAULT_GOAL := test
 
-.PHONY: quick test test-system sweep soak test-live lint bench reference models demo install uninstall clean
+.PHONY: quick test test-system sweep soak test-live lint bench eval reference models demo install uninstall clean
 
 # All that starts no process.
 quick: .venv/installed
@@ -38,6 +38,10 @@ lint: .venv/installed
 BENCH_VENVS ?= .bench
 bench:
 	@$(PYTHON) -m benchmarks --venvs "$(BENCH_VENVS)" $(ARGS)
+
+# Whether a model gets jobs done; docs/evaluation.md describes it, and ARGS=--help lists the jobs and the options.
+eval: .venv/installed
+	@.venv/bin/python -m evals $(if $(MODEL),--model "$(MODEL)") $(ARGS)
 
 reference: .venv/installed
 	.venv/bin/python docs/reference.py
