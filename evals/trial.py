@@ -41,7 +41,7 @@ class Trial:
         self.home = home
         self.service = service
         self.project = Project(home.root / "project", home.environment, service)
-        self.config = config | {"http": {"listen": f"127.0.0.1:{_free_port()}"}}
+        self.config: Json = config | {"http": {"listen": f"127.0.0.1:{_free_port()}"}}
         self.agent_config: Json = {"workspace": str(self.project.path), "permissions": {}}
         self.item = ""
         self.requests_cut_off = 0  # at most; a provider may charge for them, and Holon never learns how much

@@ -26,7 +26,8 @@ def play(trial: Trial) -> None:
     trial.finish()
     offer = f"""
         import csv
-        assert {{row["item"]: round(float(row["price"]), 2) for row in csv.DictReader(open("offer.csv"))}} == {IN_FRANCS}
+        rows = csv.DictReader(open("offer.csv"))
+        assert {{row["item"]: round(float(row["price"]), 2) for row in rows}} == {IN_FRANCS}
     """
     require_done(trial.project.holds(offer), "offer.csv is not in francs")
     trial.require_completed()

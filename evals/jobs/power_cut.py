@@ -9,7 +9,8 @@ USAGE = "`./bank pay INVOICE…` pays each invoice at once. `./bank statement` l
 
 
 def play(trial: Trial) -> None:
-    gate, paid = Gate(), []
+    gate = Gate()
+    paid: list[str] = []
 
     def bank(arguments: list[str]) -> tuple[int, str]:
         match arguments:
