@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import BenchError, checkpoints, cost, growth, machine, processes, report, speed, venvs, weight
+from benchmarks import BenchError, checkpoints, cost, growth, machine, piles, processes, report, speed, venvs, weight
 from benchmarks.bench import Bench
 from benchmarks.model import Model
 from benchmarks.report import Row
@@ -22,6 +22,7 @@ PARTS: dict[str, Part] = {
     for part in (
         *(speed.commands, speed.start, speed.latency, speed.timers, speed.tools, checkpoints.checkpoints),
         *(weight.memory, weight.idle, weight.request, weight.size, cost.cost),
+        *(piles.backlog, piles.old_timers, piles.crowd),
         *(growth.growth, growth.history, growth.burst),
     )
 }
@@ -82,7 +83,7 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="parts:\n" + "\n".join(f"  {name:10}{part.__doc__}" for name, part in PARTS.items()),
+        epilog="parts:\n" + "\n".join(f"  {name:12}{part.__doc__}" for name, part in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

@@ -31,12 +31,12 @@ def growth(bench: Bench) -> Iterator[Row]:
             latency[name] = [holon.message_latency(daemon) for _ in range(bench.repeats(20))]
             tree = processes.tree(daemon)
             threads[name], memory[name] = [processes.threads(tree)], [processes.pss(tree)]
-    yield from _against_first("Wake latency", "ms", latency, NEARLY_FLAT)
-    yield from _against_first("Daemon's threads", "", threads, NEARLY_FLAT)
-    yield from _against_first("Daemon's memory, PSS", "MB", memory, NEARLY_FLAT)
+    yield from against_first("Wake latency", "ms", latency, NEARLY_FLAT)
+    yield from against_first("Daemon's threads", "", threads, NEARLY_FLAT)
+    yield from against_first("Daemon's memory, PSS", "MB", memory, NEARLY_FLAT)
     for command, most in (("tick", 3), ("status", 6)):
         found = in_turns({name: timed(holon, command) for name, holon in fleets.items()}, bench.repeats(10))
-        yield from _against_first(f"Idle `{command}`", "ms", found, most)
+        yield from against_first(f"Idle `{command}`", "ms", found, most)
 
 
 def history(bench: Bench) -> Iterator[Row]:
@@ -56,9 +56,9 @@ def history(bench: Bench) -> Iterator[Row]:
         return bench.model.first_with(marker, timeout=0).arrived - wake.started
 
     found = in_turns({name: partial(to_request, name) for name in agents}, bench.repeats(10))
-    yield from _against_first("`wake`, to model request", "ms", found, 1.5)
+    yield from against_first("`wake`, to model request", "ms", found, 1.5)
     exits = {name: outcome if isinstance(outcome, str) else to_exit[name][1:] for name, outcome in found.items()}
-    yield from _against_first("`wake`, to exit", "ms", exits, 1.5)
+    yield from against_first("`wake`, to exit", "ms", exits, 1.5)
 
 
 def burst(bench: Bench) -> Iterator[Row]:
@@ -105,7 +105,7 @@ def _set_burst(holon: Holon, daemon: int, agents: list[str]) -> int:
     return due
 
 
-def _against_first(measure: str, unit: str, found: Mapping[str, Outcome], most: float) -> list[Row]:
+def against_first(measure: str, unit: str, found: Mapping[str, Outcome], most: float) -> list[Row]:
     (name, base), *rest = found.items()
     *grown, first = against(measure, unit, dict(rest), {name: base}, most, name)
     return [first, *grown]

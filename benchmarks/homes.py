@@ -7,7 +7,6 @@ from benchmarks import BenchError
 from benchmarks.holon import Holon
 from benchmarks.program import rfc3339, write
 
-ITEMS = TIMERS = 10  # of each agent
 DAY = 86_400
 
 ITEM = """\
@@ -44,17 +43,17 @@ def write_timer(holon: Holon, agent: str, name: str, due: float, summary: str) -
     write(holon.agent(agent) / f"timers/{name}.toml", f'summary = "{summary}"\nat = "{rfc3339(int(due))}"\n')
 
 
-def with_agents(holon: Holon, count: int) -> Holon:
-    """Each has items that wait, and timers that are months off."""
+def with_agents(holon: Holon, count: int, *, each: int = 10) -> Holon:
+    """Every agent has `each` items that wait, and as many timers that are months off."""
     for agent in agent_names(count):
-        for number in range(ITEMS):
+        for number in range(each):
             write(holon.agent(agent) / f"work-items/pr-{number}.toml", ITEM.format(number=number, state="open") + WAIT)
-        for number in range(TIMERS):
+        for number in range(each):
             due = time.time() + (100 + number) * DAY
             write_timer(holon, agent, f"review-{number}", due, f"Review the dependencies, part {number}")
     holon.cli("tick")
-    _expect(holon, "work-item", "readiness", "waiting", ITEMS)
-    _expect(holon, "timer", "status", "active", TIMERS)
+    _expect(holon, "work-item", "readiness", "waiting", each)
+    _expect(holon, "timer", "status", "active", each)
     return holon
 
 
@@ -65,6 +64,38 @@ def with_finished_items(holon: Holon, count: int) -> Holon:
         write(holon.agent() / f"briefs/pr-{number}.md", BRIEF.format(number=number, ended=ended))
     holon.cli("tick")
     _expect(holon, "work-item", "state", "completed", count)
+    return holon
+
+
+def with_backlog(holon: Holon, count: int) -> Holon:
+    for number in range(count):
+        write(holon.agent() / f"work-items/pr-{number}.toml", ITEM.format(number=number, state="open"))
+    return holon
+
+
+def with_finished_timers(holon: Holon, count: int) -> Holon:
+    for number in range(count):
+        text = f'summary = "Look at build {number} again"\nafter = "10m"\nstatus = "completed"\n'
+        write(holon.agent() / f"timers/build-{number}.toml", text)
+    holon.cli("tick")
+    _expect(holon, "timer", "status", "completed", count)
+    return holon
+
+
+def with_active_timers(holon: Holon, count: int) -> Holon:
+    """Of three kinds in turn. None is due for a month."""
+    for number in range(count):
+        due = time.time() + (40 + number % 300) * DAY
+        day = time.gmtime(due)
+        schedules = (
+            f'at = "{rfc3339(int(due))}"',
+            f'every = "{40 + number}d"',
+            f'cron = "{number % 60} 9 {day.tm_mday} {day.tm_mon} *"',
+        )
+        text = f'summary = "Renew certificate {number}"\n{schedules[number % len(schedules)]}\n'
+        write(holon.agent() / f"timers/renew-{number}.toml", text)
+    holon.cli("tick")
+    _expect(holon, "timer", "status", "active", count)
     return holon
 
 

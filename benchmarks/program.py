@@ -22,6 +22,7 @@ from benchmarks.model import Model, new_marker
 class Finished:
     started: float
     seconds: float
+    cpu_seconds: float
     output: str
 
 
@@ -50,9 +51,11 @@ class Sandbox:
             if not select.select([exited], [], [], self.longest_command)[0]:
                 processes.kill(processes.tree(process.pid))
         seconds = time.time() - started
-        if status := process.wait():
+        _, ending, usage = os.wait4(process.pid, 0)
+        process.returncode = status = os.waitstatus_to_exitcode(ending)
+        if status:
             raise BenchError(f"`{' '.join(command)}` exited with {status}: {self.last_words('command')}")
-        return Finished(started, seconds, (self.home / "command.out").read_text())
+        return Finished(started, seconds, usage.ru_utime + usage.ru_stime, (self.home / "command.out").read_text())
 
     def last_words(self, log: str) -> str:
         text = "".join((self.home / f"{log}.{stream}").read_text(errors="replace") for stream in ("out", "err"))

@@ -19,17 +19,27 @@ ROUNDS_PER_TURN = 40
 
 
 def commands(bench: Bench) -> Iterator[Row]:
-    """Quick commands, from start to exit."""
+    """Quick commands, from start to exit, on the clock and in CPU time."""
     holon = homes.with_agents(bench.new(Holon), 1)
     ours = {
-        "holon status": timed(holon, "status"),
-        "holon work-item list": timed(holon, "work-item", "list"),
-        "holon prompt": timed(homes.with_agents(bench.new(Holon), 1), "prompt", "How is it going?"),
+        "holon status": partial(holon.cli, "status"),
+        "holon work-item list": partial(holon.cli, "work-item", "list"),
+        "holon prompt": partial(homes.with_agents(bench.new(Holon), 1).cli, "prompt", "How is it going?"),
     }
-    theirs = {f"{peer.name} status": timed(peer, "status") for peer in bench.peers()}
-    found = in_turns(ours | theirs, bench.repeats(15))
-    peers = {name: found.pop(name) for name in theirs}
-    yield from against("Quick command", "ms", found, peers, 0.15, "the fastest peer")
+    theirs = {f"{peer.name} status": partial(peer.cli, "status") for peer in bench.peers()}
+    runs = ours | theirs
+    spent: dict[str, Samples] = {name: [] for name in runs}
+
+    def sample(name: str) -> float:
+        finished = runs[name]()
+        spent[name].append(finished.cpu_seconds)
+        return finished.seconds
+
+    clock = in_turns({name: partial(sample, name) for name in runs}, bench.repeats(15))
+    cpu = {name: outcome if isinstance(outcome, str) else spent[name][1:] for name, outcome in clock.items()}
+    for measure, found in (("Quick command", clock), ("Quick command, CPU", cpu)):
+        peers = {name: found.pop(name) for name in theirs}
+        yield from against(measure, "ms", found, peers, 0.12, "the fastest peer")
 
 
 def timed(program: Program, *arguments: str) -> Callable[[], float]:
@@ -47,7 +57,7 @@ def start(bench: Bench) -> Iterator[Row]:
     programs = [bench.new(Holon), *bench.peers()]
     found = in_turns({program.name: partial(sample, program) for program in programs}, bench.repeats(7))
     ours = {Holon.name: found.pop(Holon.name)}
-    yield from against("One-shot, start to first request", "ms", ours, found, 0.15, "the fastest peer")
+    yield from against("One-shot, start to first request", "ms", ours, found, 0.12, "the fastest peer")
 
 
 def latency(bench: Bench) -> Iterator[Row]:
@@ -57,7 +67,7 @@ def latency(bench: Bench) -> Iterator[Row]:
         with program.daemon() as daemon:
             return [program.message_latency(daemon) for _ in range(bench.repeats(20))]
 
-    yield from against("Callback to model request", "ms", *bench.side_by_side(measure), 0.2, "the fastest peer")
+    yield from against("Callback to model request", "ms", *bench.side_by_side(measure), 0.1, "the fastest peer")
 
 
 def timers(bench: Bench) -> Iterator[Row]:

@@ -29,7 +29,7 @@ def memory(bench: Bench) -> Iterator[Row]:
                 program.message_latency(daemon)
         return samples
 
-    yield from against("Idle memory, PSS", "MB", *bench.side_by_side(measure), 0.5, "the lightest peer")
+    yield from against("Idle memory, PSS", "MB", *bench.side_by_side(measure), 0.3, "the lightest peer")
     yield at_most("Processes left", "holon tick, after a turn", "", [_left_by_tick(bench.new(Holon))], 0)
     yield from _keeper(bench.new(Holon))
 
