@@ -48,7 +48,7 @@ def _deny(change: Change, spec: e.TaskStarted, reason: str) -> None:
     )
     tasks.stop(change, spec.id, report=False)
     # A check would ask again at its next run.
-    if spec.role == "check" and spec.summary in change.timers.records:
+    if spec.role == "check" and change.timers.get(spec.summary):
         timers.cancel(change, spec.summary)
     elif spec.role == "callback":
         callbacks.cancel(change, spec.summary)

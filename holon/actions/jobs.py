@@ -163,7 +163,7 @@ def _take_back(change: Change, job: Job) -> None:
         items.finish(change, name, "cancelled", Account("The `holon run` that began it was called off."))
     for name in started & ledger.tasks.keys():
         tasks.stop(change, name, report=False)
-    for name in started & change.timers.records.keys():
+    for name in filter(change.timers.get, started):
         timers.cancel(change, name)
     for name in started & ledger.callbacks.keys():
         callbacks.cancel(change, name)

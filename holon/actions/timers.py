@@ -12,7 +12,7 @@ def create(actor: Actor, store: Store, timer: Timer, key: str | None = None) -> 
     """Gives its id, and the timer itself unless it was made earlier under this key and has been deleted since."""
     with changing(store, actor) as change:
         name = once(change, key, lambda change: {"id": timers.create(change, timer)})["id"]
-    return name, one_timer(change, name) if name in change.timers.records else None
+    return name, one_timer(change, name) if change.timers.get(name) else None
 
 
 def cancel(actor: Actor, store: Store, wanted: str) -> TimerInfo:

@@ -72,9 +72,11 @@ def _account(view: View, name: str) -> str:
     if kind in ("brief", "work_item") and (item := view.items.get(rest)):
         verb = {"completed": "complete", "failed": "fail", "cancelled": "cancel"}.get(item.state)
         return f"{verb or ('ask about' if item.asks else 'work on')} {rest}"
-    if kind == "timer" and (timer := view.timers.records.get(rest)):
+    if kind == "timer" and (timer := view.timers.get(rest)):
         verb = {"active": "set", "paused": "pause"}.get(timer.status, "end")
         return f"{verb} timer {rest}"
+    if kind == "timer":
+        return f"remove timer {rest}"
     if kind == "stop":
         return "stop" if view.ledger.control.stopped else "start"
     return f"write {rest}"

@@ -10,6 +10,7 @@ from holon.system.trees.store import TreeStore
 from holon.work import checkpoints
 
 MOST_WORKS = 1000  # finished items and turns, since every wake loads their changesets
+MOST_OF_ONE_ITEM = 1000  # changesets, since a standing item may stay open for years
 
 
 def collect(store: Store, settings: Settings, oldest: float, *, dry_run: bool) -> int | None:
@@ -25,10 +26,14 @@ def collect(store: Store, settings: Settings, oldest: float, *, dry_run: bool) -
         ]
         trees = TreeStore(folder)
         unused = [path for path in trees.indexes.glob("*") if path.stat().st_mtime < oldest]
+        overlong = _of_overlong_items(view)
         if dry_run:
-            return 0 if expired or size > most_bytes else None
+            return 0 if expired or overlong or size > most_bytes else None
         for path in unused:
             path.unlink()
+        for *dropped, gap in overlong:
+            with store.change(RUNTIME) as change:
+                change.record(CheckpointsExpired(changesets=dropped, gaps=[gap]))
         _expire(store, expired, is_crowded=False)
         while listings.bytes_under(folder) > most_bytes:
             finished = _finished(store.view())
@@ -36,16 +41,25 @@ def collect(store: Store, settings: Settings, oldest: float, *, dry_run: bool) -
             if not finished:
                 break
         freed = size - listings.bytes_under(folder)
-    return freed if expired or (size > most_bytes and freed) else None
+    return freed if expired or overlong or (size > most_bytes and freed) else None
 
 
 def _finished(view: View) -> list[Changeset]:
-    """The last changeset of each finished item or turn, oldest first. A piece of work goes whole or not at all."""
+    """The last changeset of each finished item or turn, oldest first. A finished one goes whole or not at all."""
     ledger = view.ledger
     spared = {*ledger.open_items, *view.items.unreadable, ledger.label}
     spared |= {watch.owner.by for watch in ledger.checkpoints.watches.values()}
     last_of = {_work_of(changeset): changeset for changeset in ledger.checkpoints.changesets}
     return [changeset for work, changeset in sorted(last_of.items(), key=lambda row: row[1].id) if work not in spared]
+
+
+def _of_overlong_items(view: View) -> list[list[int]]:
+    """For each item that has too many changesets, the ids of its earliest."""
+    ids: dict[str, list[int]] = {}
+    for changeset in view.ledger.checkpoints.changesets:
+        if changeset.owner.work_item:
+            ids.setdefault(changeset.owner.work_item, []).append(changeset.id)
+    return [of_one[:-MOST_OF_ONE_ITEM] for of_one in ids.values() if len(of_one) > MOST_OF_ONE_ITEM + 1]
 
 
 def _work_of(changeset: Changeset) -> str:

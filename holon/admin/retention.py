@@ -1,4 +1,4 @@
-"""Removing what an agent no longer needs: ended tasks, attachments and checkpoints. The journal is never cut."""
+"""Removing what an agent no longer needs: ended tasks, attachments, finished timers and checkpoints."""
 
 import os
 from datetime import datetime, timedelta
@@ -8,10 +8,12 @@ from typing import NamedTuple
 import msgspec
 
 from holon.core.actors import RUNTIME, Actor
+from holon.core.entries import TimersRemoved
 from holon.core.errors import HolonError, explain
+from holon.core.settings import Settings
 from holon.home import config
 from holon.home.layout import Agent, scan
-from holon.home.store import Store, View
+from holon.home.store import Change, Store, View
 from holon.system import durable
 from holon.tasks.control import Keeper
 from holon.work import messages, waits
@@ -63,12 +65,23 @@ def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelt
         if not dry_run:
             for leftover in expired:
                 durable.discard(leftover.path)
+        if len(change.timers.files) > settings.limit("keep_timers"):
+            expired += _collect_timers(change, settings, dry_run=dry_run)
     if store.agent.checkpoints.exists() or store.ledger.checkpoints.changesets:
         from holon.admin import checkpoint_retention
 
         if (freed := checkpoint_retention.collect(store, settings, oldest, dry_run=dry_run)) is not None:
             expired.append(Leftover(oldest, store.agent.checkpoints, freed))
     return expired
+
+
+def _collect_timers(change: Change, settings: Settings, *, dry_run: bool) -> list[Leftover]:
+    from holon.admin import timer_retention
+
+    names = timer_retention.expired(change, settings)
+    if names and not dry_run:
+        change.record(TimersRemoved(timers=names))
+    return [_measured(change.timers.path(name)) for name in names]
 
 
 def collect_if_due(store: Store, now: datetime) -> None:

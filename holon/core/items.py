@@ -135,8 +135,11 @@ class Readiness(NamedTuple):
     behind: Sequence[str] = ()  # the items that must end first
 
 
+RUNNABLE = Readiness("runnable")
+
+
 def in_order(items: Mapping[str, WorkItem]) -> list[str]:
-    return sorted(items, key=lambda name: (items[name].priority, name))
+    return sorted(sorted(items), key=lambda name: items[name].priority)
 
 
 def readiness(name: str, items: Mapping[str, WorkItem]) -> Readiness:
@@ -147,13 +150,13 @@ def readiness(name: str, items: Mapping[str, WorkItem]) -> Readiness:
         return Readiness("waiting_on_you", question_of(item))
     if item.blocked_by.strip():
         return Readiness("waiting_on_you", f"blocked by: {item.blocked_by}")
-    if dead_end := _dead_end(name, items):
+    if item.depends_on and (dead_end := _dead_end(name, items)):
         return Readiness("waiting_on_you", dead_end)
     if item.wait:
         return Readiness("waiting", str(item.wait))
-    if unfinished := [other for other in item.depends_on if items[other].is_open]:
+    if item.depends_on and (unfinished := [other for other in item.depends_on if items[other].is_open]):
         return Readiness("waiting", "depends on " + ", ".join(unfinished), unfinished)
-    return Readiness("runnable")
+    return RUNNABLE
 
 
 def question_of(item: WorkItem) -> str:

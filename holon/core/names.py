@@ -9,6 +9,7 @@ from holon.core.callback_tokens import hidden
 from holon.core.errors import InvalidError, not_found
 
 _SUFFIX_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_SUFFIX_LENGTH = 5
 _SLUG_LENGTH = 28
 
 
@@ -30,8 +31,17 @@ def new_id(about: str) -> str:
     slug = "-".join(re.findall(r"[a-z0-9]+", plain)[:4])
     if len(slug) > _SLUG_LENGTH:
         slug = slug[: _SLUG_LENGTH + 1].rsplit("-", 1)[0][:_SLUG_LENGTH]
-    suffix = "".join(_SUFFIX_ALPHABET[byte % 32] for byte in os.urandom(5))
+    suffix = "".join(_SUFFIX_ALPHABET[byte % 32] for byte in os.urandom(_SUFFIX_LENGTH))
     return f"{slug}-{suffix}" if slug else suffix
+
+
+def has_generated_ending(name: str) -> bool:
+    return re.fullmatch(rf"(.*-)?[{_SUFFIX_ALPHABET}]{{{_SUFFIX_LENGTH}}}", name) is not None
+
+
+def is_generated(name: str, about: str) -> bool:
+    """Whether `new_id(about)` could have made it."""
+    return has_generated_ending(name) and name[:-_SUFFIX_LENGTH] == new_id(about)[:-_SUFFIX_LENGTH]
 
 
 def ephemeral_name(slot: int, about: str) -> str:

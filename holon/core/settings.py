@@ -17,7 +17,8 @@ from holon.core.versions import FIRST_FORMAT
 
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
-_LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0}  # others: 1
+# For any other limit it is 1.
+_LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0, "keep_timers": 0}
 _SANDBOX_KEYS = ("sandbox", "network", "readable")
 
 
@@ -40,6 +41,7 @@ class Limits(Record, frozen=True, kw_only=True):
     task_output_bytes: int | None = None
     keep_days: int | None = None
     keep_bytes: int | None = None
+    keep_timers: int | None = None
     pending_messages: int | None = None
     callbacks_per_second: int | None = None
 
@@ -67,6 +69,7 @@ DEFAULT_LIMITS: dict[str, float] = {
     "task_output_bytes": 8 * 2**20,
     "keep_days": 14,
     "keep_bytes": 256 * 2**20,
+    "keep_timers": 200,
     "pending_messages": 1000,
     "callbacks_per_second": 100,
 }

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Literal
+from functools import cached_property, lru_cache
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from holon.core import calendars
 from holon.core.checks import Setter, require_command
@@ -18,7 +20,7 @@ _SCHEDULE_KEYS = ("at", "after", "every", "cron", "on_calendar", "path", "timezo
 _LONG_AGO = datetime(1970, 1, 2, tzinfo=UTC)
 
 
-class Timer(Record, frozen=True, kw_only=True):
+class Timer(Record, frozen=True, kw_only=True, dict=True):  # the dict is for `cached_property`
     other_spellings = spellings(
         {
             'to keep the timer from firing, write status = "paused"': "enabled enable active disabled disable paused "
@@ -121,10 +123,9 @@ class Timer(Record, frozen=True, kw_only=True):
     def recurs(self) -> bool:
         return bool(self.every or self.cron or self.on_calendar or self.path)
 
-    @property
+    @cached_property
     def schedule(self) -> str:
-        given = ((key, getattr(self, key)) for key in _SCHEDULE_KEYS)
-        return ", ".join(f"{key} {plain(value)}" for key, value in given if value not in (None, ""))
+        return schedule_in({key: plain(value) for key in _SCHEDULE_KEYS if (value := getattr(self, key)) is not None})
 
     def zone(self, default: tzinfo) -> tzinfo:
         return calendars.zone_named(self.timezone) if self.timezone else default
@@ -161,6 +162,11 @@ class Timer(Record, frozen=True, kw_only=True):
             if not self.every:
                 return
             instant += self.every
+
+
+def schedule_in(values: Values) -> str:
+    """In words, from a timer as the journal has it."""
+    return ", ".join(f"{key} {values[key]}" for key in _SCHEDULE_KEYS if values.get(key))
 
 
 def _absolute(instant: datetime, zone: tzinfo) -> datetime:
@@ -204,3 +210,12 @@ def upcoming(timer: Timer, firings: Firings, zone: tzinfo) -> Iterator[datetime]
             if timer.max_fires and count >= timer.max_fires:
                 return
             yield instant
+
+
+def next_instant(timer: Timer, firings: Firings, zone: tzinfo) -> datetime | None:
+    return _next_instant(timer, astuple(firings), zone)
+
+
+@lru_cache(maxsize=4096)  # each look of a wake asks several times for every timer, and a calendar is slow to walk
+def _next_instant(timer: Timer, firings: tuple[Any, ...], zone: tzinfo) -> datetime | None:
+    return next(upcoming(timer, Firings(*firings), zone), None)

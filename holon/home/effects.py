@@ -23,10 +23,19 @@ def carry_out(effect: e.Effect, agent: Agent, items: ItemFolder, timers: Folder[
                 durable.sync_folder(path.parent)
             else:
                 documents.create(path, effect.values)
+            folder.note_writing(effect.id)
         case e.Briefed():
             durable.write(agent.brief(effect.work_item), effect.text.encode())
+            items.note_writing(effect.work_item)
         case e.Reopened():
             durable.remove(agent.brief(effect.work_item))
+            items.doubt()
+        case e.TimersRemoved():
+            for name in effect.timers:
+                if (timer := timers.get(name)) and not timer.is_open:  # a person may have set it going again
+                    timers.path(name).unlink(missing_ok=True)
+            if timers.directory.is_dir():
+                durable.sync_folder(timers.directory)
         case e.Ordered():
             standing_orders.append(agent, effect.text)
         case e.StopMarked(is_stopped=True):

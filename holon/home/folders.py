@@ -1,10 +1,10 @@
 """An agent's WorkItems and timers as they stand on disk."""
 
-import os
 import shlex
-from collections.abc import Iterable
+import time
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,25 +17,41 @@ from holon.core.records import Values
 from holon.core.text import decode, one_line, storable
 from holon.core.timers import Timer
 from holon.home import documents
-from holon.home.documents import Problem, UnreadableError
+from holon.home.documents import Problem
 from holon.home.layout import Agent
-from holon.system.listings import Stamp, names_in, stamp, without_briefs
+from holon.home.readings import D as D
+from holon.home.readings import Readings
+from holon.system.listings import Stamp, names_in, stamps_of, without_briefs
 
-D = TypeVar("D", WorkItem, Timer)
+MANY = 50  # files to look at; fewer are not worth a cache, nor a glance
 
 
 def directory_of(agent: Agent, kind: Kind) -> Path:
     return agent.work_items if kind == "work_item" else agent.timers
 
 
+class Survey(NamedTuple, Generic[D]):
+    """What a look at every file has found."""
+
+    at: float  # by the monotonic clock
+    records: dict[str, D]
+    unreadable: dict[str, Problem]
+    problems: list[Problem]
+
+
 class Folder(Generic[D]):
-    """The documents of one kind. A file is parsed again only when its stamp has changed."""
+    """The documents of one kind.
+
+    A refresh looks at every file, unless there are `MANY` and it did so within the last `patience` seconds. Then it
+    only glances: at the folder itself, which shows a file that came, went or was replaced, and at the files in use.
+    """
 
     def __init__(self, agent: Agent, kind: Kind, record_type: type[D]) -> None:
         self.agent = agent
         self.kind: Kind = kind
         self.record_type: type[D] = record_type
         self.directory = directory_of(agent, kind)
+        self.patience = 0.0
         self.files: dict[str, str] = {}  # by id
         self.records: dict[str, D] = {}
         self.unreadable: dict[str, Problem] = {}
@@ -43,16 +59,72 @@ class Folder(Generic[D]):
         self.unedited: dict[str, tuple[D, Values]] = {}  # what was last found to agree with the journal
         self._listing: list[str] = []
         self._misnamed: dict[str, Problem] = {}
-        self._parsed: dict[str, tuple[Stamp, D | None, list[Problem]]] = {}
+        self._readings: Readings[D] = Readings(self.directory, record_type, agent.cache / f"{kind}s.index")
+        self._survey: Survey[D] | None = None
+        self._folders = [self.directory.name]
+        self._folder_stamps: dict[str, Stamp] = {}
+        self._written: set[str] = set()  # by this process, since the last refresh
 
-    def refresh(self) -> None:
+    def refresh(self, in_use: Collection[str] = ()) -> None:
+        if not self._glance(in_use):
+            self._look_at_all()
+        self._written.clear()
+
+    def doubt(self) -> None:
+        """Have the next refresh look at every file."""
+        self._survey = None
+
+    def note_writing(self, name: str) -> None:
+        """This process has just written the document, or its brief, which explains the change in the folder."""
+        if self._survey:
+            self._written.add(name)
+            self._folder_stamps = stamps_of(self._folders, self.agent.path)
+
+    def keep_in_cache(self) -> None:
+        self._readings.save(file for name, file in self.files.items() if name not in self._misnamed)
+
+    def _look_at_all(self) -> None:
+        self._survey, self._folder_stamps = None, stamps_of(self._folders, self.agent.path) if self.patience else {}
         self._index()
-        self.fetch(sorted(self.files))
+        if has_many := len(names := self._to_look_at()) >= MANY:
+            self._readings.load()
+        self._take_in(names)
+        if has_many and self.patience:
+            self._survey = Survey(time.monotonic(), dict(self.records), dict(self.unreadable), list(self.problems))
+
+    def _to_look_at(self) -> Collection[str]:
+        return self.files
+
+    def _take_in(self, names: Collection[str]) -> None:
+        self.fetch(names)
+
+    def _glance(self, in_use: Collection[str]) -> bool:
+        """False unless all is as the survey found it, but for sound documents that this process has changed."""
+        survey = self._survey
+        if not survey or time.monotonic() > survey.at + self.patience:
+            return False
+        if stamps_of(self._folders, self.agent.path) != self._folder_stamps:
+            return False
+        for name in {*self._written, *in_use}:
+            if (old := survey.records.get(name)) is None:
+                return False
+            try:
+                new, problems = self._read(name)
+            except FileNotFoundError:
+                return False
+            if new is None or problems != [one for one in survey.problems if one.path.name == self.files[name]]:
+                return False
+            if new != old and name not in self._written:
+                return False
+            survey.records[name] = new
+        self.records, self.unreadable = dict(survey.records), dict(survey.unreadable)
+        self.problems = list(survey.problems)
+        return True
 
     def fetch(self, names: Iterable[str]) -> None:
         """Bring these into `records`, or into `unreadable`."""
-        for name in names:
-            if name in self.files and name not in self.records and name not in self.unreadable:
+        for name in sorted(set(names).difference(self.records, self.unreadable)):
+            if name in self.files:
                 try:
                     record, problems = self._read(name)
                 except FileNotFoundError:
@@ -62,6 +134,9 @@ class Folder(Generic[D]):
                     self.unreadable[name] = problems[0]
                 else:
                     self.records[name] = record
+
+    def fetch_all(self) -> None:
+        self.fetch(self.files)
 
     def get(self, name: str) -> D | None:
         self.fetch([name])
@@ -103,19 +178,21 @@ class Folder(Generic[D]):
         self.files[name] = file
 
     def _read(self, name: str) -> tuple[D | None, list[Problem]]:
-        path = f"{self.directory}/{(file := self.files[name])}"
-        try:
-            current = stamp(os.stat(path))
-        except OSError:  # a link that leads nowhere is a problem to report
-            current = stamp(os.lstat(path))
-        if file not in self._parsed or self._parsed[file][0] != current:
-            try:
-                record: D
-                record, warnings = documents.read(Path(path), self.record_type, strict=False)
-                self._parsed[file] = (current, record, warnings if record.is_open else [])
-            except UnreadableError as error:
-                self._parsed[file] = (current, None, error.problems)
-        return self._parsed[file][1:]
+        _, record, problems = self._readings.of(self.files[name])
+        return record, problems
+
+
+class TimerFolder(Folder[Timer]):
+    """`records` holds a finished timer only if it was asked for by name, since there may be thousands."""
+
+    def __init__(self, agent: Agent) -> None:
+        super().__init__(agent, "timer", Timer)
+
+    def _take_in(self, names: Collection[str]) -> None:
+        ended = self._readings.ended
+        stamps = stamps_of(self.files.values(), self.directory) if ended else {}  # a person may set one going again
+        self.fetch(name for name, file in self.files.items() if file not in ended or ended[file] != stamps.get(file))
+        self.records = {name: timer for name, timer in self.records.items() if timer.is_open}
 
 
 class ItemFolder(Folder[WorkItem]):
@@ -127,23 +204,31 @@ class ItemFolder(Folder[WorkItem]):
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent, "work_item", WorkItem)
         self._briefs: list[str] = []
+        self._briefed: set[str] = set()
         self._unbriefed: list[str] = []
+        self._unbriefed_among: list[str] = []  # the listing from which those were picked
+        self._folders.append(agent.briefs.name)
 
-    def refresh(self) -> None:
-        files, briefs = self._listing, names_in(str(self.agent.briefs))
-        self._index()
-        if files is not self._listing or (briefs is not self._briefs and briefs != self._briefs):
-            self._briefs = briefs
-            self._unbriefed = sorted(file.rpartition(".")[0] for file in without_briefs(self._listing, briefs))
-        self.fetch(self._unbriefed)
-        self.fetch([other for item in self.records.values() if item.is_open for other in item.depends_on])
+    def refresh(self, in_use: Collection[str] = ()) -> None:
+        super().refresh(in_use)
+        self.fetch(
+            other for item in self.records.values() if item.depends_on and item.is_open for other in item.depends_on
+        )
 
-    def fetch_all(self) -> None:
-        self.fetch(sorted(self.files))
+    def note_writing(self, name: str) -> None:
+        super().note_writing(name)
+        self._briefed.add(f"{name}.md")  # it may have one now
+
+    def _to_look_at(self) -> Collection[str]:
+        briefs = names_in(str(self.agent.briefs))
+        if self._listing is not self._unbriefed_among or (briefs is not self._briefs and briefs != self._briefs):
+            self._briefs, self._briefed, self._unbriefed_among = briefs, set(briefs), self._listing
+            self._unbriefed = [file.rpartition(".")[0] for file in without_briefs(self._listing, briefs)]
+        return self._unbriefed
 
     def _read(self, name: str) -> tuple[WorkItem | None, list[Problem]]:
         item, problems = super()._read(name)
-        if item and item.is_open and self._briefs and (brief := self.brief(name)) is not None:
+        if item and item.is_open and f"{name}.md" in self._briefed and (brief := self.brief(name)) is not None:
             item, problems = replace(item, state=outcome_of(brief)), []
             if not brief.startswith(title_of(item)):
                 message = f"{name} has another objective's brief, so it will not run; rename the file, or type"

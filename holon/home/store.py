@@ -22,9 +22,8 @@ from holon.core.ledger import Ledger
 from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
-from holon.core.timers import Timer
 from holon.home import config, documents, effects, formats, identity, snapshot
-from holon.home.folders import D, Folder, ItemFolder, directory_of
+from holon.home.folders import D, Folder, ItemFolder, TimerFolder, directory_of
 from holon.home.journal import Journal, Position
 from holon.home.layout import Agent, Home, tilde
 from holon.system import clock, durable, locks
@@ -64,7 +63,7 @@ class Store:
         self.agent = agent
         self.rings = rings  # whether a change tells the drivers that there is news
         self.items = ItemFolder(agent)
-        self.timers = Folder(agent, "timer", Timer)
+        self.timers = TimerFolder(agent)
         self.journal = Journal(agent.journal)
         self.ledger = Ledger()
         self.on_commit: Callable[[e.Entry], None] = lambda entry: None
@@ -203,9 +202,10 @@ class View:
         self.refresh()
 
     def refresh(self) -> None:
-        self.items.refresh()
+        self.items.refresh([self.ledger.current] if self.ledger.current else [])
         self.items.fetch(self.ledger.open_items)  # one may have been given a brief by hand
         self.timers.refresh()
+        self.timers.fetch(self.ledger.files.seen["timer"])  # or been ended by hand
         self.now = clock.now()
         self.matches: dict[str, dict[str, os.stat_result] | None] = {}  # of timers' patterns, each searched only once
 

@@ -2,12 +2,12 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
 from holon.core.entries import Delivered, Message
-from holon.core.items import WorkItem
+from holon.core.items import Readiness, WorkItem
 from holon.core.ledger.turn import Turn
 from holon.core.records import to_values
 from holon.core.text import one_line, weight
@@ -131,16 +131,14 @@ def _purpose(view: View, name: str, record: WorkItem | Timer) -> str:
 
 
 def _other_work(view: View, room: int) -> list[str]:
-    ledger, items = view.ledger, view.items.records
+    ledger, backlog = view.ledger, backlog_of(view)
+    other_items = [name for name in backlog if name != ledger.current]
+    coming = [name for name in view.timers.records if timers.may_yet_fire(view, name)]
     lists = {
         "You are waiting for": [str(own.wait) for own in ledger.waits],
-        "Other open WorkItems": [
-            f"{name} ({one_line(readiness.reason or readiness.status)}): {_purpose(view, name, items[name])}"
-            for name, readiness in backlog_of(view).items()
-            if name != ledger.current
-        ],
+        "Other open WorkItems": _rows(other_items, lambda name: _item_row(view, name, backlog[name])),
         "Running tasks": [f"{name}: {task.spec.summary}" for name, task in ledger.tasks.items() if task.is_reported],
-        "Timers": [_timer_row(view, name) for name in view.timers.records if timers.may_yet_fire(view, name)],
+        "Timers": _rows(coming, lambda name: _timer_row(view, name)),
         "Callbacks": [f"{spec.id}: {spec.summary}" for spec in callbacks.active(view)],
     }
     lists = {title: rows for title, rows in lists.items() if rows}
@@ -151,6 +149,16 @@ def _other_work(view: View, room: int) -> list[str]:
         if len(rows) > most:
             lines.append(f"- and {len(rows) - most} more")
     return lines
+
+
+def _rows(names: list[str], row_of: Callable[[str], str]) -> list[str]:
+    """Those past `MOST_ROWS` are only counted, so they stay bare names."""
+    return [*map(row_of, names[:MOST_ROWS]), *names[MOST_ROWS:]]
+
+
+def _item_row(view: View, name: str, readiness: Readiness) -> str:
+    purpose = _purpose(view, name, view.items.records[name])
+    return f"{name} ({one_line(readiness.reason or readiness.status)}): {purpose}"
 
 
 def _timer_row(view: View, name: str) -> str:

@@ -61,7 +61,7 @@ def _settings_for(run: Run) -> Settings:
     settings, job = config.read_settings(run.agent), run.turn.job
     if not (job and job.model):
         return settings
-    timer = run.store.timers.records.get(job.timer)  # its model may have been mended since it fired
+    timer = run.store.timers.get(job.timer)  # its model may have been mended since it fired
     model = timer.model if timer and timer.model else job.model
     fallback = settings.agent.fallback if job.timer else []
     return replace(settings, agent=replace(settings.agent, model=model, fallback=fallback, command=[]))

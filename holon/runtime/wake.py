@@ -28,6 +28,7 @@ WORTH_STAYING_FOR = timedelta(seconds=max(parking.QUICK_RETRIES))
 QUICK_CHECK = timedelta(seconds=2)
 LONGEST_STAY = timedelta(seconds=6)  # for those, since they may overlap without end
 LONGEST_NAP = 0.25  # seconds between two looks, while the runner stays for something
+PATIENCE = 1.0  # seconds between two looks at every file of a large folder, while there is work
 
 
 def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
@@ -37,6 +38,7 @@ def wake(agent: Agent, on_commit: Callable[[Entry], None]) -> None:
     keep_private(agent.home)
     store, signals = Store(agent, rings=False), Signals()
     store.on_commit = on_commit
+    store.items.patience = store.timers.patience = PATIENCE
     if agent.path.is_dir():
         make_state_folder(agent)
     try:
@@ -66,15 +68,17 @@ def _must_leave(agent: Agent, signals: Signals) -> bool:
 def _work(store: Store, signals: Signals) -> None:
     """Look at the agent again and again. Each look has one of five outcomes."""
     agent, awake_since, is_tidy = store.agent, clock.now(), False
+    has_found_no_turn = False
     note.clear(agent)  # so that if we die, every driver sees that a wake is needed
     while not _must_leave(agent, signals):
         view = store.view()
-        also = files.also_watched(view)
-        fingerprint = files.fingerprint(agent, also)  # before the look, so that it misses nothing
+        runs_here = config.runs_here(view.settings)
+        may_be_the_last = has_found_no_turn or not (runs_here and can_take_turn(view))
+        draft = _begin_note(view) if may_be_the_last else None
         inbox.empty(agent)
         durable.require_room(agent.state)
-        if not config.runs_here(view.settings):
-            note.write(agent, Note(fingerprint, also, Agenda(), view.now))
+        if draft and not runs_here:
+            note.write(agent, draft)
             return
         children.tend(store)
         checkpoints.after_checks(store)
@@ -84,6 +88,7 @@ def _work(store: Store, signals: Signals) -> None:
             parking.unpark_if_due(look)
             upkeep.catch_up(look, awake_since)
             turn_id = _take_turn(look)
+        has_found_no_turn = turn_id is None
         if look.entries:
             is_tidy = False
 
@@ -95,14 +100,22 @@ def _work(store: Store, signals: Signals) -> None:
         elif nap := _nap_for(look, look.now - awake_since):  # 2. A retry, or the end of a check, is near.
             with suppress(Interrupted):
                 signals.sleep(nap)
-        elif look.entries:  # 3. Something has changed, and may lead to more.
+        elif look.entries or draft is None:  # 3. Something has changed, and may lead to more.
             continue
         elif not is_tidy:  # 4. Only the housekeeping is left.
             housekeeping.tidy_up(store)
             is_tidy = True
         else:  # 5. There is nothing to do.
-            _go_to_sleep(look, fingerprint, also)
+            _go_to_sleep(look, draft)
             return
+
+
+def _begin_note(view: View) -> Note:
+    """Before a look that may be the last. That one goes over every file, so that the note misses nothing."""
+    also = files.also_watched(view)
+    view.items.doubt()
+    view.timers.doubt()
+    return Note(files.fingerprint(view.agent, also), also, Agenda(), view.now)
 
 
 def _take_turn(change: Change) -> int | None:
@@ -133,8 +146,10 @@ def _nap_for(view: View, time_awake: timedelta) -> float | None:
     return None
 
 
-def _go_to_sleep(view: View, fingerprint: int, also: list[str]) -> None:
+def _go_to_sleep(view: View, draft: Note) -> None:
+    view.items.keep_in_cache()
+    view.timers.keep_in_cache()
     agenda = agenda_of(view)
     headline = status.headline(view, agenda)
     is_lasting = headline.state != "ready" and not headline.problems  # their causes may lie outside the fingerprint
-    note.write(view.agent, Note(fingerprint, also, agenda, view.now, headline if is_lasting else None))
+    note.write(view.agent, Note(draft.fingerprint, draft.also, agenda, view.now, headline if is_lasting else None))

@@ -1,5 +1,8 @@
 import os
+import time
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from io import BytesIO
 
 
 def now() -> datetime:
@@ -10,16 +13,27 @@ def now() -> datetime:
 
 def zone() -> tzinfo:
     """The machine's time zone, with its rules; `astimezone` would give only the present offset."""
+    return _zone_from(os.environ.get("TZ", "/etc/localtime").removeprefix(":"), int(time.time()))
+
+
+@lru_cache(maxsize=1)  # every calendar timer asks; `second` lets a long-lived process see a change of zone
+def _zone_from(name: str, second: int) -> tzinfo:
     from zoneinfo import ZoneInfo
 
-    name = os.environ.get("TZ", "/etc/localtime").removeprefix(":")
     try:
         if not name.startswith("/"):
             return ZoneInfo(name)
         with open(name, "rb") as file:
-            return ZoneInfo.from_file(file)
+            return _zone_in(file.read())
     except (KeyError, ValueError, OSError):
         return now().astimezone().tzinfo or UTC
+
+
+@lru_cache(maxsize=1)  # zones compare by identity
+def _zone_in(data: bytes) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    return ZoneInfo.from_file(BytesIO(data))
 
 
 def zone_name() -> str:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from holon.core.text import verbatim
@@ -16,6 +17,25 @@ _settled: dict[str, tuple[Stamp, list[str]]] = {}
 
 def stamp(status: os.stat_result) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamps_of(names: Iterable[str], within: Path | str) -> dict[str, Stamp]:
+    """Of those that exist. The kernel is spared the way to `within` for each."""
+    stamps = {}
+    try:
+        folder = os.open(within, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return {}
+    try:
+        for name in names:
+            try:
+                status = os.stat(name, dir_fd=folder)
+            except OSError:
+                continue
+            stamps[name] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    finally:
+        os.close(folder)
+    return stamps
 
 
 def names_in(folder: str) -> list[str]:

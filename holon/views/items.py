@@ -1,5 +1,6 @@
 """WorkItems: what each file says, and how the item stands."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def is_verified(view: View, name: str) -> bool | None:
     return False if stated is None and item.verify else stated
 
 
-def _info(view: View, name: str, backlog: dict[str, Readiness]) -> ItemInfo:
+def _info(view: View, name: str, backlog: Mapping[str, Readiness]) -> ItemInfo:
     readiness, effort = backlog.get(name, Readiness("finished")), view.ledger.items.efforts.get(name)
     item = view.items.records[name]
     check = item.check(view.settings.agent.verify if item.is_open else "")

@@ -70,7 +70,7 @@ def _of_sandbox(view: View) -> Iterator[Problem]:
 def _of_dependencies(view: View) -> Iterator[Problem]:
     records = view.items.records
     for name, item in records.items():
-        if not (item.is_open and item.depends_on):
+        if not (item.depends_on and item.is_open):
             continue
         complaints = []
         for other in item.depends_on:

@@ -28,12 +28,14 @@ class TimerInfo(Info, kw_only=True):
 
 
 def all_timers(view: View) -> list[TimerInfo]:
-    return [one_timer(view, name) for name in view.timers.records]
+    view.timers.fetch_all()
+    return [one_timer(view, name) for name in sorted(view.timers.records)]
 
 
 def active_timers(view: View) -> list[TimerInfo]:
     """With the paused ones, so that nobody takes one for gone."""
-    return [timer for timer in all_timers(view) if timer.status in ("active", "paused")]
+    found = [one_timer(view, name) for name, timer in view.timers.records.items() if timer.is_open]
+    return [timer for timer in found if timer.status in ("active", "paused")]
 
 
 def one_timer(view: View, name: str) -> TimerInfo:

@@ -97,7 +97,7 @@ def _of_hooks(view: View) -> Iterator[Notice]:
 def _of_trouble(view: View, trouble: e.Troubled) -> Notice | None:
     name, agent = trouble.subject, view.agent.name
     match trouble.topic:
-        case "timer" if (timer := view.timers.records.get(name)) and timer.status != "cancelled":
+        case "timer" if (timer := view.timers.get(name)) and timer.status != "cancelled":
             remedy = f"mend it with `{command('timer edit', agent, name)}`, and try it with `holon timer fire`"
             return _failure(view, "timer", name, f"timer {name}: {trouble.cause}", remedy)
         case "wait" if waiting := polling.with_key(waits.all_waits(view), name):

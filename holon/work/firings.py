@@ -109,7 +109,7 @@ def conclude_checks(change: Change) -> None:
     """A timer that cannot be read may be in the middle of a save, and its result waits."""
     for spec, state in tasks.collect_ended(change, "check", but_for=change.timers.unreadable):
         name, files = spec.summary, spec.stdin or ""
-        if name not in change.timers.records:
+        if change.timers.get(name) is None:
             continue
         printed = tasks.printed_by(change, spec.id)
         if state.status == "interrupted":

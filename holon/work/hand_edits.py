@@ -1,13 +1,12 @@
 """Noticing what people have changed by hand, acting on it, and telling the agent."""
 
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from holon.core.entries import Message, Seen
 from holon.core.items import WorkItem
-from holon.core.records import Record, build, plain, to_values
+from holon.core.records import Record, Values, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
 from holon.home import inbox
@@ -16,6 +15,9 @@ from holon.home.store import Change
 from holon.work import control, items, messages, questions, renames, setup_edits, timers
 
 MOST_SETTLING_ROUNDS = 10
+MOST_ADDITIONS = 20  # that are told one by one
+
+Edits = dict[str, tuple[D | None, D | None]]  # by id, before and after
 
 
 def notice(change: Change) -> None:
@@ -31,6 +33,7 @@ def notice(change: Change) -> None:
         _record(change, change.items, name, item)
     for name, (_, timer) in timer_edits.items():
         _record(change, change.timers, name, timer)
+    _tell_of_additions(change, item_edits, timer_edits)
     for name, (old_item, item) in item_edits.items():
         _item_edited(change, name, old_item, item)
     for name, (old_timer, timer) in timer_edits.items():
@@ -39,26 +42,34 @@ def notice(change: Change) -> None:
         renames.mend_references(change, rename)
 
 
-def _edited(change: Change, folder: Folder[D]) -> dict[str, tuple[D | None, D | None]]:
-    """Each document that is or was open and differs from what the journal last saw, before and after."""
+def _edited(change: Change, folder: Folder[D]) -> Edits[D]:
+    """Each document that is or was open and differs from what the journal last saw."""
     seen = change.ledger.files.seen[folder.kind]
-    names = seen.keys() | {name for name, record in folder.records.items() if record.is_open}
+    records, unedited = folder.records, folder.unedited
+    names = [
+        name
+        for name, record in records.items()
+        if (agreed := unedited.get(name)) is None or agreed[0] is not record or agreed[1] is not seen.get(name)
+    ]
     edited = {}
-    for name in sorted(names - folder.unreadable.keys()):
-        new = folder.records.get(name)
-        if folder.unedited.get(name) == (new, seen.get(name)):
-            continue
-        old = build(folder.record_type, seen[name]) if name in seen else None
-        if old and new and to_values(old) == to_values(new):
-            folder.unedited[name] = (new, dict(seen[name]))
-        else:
-            edited[name] = (old, new)
+    for name in sorted((seen.keys() - records.keys()).union(names) - folder.unreadable.keys()):
+        new, values = records.get(name), seen.get(name)
+        if new and values and _says(new, values):
+            unedited[name] = (new, values)
+        elif values or (new and new.is_open):
+            edited[name] = (build(folder.record_type, values) if values else None, new)
     return edited
+
+
+def _says(record: Record, values: Values) -> bool:
+    """The journal may spell out a default, or have an earlier Holon's spelling."""
+    return (said := to_values(record)) == values or said == to_values(build(type(record), values))
 
 
 def _wait_for_saves(change: Change) -> bool:
     """An editor may truncate before it writes, or rename the file away for a moment. Returns if there are edits."""
     folders: list[Folder[Any]] = [change.items, change.timers]
+    has_looked_again = not change.items.patience  # a glance may have missed what another Holon process wrote
     for _ in range(MOST_SETTLING_ROUNDS):
         delays, is_edited = [0.0], False
         for folder in folders:
@@ -68,10 +79,13 @@ def _wait_for_saves(change: Change) -> bool:
                 for path in (folder.directory, folder.path(name)):
                     with suppress(OSError):
                         delays.append(inbox.settling_time(path.stat().st_ctime))
-        if not max(delays):
+        if not max(delays) and (has_looked_again or not is_edited):
             return is_edited
         time.sleep(max(delays))
+        for folder in folders:
+            folder.doubt()
         change.refresh()
+        has_looked_again = True
     return True
 
 
@@ -79,17 +93,30 @@ def _record(change: Change, folder: Folder[D], name: str, record: D | None) -> N
     change.record(Seen(kind=folder.kind, id=name, values=to_values(record) if record and record.is_open else None))
 
 
-def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem | None) -> None:
-    def tell(text: str, *, edited_fields: Sequence[str] = (), quiet: bool = False) -> None:
-        messages.post(change, "edit", text, work_item=name, edited_fields=edited_fields, quiet=quiet)
+def _tell_of_additions(change: Change, item_edits: Edits[WorkItem], timer_edits: Edits[Timer]) -> None:
+    """Quietly: an item that can run starts a turn anyway. A script's thousands would fill the model's window."""
+    news = [
+        (name, f"WorkItem {name} was added: {one_line(item.objective)}")
+        for name, (old, item) in item_edits.items()
+        if item and not old
+    ]
+    news += [
+        ("", f"Timer {name} was added: {timer.schedule}")
+        for name, (old, timer) in timer_edits.items()
+        if timer and not old
+    ]
+    for work_item, text in news[:MOST_ADDITIONS]:
+        messages.post(change, "edit", text, work_item=work_item, quiet=True)
+    if len(news) > MOST_ADDITIONS:
+        messages.post(change, "edit", f"{len(news) - MOST_ADDITIONS} more WorkItems or timers were added.", quiet=True)
 
+
+def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem | None) -> None:
     if item is None or not item.is_open:
         items.wind_down(change, name, stop_tasks=item is None or item.state == "cancelled")
         items.call_off(change, name, f"marked {item.state}" if item else "deleted")
         return
-    if old is None:  # if it can run, that starts a turn
-        tell(f"WorkItem {name} was added: {one_line(item.objective)}", quiet=True)
-    elif item.verify != old.verify:
+    if old and item.verify != old.verify:
         change.update(change.items, name, verify_set_by="operator")
     newly_answered = item.answer.strip() and item.answer != (old.answer if old else "")
     if old and _brings_back_a_question(change, name, old, item):
@@ -105,7 +132,8 @@ def _item_edited(change: Change, name: str, old: WorkItem | None, item: WorkItem
     elif old and _brings_back_a_wait(change, name, old, item):
         change.update(change.items, name, wait=None if old.asks else old.wait)
     if old and (changes := _changes(old, change.items.records[name], ignoring=_fields_of_answer(old, item))):
-        tell(f"WorkItem {name} was edited:\n{_account(changes)}", edited_fields=list(changes))
+        text = f"WorkItem {name} was edited:\n{_account(changes)}"
+        messages.post(change, "edit", text, work_item=name, edited_fields=list(changes))
 
 
 def _answers(change: Change, name: str, question: str) -> list[Message]:
@@ -146,10 +174,9 @@ def _timer_edited(change: Change, name: str, old: Timer | None, timer: Timer | N
     elif timer.is_active and (old is None or old.schedule != timer.schedule):
         timers.arm(change, name)
     if timer is None:
-        account = "was deleted."
-    else:
-        account = f"was edited:\n{_account(_changes(old, timer))}" if old else f"was added: {timer.schedule}"
-    messages.post(change, "edit", f"Timer {name} {account}", quiet=True)
+        messages.post(change, "edit", f"Timer {name} was deleted.", quiet=True)
+    elif old:
+        messages.post(change, "edit", f"Timer {name} was edited:\n{_account(_changes(old, timer))}", quiet=True)
 
 
 def _changes(old: Record, new: Record, ignoring: tuple[str, ...] = ()) -> dict[str, tuple[Any, Any]]:

@@ -131,6 +131,9 @@ def require_summary(account: Account) -> None:
 
 def wind_down(change: Change, name: str, *, stop_tasks: bool) -> None:
     """End what belongs to an item that has ended. Unless it was called off, its tasks run on."""
+    unread = (message.source for message in change.ledger.pending if message.origin == "timer")
+    checked = (task.spec.summary for task in change.ledger.tasks_in_role("check").values())
+    change.timers.fetch([*unread, *checked])  # a timer may have ended while its last firing has not
     for timer_name, timer in list(change.timers.records.items()):
         if timer.work_item == name:
             timers.cancel(change, timer_name)

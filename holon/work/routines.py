@@ -22,7 +22,7 @@ def of_open_turn(view: View) -> str:
 
 
 def _routine_of(view: View, message: Message) -> str:
-    if message.origin == "timer" and (timer := view.timers.records.get(message.source)) and timer.recurs:
+    if message.origin == "timer" and (timer := view.timers.get(message.source)) and timer.recurs:
         return f"timer {message.source}"
     is_recheck = message.origin in ("runtime", "task") and message.source == RECHECK
     if is_recheck or (message.origin == "timer" and message.work_item):

@@ -9,7 +9,7 @@ from holon.core.entries import TimerArmed
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Wait
 from holon.core.model_choice import BUILT_IN
-from holon.core.timers import Firings, Timer, firings_key, upcoming
+from holon.core.timers import Firings, Timer, firings_key, next_instant, upcoming
 from holon.core.times import has_been_corrected, to_the_second
 from holon.home.store import Change, View
 from holon.system import clock
@@ -143,7 +143,8 @@ def check_of(view: View, name: str) -> checks.Standing:
 
 
 def next_firing(view: View, name: str) -> datetime | None:
-    return next(instants(view, name), None)
+    timer = view.timers.records.get(name)
+    return next_instant(timer, firings_of(view, name), zone_for(timer)) if timer and timer.is_active else None
 
 
 def instants(view: View, name: str, after: datetime | None = None) -> Iterator[datetime]:

@@ -11,9 +11,9 @@ from holon.drivers import log
 @click.command(cls=Command)
 @click.option("--dry-run", is_flag=True, help="Only list what would go.")
 def gc(dry_run: bool) -> None:
-    """Remove old task output, attachments and checkpoints, and list them.
+    """Remove old task output, attachments, finished timers and checkpoints, and list them.
 
-    It applies limits.keep_days and limits.keep_bytes to every agent, or to --agent, and spares open work.
+    It applies limits.keep_days, keep_bytes and keep_timers to every agent, or to --agent, and spares open work.
     """
     removed, failures = retention.collect_now(context.the_actor(), context.the_agents(), dry_run=dry_run)
     for failure in failures:

@@ -8,7 +8,7 @@ from holon.core.entries.talk import *
 from holon.core.entries.tasks import *
 from holon.core.entries.work import *
 
-OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked
+OnDocuments = Created | Changed | Briefed | Reopened | Ordered | StopMarked | TimersRemoved
 Effect = OnDocuments | Relocated | TaskStarted | TaskFed | TaskStopping | CallbackCreated | CallbackEnded | Mailed
 Charged = Reply | Compacted | Unanswered
 History = Delivered | Reply | ToolResult

@@ -110,6 +110,12 @@ class FilesNoted(Base, kw_only=True):
     gone: list[str] = []
 
 
+class TimersRemoved(Base, kw_only=True):
+    """Retention has taken the files of these finished timers."""
+
+    timers: list[str]
+
+
 class WaitTried(Base, kw_only=True):
     """The command of a wait has not succeeded yet."""
 
@@ -134,3 +140,4 @@ class Checkpoint(Base, kw_only=True):
 
 class CheckpointsExpired(Base, kw_only=True):
     changesets: list[int]
+    gaps: list[int] = []  # each stays as a mark that its item has lost its earliest changes

@@ -17,6 +17,9 @@ def fold(commits: Commits, entry: e.Entry) -> None:
             remember(commits.owed, f"{entry.kind}:{entry.id}", entry.seq, REMEMBERED_FILES)
         case e.Briefed() | e.Reopened():
             remember(commits.owed, f"brief:{entry.work_item}", entry.seq, REMEMBERED_FILES)
+        case e.TimersRemoved():
+            for name in entry.timers:
+                remember(commits.owed, f"timer:{name}", entry.seq, REMEMBERED_FILES)
         case e.TrackedFileWritten():
             remember(commits.owed, f"file:{entry.path}", entry.seq, REMEMBERED_FILES)
         case e.Ordered():

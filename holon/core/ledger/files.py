@@ -28,7 +28,8 @@ def fold(files: Files, entry: e.Entry) -> None:
         case e.Seen():
             files.seen[entry.kind].pop(entry.id, None)
         case e.Changed() if entry.id in files.seen[entry.kind]:
-            files.seen[entry.kind][entry.id] |= entry.values
+            seen = files.seen[entry.kind]
+            seen[entry.id] = seen[entry.id] | entry.values  # a new table, so that the same one means no change
         case e.Renamed():
             rename_key(files.seen[entry.kind], entry)
         case e.SetupSeen():

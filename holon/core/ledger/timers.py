@@ -1,12 +1,14 @@
 """What has come of each timer."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from holon.core import entries as e
 from holon.core.ledger.parts import Part, rename_key
-from holon.core.timers import Firings
+from holon.core.records import Values
+from holon.core.timers import Firings, schedule_in
 
-REMEMBERED_SCHEDULES = 2000  # of timers that have ended or gone
+REMEMBERED_SCHEDULES = 2000  # of timers that have ended or gone, or have another now
+FORGOTTEN_AT_ONCE = 100  # since finding the oldest takes a look at all
 
 
 class Noted(Part):
@@ -22,11 +24,13 @@ class Timers(Part):
     files: dict[str, Noted] = {}
 
 
-def fold(timers: Timers, entry: e.Entry, active: Collection[str]) -> None:
+def fold(timers: Timers, entry: e.Entry, active: Mapping[str, Values]) -> None:
     match entry:
         case e.TimerArmed() if firings := timers.firings.get(entry.key):
             firings.since, firings.through = min(firings.since, entry.at), entry.at
         case e.TimerArmed():
+            timers.printed = {name: printed for name, printed in timers.printed.items() if name in active}
+            timers.files = {name: noted for name, noted in timers.files.items() if name in active}
             _forget_old_schedules(timers, active)
             timers.firings[entry.key] = Firings(entry.at, entry.at)
         case e.TimerFired() if firings := timers.firings.get(entry.key):
@@ -39,6 +43,8 @@ def fold(timers: Timers, entry: e.Entry, active: Collection[str]) -> None:
             timers.printed[entry.timer] = entry
         case e.FilesNoted():
             _note_files(timers, entry)
+        case e.TimersRemoved():
+            _keep_only(timers, set(map(_timer_of, timers.firings)).difference(entry.timers))
         case e.Renamed(kind="timer"):
             rename_key(timers.printed, entry)
             rename_key(timers.files, entry)
@@ -70,13 +76,21 @@ def _count(firings: Firings, entry: e.TimerFired) -> None:
         firings.last_fired_at = entry.at
 
 
-def _forget_old_schedules(timers: Timers, active: Collection[str]) -> None:
-    timers.printed = {name: printed for name, printed in timers.printed.items() if name in active}
-    timers.files = {name: noted for name, noted in timers.files.items() if name in active}
-    ended = [key for key in timers.firings if _timer_of(key) not in active]
-    for key in ended[:-REMEMBERED_SCHEDULES]:
+def _forget_old_schedules(timers: Timers, active: Mapping[str, Values]) -> None:
+    """Those of timers that have ended, and those that an open timer had earlier."""
+    if len(timers.firings) <= len(active) + REMEMBERED_SCHEDULES + FORGOTTEN_AT_ONCE:
+        return
+    in_force = {f"{name}/{schedule_in(values)}" for name, values in active.items()}
+    old = [key for key in timers.firings if key not in in_force]
+    for key in old[:-REMEMBERED_SCHEDULES]:
         del timers.firings[key]
-        timers.last_outcome.pop(_timer_of(key), None)
+    _keep_only(timers, {*active, *map(_timer_of, timers.firings)})
+
+
+def _keep_only(timers: Timers, names: Collection[str]) -> None:
+    timers.firings = {key: firings for key, firings in timers.firings.items() if _timer_of(key) in names}
+    timers.last_outcome = {name: outcome for name, outcome in timers.last_outcome.items() if name in names}
+    timers.last_item = {name: item for name, item in timers.last_item.items() if name in names}
 
 
 def _timer_of(key: str) -> str:

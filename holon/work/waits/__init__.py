@@ -30,7 +30,7 @@ def begin(change: Change, wait: Wait, work_item: str | None) -> Values:
 
 def all_waits(view: View) -> list[Waiting]:
     records = view.items.records
-    of_items = [Waiting(name, None, item.wait) for name, item in records.items() if item.is_open and item.wait]
+    of_items = [Waiting(name, None, item.wait) for name, item in records.items() if item.wait and item.is_open]
     return of_items + [Waiting("", own.job, own.wait) for own in view.ledger.waits if own.wait]
 
 

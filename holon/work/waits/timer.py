@@ -21,7 +21,7 @@ class Timer(Kind):
         name = waiting.wait.resource
         if name in view.timers.unreadable:
             return None
-        if (timer := view.timers.records.get(name)) is None:
+        if (timer := view.timers.get(name)) is None:
             return f"timer {name} does not exist any more"
         if timer.status == "cancelled":
             return f"timer {name} was cancelled"

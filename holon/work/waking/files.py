@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from holon.home import documents, skills, strays
 from holon.home.layout import Agent, Place
 from holon.system import patterns
-from holon.system.listings import names_in, without_briefs
+from holon.system.listings import names_in, stamps_of, without_briefs
 
 if TYPE_CHECKING:
     from holon.home.store import View
@@ -34,16 +34,11 @@ def fingerprint(agent: Agent, also: Sequence[str]) -> int:
     paths += [f"{agent.home.agents}/{entry}" for entry in also if not _is_pattern(entry)]
     matches = [patterns.search(entry).files for entry in also if _is_pattern(entry)]
     paths += [path for files in matches for path in files or ()]
+    stamps: list[object] = [len(briefs), *(files is None for files in matches), stamps_of(paths, "/")]
     for place in (*WATCHED, *UNWATCHED):
         folder = agent.text_path(place)
-        paths += [f"{folder}/{name}" for name in _read_by_a_wake(place, folder, briefs)]
-    stamps: list[object] = [len(briefs), *(files is None for files in matches)]
-    for path in paths:
-        try:
-            status = os.stat(path)
-        except OSError:
-            continue
-        stamps.append((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        if (names := _read_by_a_wake(place, folder, briefs)) and (found := stamps_of(names, folder)):
+            stamps.append((folder, found))
     return zlib.crc32(marshal.dumps(stamps, 2))
 
 
@@ -79,7 +74,7 @@ def also_watched(view: "View") -> list[str]:
     from holon.work.watched_files import patterns_of
 
     agent, items = view.agent, view.items
-    needed = {other for item in items.records.values() if item.is_open for other in item.depends_on}
+    needed = {other for item in items.records.values() if item.depends_on and item.is_open for other in item.depends_on}
     known = sorted(name for name in needed & items.files.keys() if items.files[name].isprintable())
     paths = [path for name in known for path in (items.path(name), agent.brief(name))]
     for child in (Agent(agent.home, name) for name in view.ledger.tasks_in_role("child")):
