@@ -14,10 +14,10 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections import deque
 from contextlib import suppress
 from importlib import import_module
-from tempfile import TemporaryDirectory
 
 PRELOADED = (
     *("holon.actions", "holon.admin", "holon.cli", "holon.core", "holon.drivers", "holon.home", "holon.providers"),
@@ -123,6 +123,7 @@ def _become(request, pipes):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    tempfile.tempdir = None  # which the preloading has chosen by another TMPDIR
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")
     except SystemExit as ending:
@@ -148,7 +149,7 @@ def _preload():
     for package in PRELOADED:
         for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
             import_module(module.name)
-    with TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         home = Home(folder)
         home.config.write_text(REHEARSED_CONFIG)
         warm_up(home)
