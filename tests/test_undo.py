@@ -382,3 +382,17 @@ def test_commits_are_named_and_stay(holon, model):
     assert f"- Commits: 1.\n  - `{commit} Mend the sum`" in brief
     assert f"Its commits stay: {commit}" in holon.run("undo", item).stderr
     assert holon.sh("git status --short; git rev-parse --short=7 HEAD") == f"M sum.py\n{commit}"
+
+
+def test_a_turn_that_is_only_a_part_of_an_item_says_so(holon, model):
+    work_here(holon)
+    model.script(
+        call("WriteFile", path="first", content="1"), DONE, call("WriteFile", path="second", content="2"), DONE
+    )
+    item = holon.json("run", "--verify", "test -e second", "Job")["work_item_id"]
+    assert f"only a part of WorkItem {item}" in holon.run("diff").stderr
+    assert f"only a part of WorkItem {item}" in holon.run("undo").stderr
+    assert holon("undo", item) == "deleted\tfirst" and tree_of(holon.cwd) == {}
+
+    whole = item_that_runs(holon, model, "touch third")
+    assert f"(on WorkItem {whole})" in holon.run("diff").stderr

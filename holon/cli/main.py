@@ -54,6 +54,15 @@ COMMANDS = {
     "completion": "completion",
     "debug": "debug",
 }
+_HEADING_ABOVE = {
+    "run": "Give work, and answer",
+    "status": "See how things stand",
+    "agent": "Manage agents and their work",
+    "tail": "Look closer",
+    "daemon": "Keep agents running",
+    "mcp": "For other programs",
+    "init": "Set up and maintain",
+}
 
 
 class Commands(click.Group):
@@ -69,12 +78,24 @@ class Commands(click.Group):
         )
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        sections: list[tuple[str, list[tuple[str, str]]]] = []
+        for name in COMMANDS:
+            if name in _HEADING_ABOVE:
+                sections.append((_HEADING_ABOVE[name], []))
+            summary = self.get_command(ctx, name).get_short_help_str(limit=200)
+            sections[-1][1].append((name.ljust(width), summary))
+        for heading, rows in sections:
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @shared_options
 @click.version_option(package_name="holon-home", message="holon %(version)s")
 def holon() -> None:
-    """Long-lived agents that are plain directories.
+    """Long-lived agents that are plain directories. To begin: `holon init`, and then `holon run TEXT`.
 
     Exit status: 0 done, 1 failed, 2 usage, 3 not running or waiting on you, 124 timed out.
     """

@@ -73,7 +73,8 @@ def _check(schema: Any) -> None:
     try:
         kind.check_schema(schema)
     except SchemaError as error:
-        raise InvalidError(f"at {error.json_path}, {clip(error.message, 300)}; mend the schema") from None
+        cause = error.context[0] if error.context else error  # the first form that a keyword may take is the usual
+        raise InvalidError(f"at {error.json_path}, {clip(cause.message, 300)}; mend the schema") from None
     if schema and not schema.keys() & kind.VALIDATORS.keys():
         remedy = 'describe the reply with "type" and "properties", and not by an example'
         raise InvalidError(f"none of its keys ({one_line(', '.join(schema))}) asks for anything; {remedy}")

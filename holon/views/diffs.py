@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from holon.core.briefs import NO_FILES
 from holon.core.errors import HolonError
-from holon.core.ledger.checkpoints import Changeset
+from holon.core.ledger.checkpoints import Changeset, Checkpoints
 from holon.core.masking import masked
 from holon.core.text import storable
 from holon.core.times import to_the_second
@@ -52,16 +52,21 @@ def find_work(view: View, wanted: str | None) -> Work:
         work = Work(name, [], "its checkpoints have expired (limits.keep_days, limits.keep_bytes), or it had none")
     if work.gap and not work.changes:
         raise HolonError(f"what {name} changed is not known, as {work.gap}")
-    return work._replace(in_words=_in_words(name, changesets))
+    return work._replace(in_words=_in_words(view.ledger.checkpoints, name, changesets))
 
 
-def _in_words(name: str, changesets: list[Changeset]) -> str:
+def _in_words(checkpoints: Checkpoints, name: str, changesets: list[Changeset]) -> str:
     if not changesets or changesets[-1].owner.by != name:
         return f"WorkItem {name}"
     owner, at = changesets[-1].owner, to_the_second(changesets[-1].at)
     if owner.undoes:
         return f"the undo of {owner.undoes} at {at}"
-    return f"the turn that ended at {at}" + (f" (on WorkItem {owner.work_item})" if owner.work_item else "")
+    turn, item = f"the turn that ended at {at}", owner.work_item
+    if not item:
+        return turn
+    if any(other.changes_files and other.owner.by != name for other in checkpoints.of_item(item)):
+        return f"{turn} (only a part of WorkItem {item}; give that id for all of its changes)"
+    return f"{turn} (on WorkItem {item})"
 
 
 def diff_of(view: View, work: Work, *, only_sizes: bool = False) -> Diff:

@@ -70,7 +70,7 @@ def test_a_sound_schema_is_read_however_it_was_saved(schema, encoding):
         ('{"type": "object",\n}', "line 2"),
         ('{"const": NaN}', "is not JSON"),
         ("[]", "not a JSON object"),
-        ('{"type": "text"}', "at $.type"),
+        ('{"type": "text"}', "at $.type, 'text' is not one of ['array'"),
         ('{"pattern": "("}', "at $.pattern"),
         ('{"name": "string", "age": 3}', "not by an example"),
         ('{"$schema": "mine", "type": "object"}', "no known draft"),
