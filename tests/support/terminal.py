@@ -10,11 +10,12 @@ from support.shell import PATIENCE
 
 
 class Terminal:
-    def __init__(self, holon, *arguments, **elsewhere):
+    def __init__(self, holon, *arguments, program=None, **elsewhere):
         """`elsewhere` may give stdout or stderr another place."""
         self._ours, theirs = pty.openpty()
         ends = {"stdin": theirs, "stdout": theirs, "stderr": theirs} | elsewhere
-        self.process = subprocess.Popen([holon.program, *map(str, arguments)], **ends, cwd=holon.cwd, env=holon.env)
+        command = [program or holon.program, *map(str, arguments)]
+        self.process = subprocess.Popen(command, **ends, cwd=holon.cwd, env=holon.env)
         os.close(theirs)
         self._bytes = b""
 

@@ -2,13 +2,8 @@
 
 import json
 import shutil
-import subprocess
-import sys
-import sysconfig
 import threading
-import venv
 from datetime import UTC, datetime
-from pathlib import Path
 from urllib.request import Request, urlopen
 
 import click
@@ -18,7 +13,7 @@ from support.model import Gate, Refusal, call, say
 from support.services import require
 from support.shell import PATIENCE, kill, until
 from support.terminal import Terminal
-from test_manual import ROOT, example
+from test_manual import example
 from test_streaming import Trickle, watch
 
 from . import test_metrics, test_tui_terminal
@@ -29,27 +24,9 @@ PRICES = 'prices."local/scripted" = { input = 1000, output = 1000 }'
 COMPLETION = call("CompleteWorkItem", summary="It greets now.")
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    """The wheel, in a venv of its own that borrows only the dependencies."""
-    folder = tmp_path_factory.mktemp("installed")
-
-    def python(*arguments):
-        subprocess.run([sys.executable, "-m", *arguments], cwd=ROOT, env={"HOME": str(folder)}, check=True)
-
-    python("hatchling", "build", "--target", "wheel", "--directory", folder)
-    venv.create(folder, symlinks=True)
-    python("pip", "--python", folder / "bin/python", "install", "--no-deps", "--no-index", *folder.glob("*.whl"))
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
-    (packages / "borrowed.pth").write_text(str(Path(click.__file__).parent.parent))
-    where = [folder / "bin/python", "-I", "-c", "import holon; print(holon.__file__)"]
-    assert subprocess.check_output(where, text=True).startswith(str(packages))
-    return folder / "bin/holon"
-
-
 @pytest.fixture
-def holon(holon, program):
-    holon.use_program(program)
+def holon(holon, installed):
+    holon.use_program(installed)
     return holon
 
 
