@@ -1,15 +1,13 @@
 import gc
-import os
 import signal
-import time
 from contextlib import closing
 
 import pytest
 from hypothesis import settings
 from support.clock import Clock
 from support.launcher import Launcher
-from support.model import Model
-from support.shell import Latch, Shell
+from support.scratch import scratch_shell, scripted_model
+from support.shell import Latch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -53,26 +51,14 @@ def scratch_environment(holon):
 
 @pytest.fixture
 def holon(tmp_path, monkeypatch, launcher):
-    """Code that runs in the test's own process sees the scratch environment too."""
-    holon = Shell(tmp_path, launcher)
-    for name in list(os.environ):
-        if not name.startswith("PYTEST"):
-            monkeypatch.delenv(name)
-    for name, value in holon.env.items():
-        monkeypatch.setenv(name, value)
-    time.tzset()
-    yield holon
-    holon.close()
+    with scratch_shell(tmp_path, monkeypatch, launcher) as holon:
+        yield holon
 
 
 @pytest.fixture
 def model(holon):
-    model = Model()
-    holon.use_model(model)
-    yield model
-    holon.close()
-    model.close()
-    assert model.faults == []
+    with scripted_model(holon) as model:
+        yield model
 
 
 @pytest.fixture(params=["openai-chat", "anthropic", "openai-responses"])

@@ -10,6 +10,7 @@ from support.channels.telegram import TelegramService
 from support.channels.wiring import secrets_for, table_for, with_text
 from support.model import call, say
 from support.rig import Rig
+from support.scratch import model_in_a_scratch_shell
 from test_crashes import FAULTS, RECOVERY_WRITES, STRIDE
 
 from holon.actions import notices
@@ -21,12 +22,6 @@ from holon.home.postboxes import Postbox
 MOST_TICKS = 30
 MISHAPS = ("error", "taken-then-error", "hang-up", "taken-then-hang-up", "stall", "rate-limit", *[None] * 10)
 LOST, DOUBLED = "a message was lost", "a message was doubled"
-
-
-@pytest.fixture(autouse=True)
-def impatience(monkeypatch):
-    monkeypatch.setattr(http, "ANSWER_SECONDS", 0.2)
-    monkeypatch.setattr(Telegram, "SECONDS_BETWEEN_MESSAGES", 0)
 
 
 def agent(request):
@@ -82,9 +77,15 @@ def check(rig, service):
 
 
 def run(model, *plan, dice=None):
-    with Rig(model, plan) as rig, closing(TelegramService(rig.folder)) as service:
+    with (
+        Rig(model, plan) as rig,
+        closing(TelegramService(rig.folder)) as service,
+        pytest.MonkeyPatch.context() as monkeypatch,
+    ):
         model.otherwise = agent
-        if dice:
+        monkeypatch.setattr(Telegram, "SECONDS_BETWEEN_MESSAGES", 0)
+        if dice:  # otherwise a slow machine would pass for a stall, and shift the numbers of the writes
+            monkeypatch.setattr(http, "ANSWER_SECONDS", 0.2)
             service.faults, service.poll_faults = dice.choices(MISHAPS, k=8), dice.choices(MISHAPS, k=8)
         try:
             play(rig, service)
@@ -97,16 +98,10 @@ def run(model, *plan, dice=None):
 
 
 @pytest.fixture(scope="module")
-def undisturbed_writes():
-    return []
-
-
-@pytest.fixture
-def usual(model, undisturbed_writes):
-    """The numbered writes of an undisturbed run, which is made only once in each process."""
-    if not undisturbed_writes:
-        undisturbed_writes.extend(enumerate(run(model)[1], 1))
-    return undisturbed_writes
+def usual(tmp_path_factory):
+    """The numbered writes of an undisturbed run."""
+    with model_in_a_scratch_shell(tmp_path_factory.mktemp("usual")) as model:
+        return list(enumerate(run(model)[1], 1))
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -15,6 +15,7 @@ import pytest
 from support import story
 from support.model import call, say
 from support.rig import Rig
+from support.scratch import model_in_a_scratch_shell
 from support.shell import tree_of
 
 from holon.home.journal import Journal
@@ -51,16 +52,10 @@ def run(model, *plan):
 
 
 @pytest.fixture(scope="module")
-def undisturbed_writes():
-    return {}
-
-
-@pytest.fixture
-def usual(model, undisturbed_writes):
-    """The writes of an undisturbed run, which is made only once in each process."""
-    if not undisturbed_writes:
-        undisturbed_writes.update(run(model)[1])
-    return undisturbed_writes
+def usual(tmp_path_factory):
+    """The writes of an undisturbed run."""
+    with model_in_a_scratch_shell(tmp_path_factory.mktemp("usual")) as model:
+        return run(model)[1]
 
 
 def points(writes_by_role, first):
