@@ -1,6 +1,7 @@
 """What is the same for every channel: the outbox, who may speak, the words, and the commands."""
 
 import json
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -323,6 +324,27 @@ def test_a_channel_is_added_tested_and_removed(holon, service):
     assert "state/" not in holon.sh(f"git -C {holon.home} status --porcelain -uall; git -C {holon.home} ls-files")
     holon("channel", "remove", "telegram")
     assert (holon.json("channel", "list"), list(holon.home.glob("state/channels*/*"))) == ([], [])
+
+
+@pytest.mark.parametrize("is_added_by_hand", [True, False])
+def test_what_is_said_before_the_first_poll_counts_although_the_settings_are_saved_again(
+    holon, service, is_added_by_hand
+):
+    holon.configure()
+    if is_added_by_hand:
+        connect(holon, service)
+    else:
+        holon(
+            "channel", "add", "telegram", "--url", service.url, "--allow", OPERATOR["id"], "--token-stdin", stdin=TOKEN
+        )
+    service.say("Before the channel", date=int(time.time()) - 3600)
+    service.say("Hello")
+    said_at = int(time.time())
+    until(lambda: time.time() > said_at + 1.1)  # Telegram counts whole seconds
+    holon("agent", "stop")  # the first write, which adds the format to config.toml
+    holon("config", "set", "limits.keep_days", "9")
+    holon("tick")
+    assert holon.messages("operator") == ["Hello"]
 
 
 def test_a_home_with_no_channel_pays_nothing(holon):

@@ -100,8 +100,8 @@ def _files_or_a_note(message: Incoming) -> list[Upload]:
 
 
 def _first_use(box: Postbox) -> datetime:
-    """An answer may come before the first poll, and after a later edit of the settings."""
-    return min(box.sending().first_sent_at or clock.now(), clock.now())
+    """A message may come before the first poll, and before a later edit of the settings."""
+    return min(box.set_up_at() or clock.now(), clock.now())
 
 
 def _threads(box: Postbox) -> Threads:

@@ -109,7 +109,6 @@ class _Courier:
     def _send(self, letters: list[Letter], keys: list[str]) -> None:
         sending, name = self.sending, keys[0] if len(keys) == 1 else f"digest.{zlib.crc32(' '.join(keys).encode()):08x}"
         parcel = sending.parcels.setdefault(name, _parcel_for(letters))
-        sending.first_sent_at = sending.first_sent_at or clock.now()
         _forget_old_parcels(sending)
         letters = [replace(letter, text=masked(self.secrets, letter.text)) for letter in letters]
         for part in wording.parts_of(self.channel, letters, name, parcel.ticket, self.public_url)[len(parcel.parts) :]:

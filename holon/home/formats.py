@@ -31,6 +31,9 @@ def migrate(home: Home) -> None:
     """Before a write. A config.toml that cannot be read stays as it is, and no turn runs until it is mended."""
     if _format_of(home) != FIRST_FORMAT:
         return
+    from holon.home import postboxes
+
+    postboxes.note_set_up(home, postboxes.channels_of(home))
     with home.lock("setup"):
         try:
             if home.config.exists():

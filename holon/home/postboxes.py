@@ -5,8 +5,9 @@ receiving, so a poll that hangs holds up no letter.
 """
 
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -49,7 +50,6 @@ class Parcel(Struct, kw_only=True, omit_defaults=True):
 
 class Sending(Progress, kw_only=True):
     parcels: dict[str, Parcel] = {}
-    first_sent_at: datetime | None = None
     in_doubt: set[str] = set()  # letters that may have gone out, though nothing says that they have
     news_sent_at: list[datetime] = []  # lately; these are what a flood consists of
 
@@ -70,10 +70,24 @@ class Postbox:
         self.sending_lock = self.folder / "sending.lock"
         self.receiving_lock = self.folder / "receiving.lock"
         self.reported = self.folder / "reported"  # names the agent whose journal says that the channel fails
+        self._set_up = self.folder / "set-up.json"
 
     def make(self) -> None:
         self.home.make_state_folder()
         durable.make_folder(self.outbox)
+
+    def note_set_up(self) -> None:
+        """Keep the time of the last edit of config.toml, once. After a further edit, that would be too late."""
+        if not self._set_up.exists():
+            edited_at = datetime.fromtimestamp(self.home.config.stat().st_mtime, UTC)
+            self.make()
+            with self.home.lock("channels"):
+                durable.replace(self._set_up, msgspec.json.encode(edited_at))
+
+    def set_up_at(self) -> datetime | None:
+        with suppress(HolonError):
+            return _load(self._set_up, datetime)
+        return None
 
     def put(self, letter: Letter, key: str = "") -> None:
         """A letter is sent once for each `key`. The default one tells an agent from a later one of the same name."""
@@ -126,6 +140,8 @@ def save_settings(home: Home) -> dict[str, ChannelSettings]:
     channels, saved = channels_of(home), home.saved_channels
     data = msgspec.json.encode(channels)
     with suppress(OSError):
+        note_set_up(home, channels)
+    with suppress(OSError):
         if not channels:
             saved.unlink(missing_ok=True)
         elif not saved.exists() or saved.read_bytes() != data:
@@ -133,6 +149,11 @@ def save_settings(home: Home) -> dict[str, ChannelSettings]:
             with home.lock("channels"):
                 durable.replace(saved, data)
     return channels
+
+
+def note_set_up(home: Home, channels: Iterable[str]) -> None:
+    for name in channels:
+        Postbox(home, name).note_set_up()
 
 
 def _progress_in(path: Path, kind: type[P]) -> P:
