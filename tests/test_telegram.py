@@ -15,7 +15,7 @@ from support.shell import PATIENCE, until
 from holon.channels import http
 from holon.channels.base import ChannelError, Outgoing
 from holon.channels.telegram import LONGEST, MOST_ENTITIES, Telegram
-from holon.channels.telegram_updates import UNREADABLE
+from holon.channels.telegram.updates import UNREADABLE
 from holon.core.channel_settings import ChannelSettings
 from holon.work.enclosures import LARGEST
 

@@ -1,1 +1,1 @@
-"""Ways to reach the operator through an outside service, one file for each. Holon has none yet."""
+"""Ways to reach the operator through an outside service, in a package for each. The files here serve them all."""

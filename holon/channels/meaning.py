@@ -4,7 +4,7 @@ import re
 from hashlib import sha256
 
 from holon.actions import conversation, notices
-from holon.channels import words
+from holon.channels import keywords
 from holon.channels.base import ChannelError, Incoming
 from holon.core.actors import Actor
 from holon.core.channel_settings import ChannelSettings
@@ -63,7 +63,7 @@ def act_on(box: Postbox, settings: ChannelSettings, receiving: Receiving, messag
 
 def _is_for_holon(box: Postbox, text: str, asked: Parcel | None) -> bool:
     """Telegram makes the next message a reply to the question. Without its slash, "stop" may be the answer to one."""
-    return words.is_word(box.home, text) and (text.startswith("/") or bool(asked and asked.is_approval))
+    return keywords.is_keyword(box.home, text) and (text.startswith("/") or bool(asked and asked.is_approval))
 
 
 def _has_moved_on(
@@ -97,8 +97,8 @@ class _Exchange:
     def hear(self, in_thread_of: str) -> None:
         name, text = self._addressee(self.text)
         name = name or in_thread_of or self.settings.agent
-        if words.is_word(self.box.home, text):
-            self.respond(words.obey(self.actor, self.box, self.settings, text, name, self.key), name)
+        if keywords.is_keyword(self.box.home, text):
+            self.respond(keywords.obey(self.actor, self.box, self.settings, text, name, self.key), name)
         else:
             store, (text, uploads) = Store(self._agent(name)), self._content(text)
             if self.key not in store.view().ledger.effects.results:  # before a crash, it may have been an answer

@@ -54,12 +54,12 @@ def _send_what_is_due(box: Postbox, settings: ChannelSettings) -> bool:
     """Returns whether all went well."""
     sending = box.sending()
     try:
-        courier = _Courier(box, sending, kinds.channel_for(box.home, settings))
+        sender = _Sender(box, sending, kinds.channel_for(box.home, settings))
         while letters := _without_those_done(_letters_in(box), sending):
             files, batch = list(letters), batches.next_batch(list(letters.values()), sending.news_sent_at, clock.now())
             if batch.due_at > clock.now():
                 break
-            courier.deliver({files[position]: letters[files[position]] for position in batch.positions})
+            sender.deliver({files[position]: letters[files[position]] for position in batch.positions})
     except Exception as error:  # even a fault of ours must come to the operator's notice
         health.note_failure(box, sending, error)
         box.save(sending)
@@ -82,7 +82,7 @@ def _without_those_done(letters: dict[Path, Letter], sending: Sending) -> dict[P
     return owed
 
 
-class _Courier:
+class _Sender:
     def __init__(self, box: Postbox, sending: Sending, channel: Channel) -> None:
         self.box = box
         self.sending = sending

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from holon.channels.base import ChannelError
 from holon.channels.email import Email
-from holon.channels.mail.body import LONGEST_TEXT
-from holon.channels.mail.formats import text_of_html
-from holon.channels.mail.headers import Headers
-from holon.channels.mail.letters import as_message
-from holon.channels.mail.servers import Server
-from holon.channels.mail.words import words_in
+from holon.channels.email.body import LONGEST_TEXT
+from holon.channels.email.formats import text_of_html
+from holon.channels.email.headers import Headers
+from holon.channels.email.messages import as_message
+from holon.channels.email.quoting import words_in
+from holon.channels.email.servers import Server
 from holon.core.channel_settings import ChannelSettings
 from holon.core.tickets import ticket_in
 from holon.work.enclosures import MOST_FILES

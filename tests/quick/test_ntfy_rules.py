@@ -2,7 +2,7 @@ import pytest
 
 from holon.channels.base import ChannelError
 from holon.channels.ntfy import Ntfy
-from holon.channels.ntfy_cursor import MOST_SEEN, OVERLAP_SECONDS, Cursor
+from holon.channels.ntfy.cursor import MOST_SEEN, OVERLAP_SECONDS, Cursor
 from holon.core.channel_settings import ChannelSettings
 
 

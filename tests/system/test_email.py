@@ -13,8 +13,7 @@ from support.channels.email import HOLON, OPERATOR, PASSWORD, STRANGER, EmailSer
 from support.shell import PATIENCE
 
 from holon.channels.base import ChannelError, Outgoing
-from holon.channels.email import BATCH, Email
-from holon.channels.mail import imap, smtp
+from holon.channels.email import BATCH, Email, imap, smtp
 from holon.core.channel_settings import ChannelSettings
 from holon.core.tickets import ticket_in
 from holon.work.enclosures import LARGEST

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from holon.channels.base import ANSWER_SECONDS, ChannelError
-from holon.channels.mail.servers import Server
+from holon.channels.email.servers import Server
 
 
 def send(server: Server, recipient: str, mail: bytes) -> None:

@@ -12,9 +12,9 @@ from hashlib import sha256
 import msgspec
 
 from holon.channels.base import Incoming, Outgoing
-from holon.channels.mail.body import body_of
-from holon.channels.mail.headers import Headers
-from holon.channels.mail.words import words_in
+from holon.channels.email.body import body_of
+from holon.channels.email.headers import Headers
+from holon.channels.email.quoting import words_in
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line, storable
 from holon.core.tickets import without_tickets

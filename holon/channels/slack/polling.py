@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from holon.channels.base import ChannelError, Threads
-from holon.channels.slack_api import Api, Message
+from holon.channels.slack.api import Api, Message
 
 PAGE = 100  # messages
 GLANCE = 15  # messages, for the looks that come every second or so

@@ -10,8 +10,8 @@ from html import escape
 
 from holon.channels import chat
 from holon.channels.base import Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
-from holon.channels.slack_api import Api, Attachment, Identity, Message, scope_remedy
-from holon.channels.slack_polling import Cursor, Found, Poller
+from holon.channels.slack.api import Api, Attachment, Identity, Message, scope_remedy
+from holon.channels.slack.polling import Cursor, Found, Poller
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line
 from holon.system import clock

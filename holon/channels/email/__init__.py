@@ -6,11 +6,12 @@ from hashlib import sha256
 from time import monotonic
 
 from holon.channels.base import ANSWER_SECONDS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
-from holon.channels.mail import imap, letters, smtp
-from holon.channels.mail.body import LONGEST_MAIL
-from holon.channels.mail.cursor import Cursor
-from holon.channels.mail.headers import ADDRESS, Headers
-from holon.channels.mail.servers import Server
+from holon.channels.email import imap, smtp
+from holon.channels.email.body import LONGEST_MAIL
+from holon.channels.email.cursor import Cursor
+from holon.channels.email.headers import ADDRESS, Headers
+from holon.channels.email.messages import Thread, as_mail, as_message, id_of, is_own
+from holon.channels.email.servers import Server
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import storable
 from holon.system import clock
@@ -58,9 +59,9 @@ class Email(Channel):
         return len(storable(message.text).encode()) <= MOST_BYTES
 
     def send(self, message: Outgoing) -> str:
-        thread = letters.Thread.parse(message.thread, self.settings)
-        smtp.send(self._smtp, thread.address, letters.as_mail(message, self.settings.address, thread, clock.now()))
-        return letters.id_of(message, self.settings.address)
+        thread = Thread.parse(message.thread, self.settings)
+        smtp.send(self._smtp, thread.address, as_mail(message, self.settings.address, thread, clock.now()))
+        return id_of(message, self.settings.address)
 
     def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         if not (server := self._imap):
@@ -85,9 +86,9 @@ class Email(Channel):
             if head := mailbox.head(uid):
                 headers = Headers.parse(head.data)
                 is_history = place.is_history(uid, head.arrived, headers.written)
-                if headers.sender and not (is_history or headers.is_automatic or letters.is_own(headers)):
+                if headers.sender and not (is_history or headers.is_automatic or is_own(headers)):
                     data = mailbox.start_of(uid, LONGEST_MAIL) if self.settings.allows(headers.sender) else b""
-                    messages.append(letters.as_message(head.data, data, self.settings))
+                    messages.append(as_message(head.data, data, self.settings))
                     size += len(data)
                 place = place.past(uid, min(head.arrived, int(clock.now().timestamp())))
             place = place.past(uid)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from holon.channels import chat
 from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service
-from holon.channels.telegram_updates import Attachment, Message, Press, Update, User
+from holon.channels.telegram.updates import Attachment, Message, Press, Update, User
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line
 from holon.work.enclosures import LARGEST, Upload

@@ -27,7 +27,7 @@ stop, start: hold {agent} or let it go on; add a name, or "all"
 ack: dismiss what has failed"""
 
 
-def is_word(home: Home, text: str) -> bool:
+def is_keyword(home: Home, text: str) -> bool:
     """A sentence that only begins with one, such as "stop the server", is a prompt."""
     word, target = _parse(text)
     if word in ("stop", "start"):

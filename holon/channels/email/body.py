@@ -6,8 +6,8 @@ from email.message import Message
 from email.policy import Compat32
 from typing import NamedTuple, cast
 
-from holon.channels.mail.formats import text_of_html, unflowed
-from holon.channels.mail.headers import Headers, decoded, readable
+from holon.channels.email.formats import text_of_html, unflowed
+from holon.channels.email.headers import Headers, decoded, readable
 from holon.work.enclosures import LARGEST, MOST_FILES, Upload
 
 LONGEST_MAIL = 24 * 2**20  # room for the largest file in base64

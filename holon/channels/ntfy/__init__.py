@@ -20,7 +20,7 @@ from urllib3 import BaseHTTPResponse
 
 from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service
-from holon.channels.ntfy_cursor import Cursor
+from holon.channels.ntfy.cursor import Cursor
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line, storable
 from holon.work.enclosures import LARGEST, Upload

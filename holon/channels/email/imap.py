@@ -10,8 +10,8 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 from holon.channels.base import ANSWER_SECONDS, ChannelError
-from holon.channels.mail.headers import LONGEST_HEAD
-from holon.channels.mail.servers import Server
+from holon.channels.email.headers import LONGEST_HEAD
+from holon.channels.email.servers import Server
 
 SECONDS_BETWEEN_LOOKS = 0.8
 _DAY = 24 * 3600
