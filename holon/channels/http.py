@@ -45,3 +45,9 @@ class Service:
         cause = one_line(str(error.__cause__ or error).replace(path, "/…"))  # the path may hold a token
         has_connected = not isinstance(error, ConnectTimeoutError | ProxyError)
         return ChannelError(f"{self.url} cannot be reached ({cause})", is_doubtful=has_connected)
+
+
+def retry_after(response: urllib3.BaseHTTPResponse, usual: int) -> int:
+    """The seconds for which the service asks to be left alone."""
+    seconds = response.headers.get("Retry-After", "").strip()
+    return int(seconds) if seconds.isdecimal() else usual

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from holon.channels import chat, health, kinds, meaning
+from holon.channels import files, health, kinds, meaning
 from holon.channels.base import Channel, ChannelError, Incoming, Threads
 from holon.core.channel_settings import ChannelSettings
 from holon.core.times import to_the_second
@@ -96,7 +96,7 @@ def _files_or_a_note(message: Incoming) -> list[Upload]:
     try:
         return message.fetch_files()
     except ChannelError as error:
-        return [chat.left_out("a file", str(error))]
+        return [files.left_out("a file", str(error))]
 
 
 def _first_use(box: Postbox) -> datetime:

@@ -3,6 +3,8 @@
 import msgspec
 from msgspec.structs import replace
 
+from holon.channels import cursors
+
 CLOCK_SLACK = 3600  # seconds by which a sender's clock may be behind
 ORDER_SLACK = 300  # seconds by which a mail may be stored after one that arrived later
 
@@ -18,14 +20,11 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True):
 
     @classmethod
     def parse(cls, text: str, source: str, since: int) -> "Cursor":
-        try:
-            cursor = msgspec.json.decode(text, type=cls)
-        except msgspec.DecodeError:
-            return cls(source, since, since)
-        return cursor if cursor.source == source else cls(source, since, since)
+        cursor = cursors.read(cls, text)
+        return cursor if cursor and cursor.source == source else cls(source, since, since)
 
     def __str__(self) -> str:
-        return msgspec.json.encode(self).decode()
+        return cursors.write(self)
 
     def in_numbering(self, validity: int, last_uid: int) -> "Cursor":
         if validity == self.validity:

@@ -19,7 +19,7 @@ import msgspec
 from urllib3 import BaseHTTPResponse
 
 from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
-from holon.channels.http import Service
+from holon.channels.http import Service, retry_after
 from holon.channels.ntfy.cursor import Cursor
 from holon.core.channel_settings import ChannelSettings
 from holon.core.text import one_line, storable
@@ -236,10 +236,7 @@ class Ntfy(Channel):
         if status in (401, 403):
             return ChannelError(f"{url} wants a login; put an access token in secrets.env, and its name in token_env")
         if status == 429:
-            seconds = response.headers.get("Retry-After", "")
-            return ChannelError(
-                f"{url} asks for a pause ({said})", retry_after=int(seconds) if seconds.isdecimal() else 10
-            )
+            return ChannelError(f"{url} asks for a pause ({said})", retry_after=retry_after(response, usual=10))
         if status >= 500:
             return ChannelError(f"{url} is failing ({said})", is_doubtful=is_sending)
         if is_sending and (status == 413 or (status == 400 and answer.code)):

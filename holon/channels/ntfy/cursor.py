@@ -8,6 +8,8 @@ from collections.abc import Mapping
 
 import msgspec
 
+from holon.channels import cursors
+
 OVERLAP_SECONDS = 600
 MOST_SEEN = 50
 
@@ -19,14 +21,11 @@ class Cursor(msgspec.Struct, frozen=True, array_like=True):
 
     @classmethod
     def parse(cls, text: str, source: str, since: int) -> "Cursor":
-        try:
-            cursor = msgspec.json.decode(text, type=cls)
-        except msgspec.DecodeError:
-            return cls(source, since)
-        return cursor if cursor.source == source else cls(source, since)
+        cursor = cursors.read(cls, text)
+        return cursor if cursor and cursor.source == source else cls(source, since)
 
     def __str__(self) -> str:
-        return msgspec.json.encode(self).decode()
+        return cursors.write(self)
 
     def having_seen(self, times: Mapping[str, int]) -> "Cursor":
         return Cursor(self.source, self.start, {**self.seen, **times})

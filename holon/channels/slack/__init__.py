@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 from html import escape
 
-from holon.channels import chat
+from holon.channels import chat, cursors, files
 from holon.channels.base import Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.slack.api import Api, Attachment, Identity, Message, scope_remedy
 from holon.channels.slack.polling import Cursor, Found, Poller
@@ -71,7 +71,7 @@ class Slack(Channel):
 
     def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
         deadline, most_calls = time.monotonic() + wait, self._api.calls + MOST_CALLS
-        place, named = chat.read_cursor(Cursor, cursor), Threads(*map(self._roots, threads))
+        place, named = cursors.read(Cursor, cursor), Threads(*map(self._roots, threads))
         if place is None or place.channel != self._channel:
             start = _ts(since)
             if place:  # `to` has been changed, and what was said in the new channel before that was not for Holon
@@ -87,7 +87,7 @@ class Slack(Channel):
                 time.sleep(max(0, next_look - time.monotonic()))
             goes_on = next_look < deadline if wait else self._poller.is_behind and self._api.calls < most_calls
             if messages or not goes_on:
-                return Arrivals(messages, chat.write_cursor(place))
+                return Arrivals(messages, cursors.write(place))
             is_first = False
 
     def check(self) -> str:

@@ -1,15 +1,14 @@
 """The methods of Slack's Web API that Holon calls, and what their failures mean."""
 
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from msgspec import Struct
 
-from holon.channels import chat
+from holon.channels import chat, files
 from holon.channels.base import ChannelError
-from holon.channels.http import Service
+from holon.channels.http import Service, retry_after
 from holon.core.text import one_line
 from holon.work.enclosures import LARGEST, Upload
 
@@ -127,20 +126,20 @@ class Api:
 
     def download(self, file: File) -> Upload:
         if file.size > LARGEST:
-            return chat.too_large(file.name)
+            return files.too_large(file.name)
         if file.mimetype.startswith(("audio/", "video/")):
-            return chat.unreadable(file.name)
+            return files.unreadable(file.name)
         # A file that is kept elsewhere has its own address here, which must not be sent the token.
         scheme, host = urlsplit(self._service.url)[:2]
         origins = (f"{scheme}://files.{host}", f"{scheme}://{host}")
         if not (origin := next((each for each in origins if file.url_private.startswith(f"{each}/")), "")):
-            return chat.left_out(file.name, "it is not kept in Slack, or has been deleted")
+            return files.left_out(file.name, "it is not kept in Slack, or has been deleted")
         path = file.url_private.removeprefix(origin)
         with Service(origin, self._ca_file).request("GET", path, headers=self._headers) as response:
             is_page = response.headers.get("Content-Type", "").startswith("text/html") and "html" not in file.mimetype
             if response.status == 302 or (response.status == 200 and is_page):
-                return chat.left_out(file.name, "Slack asked for a sign-in; give the app the scope files:read")
-            return chat.downloaded(file.name, response)
+                return files.left_out(file.name, "Slack asked for a sign-in; give the app the scope files:read")
+            return files.downloaded(file.name, response)
 
     def _list(self, method: str, enough: int, **values: str) -> Page:
         found: dict[str, Message] = {}
@@ -163,10 +162,7 @@ class Api:
             self.scopes = re.findall(r"[^,\s]+", response.headers.get("X-OAuth-Scopes", ""))
             return answer
         if response.status == 429 or answer.get("error") in ("ratelimited", "rate_limited"):
-            seconds = 30
-            with suppress(ValueError):
-                seconds = int(response.headers.get("Retry-After", ""))
-            raise ChannelError(f"Slack asks for fewer calls of {method}", retry_after=seconds)
+            raise ChannelError(f"Slack asks for fewer calls of {method}", retry_after=retry_after(response, usual=30))
         if response.status >= 500 or answer.get("error") in _OF_THE_SERVICE:
             cause = answer["error"] if response.status < 500 else f"HTTP {response.status}"
             raise ChannelError(f"Slack has failed ({cause}); it will be tried again", is_doubtful=True)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from holon.channels import chat
+from holon.channels import chat, cursors, files
 from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service
 from holon.channels.telegram.updates import Attachment, Message, Press, Update, User
@@ -98,7 +98,7 @@ class Telegram(Channel):
         return self._name(self._call("sendMessage", Message, request, is_in_thread=bool(message.thread)))
 
     def receive(self, cursor: str, since: datetime, threads: Threads, wait: float) -> Arrivals:
-        last = chat.read_cursor(_Cursor, cursor)
+        last = cursors.read(_Cursor, cursor)
         if last is None or last.bot != self._bot:
             last = _Cursor(self._bot, int(since.timestamp()))
         # After a quiet week ids start again at random, and an old offset could confirm updates that nobody has seen.
@@ -110,7 +110,7 @@ class Telegram(Channel):
         messages = list(filter(None, (self._incoming(update, last.earliest) for update in updates)))
         earliest = last.earliest if len(found) == BATCH else 0
         batch = (min(found), max(found)) if found else None
-        return Arrivals(messages, chat.write_cursor(_Cursor(self._bot, earliest, batch)))
+        return Arrivals(messages, cursors.write(_Cursor(self._bot, earliest, batch)))
 
     def check(self) -> str:
         name = self._call("getMe", User, {}).username
@@ -206,22 +206,22 @@ class Telegram(Channel):
         if message.photo:
             return [self._download("photo.jpg", max(message.photo, key=lambda size: size.width * size.height))]
         if kind := message.unreadable_kind:
-            return [chat.unreadable(kind)]
+            return [files.unreadable(kind)]
         if message.document:
             return [self._download(message.document.file_name or "file", message.document)]
         return []
 
     def _download(self, name: str, file: Attachment) -> Upload:
         if file.file_size > LARGEST:
-            return chat.too_large(name)
+            return files.too_large(name)
         try:
             path = self._call("getFile", Attachment, {"file_id": file.file_id}).file_path
         except ChannelError as error:
             if error.is_refusal:
-                return chat.left_out(name, str(error))
+                return files.left_out(name, str(error))
             raise
         with self._service.request("GET", f"/file/bot{self.token}/{quote(path)}", headers={}) as response:
-            return chat.downloaded(name, response)
+            return files.downloaded(name, response)
 
     def _call(
         self, method: str, kind: type[T], request: dict[str, Any], *, wait: float = 0, is_in_thread: bool = False
