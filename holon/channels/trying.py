@@ -12,7 +12,14 @@ from holon.core.findings import Finding
 from holon.home import config
 from holon.home.layout import DEFAULT_AGENT, Home, tilde
 from holon.home.postboxes import Postbox
-from holon.views.channels import ChannelInfo, all_channels
+from holon.views.base import Info
+from holon.views.channels import ChannelInfo, all_channels, one_channel
+
+
+class Trial(Info, kw_only=True):
+    id: str
+    sent: bool
+    text: str  # what works, or what went wrong
 
 
 def send_test(actor: Actor, home: Home, name: str, settings: ChannelSettings, token: str | None = None) -> str:
@@ -25,9 +32,20 @@ def send_test(actor: Actor, home: Home, name: str, settings: ChannelSettings, to
     return works
 
 
-def catch_up(home: Home, name: str, settings: ChannelSettings) -> None:
-    """After a test has gone through, there is no reason to wait for the next retry."""
-    sending.send_owed(Postbox(home, name), settings, is_impatient=True)
+def try_out(actor: Actor, home: Home, name: str | None) -> list[Trial]:
+    """One channel, or each. After a test has gone through, what is owed need not wait for the next retry."""
+    actor.require_operator("test a channel")
+    if not (chosen := all_channels(home) if name is None else [one_channel(home, name)]):
+        raise HolonError("there is no channel; `holon channel add KIND` sets one up")
+    trials = []
+    for one in chosen:
+        try:
+            works = send_test(actor, home, one.id, one.settings)
+            sending.send_owed(Postbox(home, one.id), one.settings, is_impatient=True)
+            trials.append(Trial(id=one.id, sent=True, text=f"{works}; a test is on its way"))
+        except HolonError as error:
+            trials.append(Trial(id=one.id, sent=False, text=str(error)))
+    return trials
 
 
 def examine(home: Home) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 from html import escape
 
-from holon.channels import chat, cursors, files
+from holon.channels import chat, cursors
 from holon.channels.base import Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.slack.api import Api, Attachment, Identity, Message, scope_remedy
 from holon.channels.slack.polling import Cursor, Found, Poller

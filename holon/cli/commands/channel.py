@@ -3,13 +3,12 @@ from typing import get_args
 
 import click
 
-from holon.admin import channels, settings
-from holon.channels import kinds, trying
-from holon.channels.base import Ask
+from holon.admin import channels
+from holon.channels import kinds, setting_up, trying
 from holon.cli import context, output
 from holon.cli.options import Group
 from holon.core.channel_settings import EVENTS, ChannelKind
-from holon.core.errors import HolonError, InvalidError
+from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.drivers import choice
 from holon.home.layout import tilde
@@ -43,38 +42,27 @@ def add(kind: ChannelKind, name: str | None, token_stdin: bool, **given: str | t
     go to that agent.
     """
     actor, home, name = context.the_actor(), context.the_home(), name or kind
-    actor.require_operator("add a channel")
-    channels.require_free(home, name)
+    setting_up.require_may_add(actor, home, name)
     values: Values = {key: list(value) if isinstance(value, tuple) else value for key, value in given.items() if value}
     values = {"kind": kind, **values, "agent": context.given("agent")}
     token = sys.stdin.read().strip() if token_stdin else ""
     if sys.stdin.isatty() and not token_stdin:
         token = _ask_for_the_rest(kind, values)
-    else:
-        _require_the_rest(kind, values, token)
-    planned = channels.planned(name, values, has_token=bool(token))
-    settings.secret_line("TOKEN", token)
-    try:
-        works = trying.send_test(actor, home, name, planned, token or None)
-    except HolonError as error:
-        raise HolonError(f"{error}. Nothing has been saved") from None
-    channels.add(actor, home, name, planned, token)
-    output.confirm(one_channel(home, name), f"{works}.\nA test is on its way, and {name} is in {tilde(home.config)}.")
-    if not planned.allow:
+    elif step := setting_up.first_lacking(kind, values, token):
+        option = "--token-stdin or --token-env" if step.key == "token" else f"--{step.key.replace('_', '-')}"
+        raise InvalidError(f"{kind} needs {option} ({step.prompt}); on a terminal, this command asks for it")
+    works = setting_up.add_if_it_works(actor, home, name, values, token)
+    added = one_channel(home, name)
+    output.confirm(added, f"{works}.\nA test is on its way, and {name} is in {tilde(home.config)}.")
+    if not added.settings.allow:
         output.note(f"Nobody can answer there until you add yourself to channels.{name}.allow.")
     if not choice.current(home):
         output.note("Nothing sends or fetches its messages yet; type `holon daemon start`.")
 
 
-def _missing(kind: ChannelKind, values: Values) -> list[Ask]:
-    return [
-        ask for ask in kinds.class_of(kind).SET_UP if ("token_env" if ask.key == "token" else ask.key) not in values
-    ]
-
-
 def _ask_for_the_rest(kind: ChannelKind, values: Values) -> str:
     """Gives the token, and puts all else in `values`."""
-    if missing := _missing(kind, values):
+    if missing := setting_up.steps_left(kind, values):
         output.note(f"{kinds.class_of(kind).INTRODUCTION}\n")
     for key, prompt, default in missing:
         prompt += " (not shown)" if key == "token" else ""
@@ -82,14 +70,6 @@ def _ask_for_the_rest(kind: ChannelKind, values: Values) -> str:
         if typed := typed.strip():
             values[key] = typed.replace(",", " ").split() if key == "allow" else typed
     return str(values.pop("token", ""))
-
-
-def _require_the_rest(kind: ChannelKind, values: Values, token: str) -> None:
-    for key, prompt, default in _missing(kind, values):
-        is_given = (key == "token" and token) or (key == "allow" and "to" in values)
-        if default is None and not is_given:
-            option = "--token-stdin or --token-env" if key == "token" else f"--{key.replace('_', '-')}"
-            raise InvalidError(f"{kind} needs {option} ({prompt}); on a terminal, this command asks for it")
 
 
 @channel.command("list")
@@ -113,20 +93,9 @@ def list_channels() -> None:
 @click.argument("name", required=False)
 def test(name: str | None) -> None:
     """Send a test over a channel, or over each, and then whatever it is owed."""
-    actor, home = context.the_actor(), context.the_home()
-    actor.require_operator("test a channel")
-    if not (chosen := all_channels(home) if name is None else [one_channel(home, name)]):
-        raise HolonError("there is no channel; `holon channel add KIND` sets one up")
-    results = []
-    for one in chosen:
-        try:
-            works = trying.send_test(actor, home, one.id, one.settings)
-            trying.catch_up(home, one.id, one.settings)
-            results.append({"id": one.id, "sent": True, "text": f"{works}; a test is on its way"})
-        except HolonError as error:
-            results.append({"id": one.id, "sent": False, "text": str(error)})
-    output.confirm(results, "\n".join(f"{result['id']}: {result['text']}" for result in results))
-    sys.exit(0 if all(result["sent"] for result in results) else 1)
+    trials = trying.try_out(context.the_actor(), context.the_home(), name)
+    output.confirm(trials, "\n".join(f"{trial.id}: {trial.text}" for trial in trials))
+    sys.exit(0 if all(trial.sent for trial in trials) else 1)
 
 
 @channel.command()
