@@ -1,11 +1,11 @@
 """What an agent may do. The patterns guard against mistakes: a shell has too many ways to hide a command."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from holon.core import shell_words
 from holon.core.errors import HolonError
 from holon.core.records import Record
 
@@ -13,7 +13,9 @@ SandboxKind = Literal["bubblewrap"]
 
 WEB_TOOLS = ("WebFetch", "WebSearch")
 
-_SEPARATORS = ";&|()\n`"
+LONGEST_COMMAND = 2**20
+MOST_READINGS = 6  # of a command of that length, since each script inside it is read once more
+_SUBSTITUTION = r"\$\([^()]*\)|`[^`]*`"
 _LEADING_WORDS = {"sudo", "env", "command", "exec", "nohup", "time", "nice", "timeout", "xargs"}
 _LEADING_WORDS |= {"!", "{", "if", "then", "elif", "else", "while", "until", "do"}
 _GIT_OPTIONS_WITH_VALUES = {"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
@@ -88,33 +90,34 @@ def _past_options(words: list[str], starts: set[int]) -> set[int]:
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
-    joined = command.replace("\\\n", "")
-    flattened = re.sub(r"\$\([^()]*\)|`[^`]*`", "$_", joined)  # or `git -C $(pwd) push` would be read only in pieces
-    for words in (*_split(joined), *(_split(flattened) if flattened != joined else ())):
-        # Behind `sudo -u x` or `FOO=1`, the command may start at any word.
-        is_wrapped = words[0] in _LEADING_WORDS or re.match(r"\w+=", words[0])
+    for words in _commands_at_any_depth(command):
+        # Behind `sudo -u x`, `FOO=1` or `>log`, the command may start at any word.
+        is_wrapped = words[0] in _LEADING_WORDS or re.match(r"\w+=|\d*[<>]", words[0])
         for start in range(min(len(words), 12) if is_wrapped else 1):
             yield words[start:]
             if "/" in words[start]:
                 yield [words[start].rpartition("/")[2], *words[start + 1 :]]
-        for before, word in zip(["", *words], words, strict=False):
-            is_script = re.fullmatch(r"-\w*c|eval", before) or "$(" in word or "`" in word
-            if is_script and word != command:
-                yield from _simple_commands(word)
 
 
-def _split(command: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        pieces = list(lexer)
-    except ValueError:  # an apostrophe in a comment or a here-document
-        pieces = re.findall(r"[;&|()\n`]|[^\s;&|()`]+", re.sub(r"[\"'\\]", "", command))
-    words: list[str] = []
-    for piece in [*pieces, ";"]:
-        if piece and not piece.strip(_SEPARATORS):
-            if words:
-                yield words
-            words = []
-        else:
-            words.append(piece)
+def _commands_at_any_depth(command: str) -> Iterator[list[str]]:
+    scripts, seen, room = [command], {command}, MOST_READINGS * LONGEST_COMMAND
+    while scripts:
+        script = scripts.pop()
+        if len(script) > LONGEST_COMMAND or (room := room - len(script)) < 0:
+            raise HolonError(
+                "not run: the command is too long or too deeply nested to be checked against the operator's patterns; "
+                "shorten it, and for long text, write it to a file with WriteFile"
+            )
+        commands, inner = shell_words.read(script)
+        inner.append(re.sub(_SUBSTITUTION, "$_", script))  # or `git -C $(pwd) push` would be read only in pieces
+        for words in commands:
+            yield words
+            inner += _scripts_among(words)
+        scripts += set(inner) - seen
+        seen.update(inner)
+
+
+def _scripts_among(words: list[str]) -> Iterator[str]:
+    for before, word in zip(["", *words], words, strict=False):
+        if "$(" in word or "`" in word or re.fullmatch(r"-\w*c|eval", before):
+            yield word

@@ -1,5 +1,6 @@
 """Server-Sent Events, as model APIs and MCP servers send them."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
 
@@ -16,10 +17,13 @@ def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """A line ends in LF, CR or both, and a chunk may end between the two."""
     begun = bytearray()  # grown in place, since one line may be many megabytes
-    for chunk in chunks:
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
-            yield bytes(begun + end).removesuffix(b"\r")
-            begun.clear()
-        begun += rest
+    follows_return = False
+    for chunk in filter(None, chunks):
+        for piece in (chunk.removeprefix(b"\n") if follows_return else chunk).splitlines(keepends=True):
+            begun += piece
+            if piece.endswith((b"\n", b"\r")):
+                yield bytes(begun).rstrip(b"\r\n").removeprefix(BOM_UTF8)
+                begun.clear()
+        follows_return = chunk.endswith(b"\r")

@@ -26,6 +26,9 @@ from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
 
 # Why a line of secrets.env cannot be read. A message must not quote the line.
+_SECRET_VALUE = r"""(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*+))"""
+# As in a shell, `A= #note` leaves A empty.
+_SECRET_LINE = rf"(?:export\s+)?([A-Za-z_]\w*+)(?:=(?=\s++#)|\s*+=(?:\s*+{_SECRET_VALUE})?)(?:\s++#.*)?"
 _SLIPS_IN_SECRETS = {
     r"[^=]*=\s*[\u201c\u2018]": "the value is in curly quotes, as pasted text may be",
     r"""[^=]*=\s*(["'])(?!.*\1)""": "a quote is not closed on its line",
@@ -142,9 +145,7 @@ def parse_secrets(text: str) -> dict[str, str]:
             raise InvalidError(documents.BARE_RETURNS, line=number)
         if not line or line.startswith("#"):
             continue
-        found = re.fullmatch(
-            r"""(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*)?)(?:\s+#.*)?""", line
-        )
+        found = re.fullmatch(_SECRET_LINE, line)
         if not found or "\0" in line or line.partition("=")[2].lstrip().startswith(("\u201c", "\u2018")):
             cause = next((f"{cause}; " for sign, cause in _SLIPS_IN_SECRETS.items() if re.match(sign, line)), "")
             raise InvalidError(f'{cause}write this line as NAME=value or NAME="value"', line=number)

@@ -39,7 +39,7 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         opening, has_begun = "", False
         for event in transport.stream(model, sent, api.has_content):
             if (text := api.text_in(event)) and not has_begun:
-                opening += text
+                opening = leftovers.without_reasoning(opening) + text
                 has_begun = bool(text := leftovers.start_of_answer(opening))
             if text:
                 on_text(text)

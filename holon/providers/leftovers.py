@@ -19,6 +19,7 @@ _CLOSING_TOKENS = (
     *("<|im_end|>", "<|eot_id|>", "<|endoftext|>", "<|end|>", "<|return|>", "<end_of_turn>", "<turn|>"),
     *("<|END_RESPONSE|>", "<|end_of_solution|>", "<\uff5cend▁of▁sentence\uff5c>"),
 )
+_NOT_SPACE = re.compile(r"\S")
 _CALL = (
     r"<(?:minimax:)?tool_call>\s*(?:[{<]|\w+\s*<arg_key>)|<function=\w+>|\[TOOL_CALLS\]|<\|tool_calls?_section_begin\|>"
     r"|<\uff5c+DSML\uff5c+\w+_calls>|<\uff5ctool▁calls▁begin\uff5c>|<\|channel\|>commentary to=|<\|tool_call>"
@@ -45,9 +46,28 @@ def start_of_answer(unfinished: str) -> str:
     return "" if any(tag.startswith(text) for tag in (*_REASONING, *_OPENING_TOKENS)) else text
 
 
+def without_reasoning(unfinished: str) -> str:
+    """Enough for `start_of_answer` to go on from, so that a long thought is not searched again at each token."""
+    opening, rest = _past_closed_blocks(unfinished)
+    return opening + rest[-max(map(len, _REASONING.values())) :] if opening else rest
+
+
+def _past_closed_blocks(text: str) -> tuple[str, str]:
+    """The tag of a block of reasoning that is still open, if there is one, and the text after that."""
+    position = 0
+    while found := _NOT_SPACE.search(text, position):
+        opening = next((tag for tag in _REASONING if text.startswith(tag, found.start())), "")
+        position = found.start() + len(opening)
+        if not opening or (end := text.find(_REASONING[opening], position)) < 0:
+            return opening, text[position:]
+        position = end + len(_REASONING[opening])
+    return "", ""
+
+
 def _after_reasoning(text: str) -> str:
-    while opening := next((tag for tag in _REASONING if text.startswith(tag)), None):
-        text = text.partition(_REASONING[opening])[2].lstrip()
+    opening, text = _past_closed_blocks(text)
+    if opening:
+        return ""
     # Some templates open the block themselves, in the prompt.
     thought, closing, answer = text.partition("</think>")
     is_in_a_sentence = thought.endswith((" ", '"', "'"))

@@ -1,14 +1,17 @@
 """The parsers that are our own: any input gives a value or one of our errors, and a value reads back."""
 
+import glob
 import json
+import re
+import shlex
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from unittest.mock import patch
 
 import msgspec
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from support import wire
 from support.model import Reply
@@ -20,10 +23,10 @@ from holon.core.model_choice import choose_model
 from holon.core.permissions import first_match
 from holon.core.provider_settings import Provider
 from holon.core.settings import HomeConfig, Settings
-from holon.core.times import format_duration, parse_duration, parse_instant
+from holon.core.times import format_duration, parse_duration, parse_instant, parse_since
 from holon.home.config import parse_secrets
 from holon.home.journal import Journal
-from holon.providers import client, transport
+from holon.providers import client, leftovers, transport
 from holon.providers.base import Prompt
 from holon.providers.failures import ModelError
 
@@ -36,12 +39,39 @@ def made_of(*pieces):
     return st.lists(st.sampled_from(pieces) | st.text(max_size=2), max_size=12).map("".join)
 
 
-@given(st.lists(st.text("ab: é", min_size=1).filter(str.strip)), st.sampled_from(["\n", "\r\n"]), st.data())
-def test_a_stream_gives_the_same_events_however_it_is_cut(texts, newline, data):
-    stream = "".join(f": ping\n\nevent: x\ndata: {text}\n\n" for text in texts).replace("\n", newline).encode()
+def cut_anywhere(stream, data):
     cuts = sorted(data.draw(st.lists(st.integers(0, len(stream)))))
-    chunks = [stream[start:end] for start, end in pairwise([0, *cuts, len(stream)])]
-    assert list(sse.event_data(chunks)) == [text.strip().encode() for text in texts]
+    return [stream[start:end] for start, end in pairwise([0, *cuts, len(stream)])]
+
+
+@given(
+    events=st.lists(st.lists(st.text("ab: é\u2028\x0c", min_size=1).filter(str.strip), min_size=1, max_size=3)),
+    others=st.sampled_from(["", ": ping\n", "event: x\nid: 1\n", "retry: 9\n\n", "database: no\n"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    data=st.data(),
+)
+def test_a_stream_gives_the_same_events_however_it_is_written_and_cut(events, others, newline, encoding, data):
+    text = "".join(others + "".join(f"data: {line}\n" for line in lines) + "\n" for lines in events)
+    chunks = cut_anywhere(text.replace("\n", newline).encode(encoding), data)
+    assert list(sse.event_data(chunks)) == ["\n".join(lines).encode().strip() for lines in events]
+
+
+@given(made_of("data:", "data: x", "\n", "\r", "\r\n", ":", " ", "\ufeff"), st.data())
+def test_any_stream_gives_the_same_events_in_pieces_as_whole(text, data):
+    stream = text.encode()
+    assert list(sse.event_data(cut_anywhere(stream, data))) == list(sse.event_data([stream]))
+
+
+@given(made_of("<think>", "</think>", "[THINK]", "[/THINK]", "<|start|>assistant", " ", "Hi", "x" * 40), st.data())
+def test_an_answer_starts_at_the_same_token_if_spent_reasoning_is_dropped(text, data):
+    whole = kept = ""
+    for piece in cut_anywhere(text, data):
+        whole, kept = whole + piece, leftovers.without_reasoning(kept) + piece
+        answer = leftovers.start_of_answer(whole)
+        assert leftovers.start_of_answer(kept) == answer
+        if answer:
+            break
 
 
 def places(value):
@@ -77,6 +107,23 @@ def test_any_text_is_a_positive_duration_or_is_refused(text):
         assert parse_duration(text) > timedelta()
 
 
+@given(
+    st.dictionaries(st.sampled_from(["weeks", "days", "hours", "minutes", "seconds"]), st.integers(1, 999), min_size=1),
+    st.sampled_from([str, str.upper, lambda unit: unit[0], lambda unit: f" {unit[:-1]} "]),
+    st.sampled_from([".0", ".5", ""]),
+)
+def test_a_duration_is_the_sum_of_its_terms(terms, spelled, fraction):
+    text = "".join(f"{count}{fraction}{spelled(unit)}" for unit, count in terms.items())
+    assert parse_duration(text) == timedelta(**{unit: float(f"{count}{fraction}") for unit, count in terms.items()})
+
+
+@given(made_of("1", "9" * 9, "h", "w", "y", ":30", "-", " ago", "today", "2027-03-04", "T", "+23:59", ".", "/"))
+def test_any_text_is_a_time_in_the_past_or_is_refused(text):
+    now = datetime(2027, 3, 28, 2, 30, tzinfo=UTC)
+    with suppress(InvalidError):
+        assert parse_since(text, now) <= now
+
+
 @given(made_of("2027", "0001", "-03", "-04", "T", " ", "9", ":30", "+24:00", "Z", " UTC", "/", "W"))
 def test_any_text_is_an_instant_in_range_or_is_refused(text):
     with suppress(InvalidError):
@@ -100,6 +147,39 @@ def test_any_secrets_file_gives_an_environment_or_an_error_that_does_not_quote_i
 )
 def test_a_quoted_secret_reads_back(value, before, after):
     assert parse_secrets(f'{before}KEY="{value}"{after}\n') == {"KEY": value}
+
+
+@given(
+    st.dictionaries(st.sampled_from(["A", "_b1", "export"]), st.text("ab=#$\\/+é", max_size=5)),
+    st.sampled_from(["{}={}", "export {}={}", " {} = {} ", "{}='{}' # it's", '{}="{}"', "{}={} # a", "{}={}\t#a"]),
+    st.sampled_from(["\n", "\r\n", "\n\n# A=b\n"]),
+)
+def test_a_secrets_file_reads_back_however_it_is_laid_out(secrets, line, between):
+    assert parse_secrets(between.join(line.format(*pair) for pair in secrets.items())) == secrets
+
+
+# Each is a whole, harmless piece of a script, and ends where a command may begin.
+HARMLESS = (
+    *("ls; ", "ls && ", "ls |", "ls\n", "(cd x)\n", "ls >/dev/null 2>&1 & ", "echo 'a; rm -r b'; ", 'echo "it\'s"; '),
+    *("# it's a comment\n", 'ls  # 5" wide\n', "echo a#b\n", "echo \\'\n", "echo '\\'\n", 'echo "\\""\n'),
+    *("cat <<END\nit's\nEND\n", "cat <<'END'\n\"\nEND\n", "echo $((1 << 2))\n", "# ends in a backslash \\\n"),
+    *("cat <<- END\n\tit's\n\tEND\n", "cat <<A <<B\n'\nA\n\"\nB\n", "cat <<<END\n", "echo '<<END'\n", "ls \\\n -l\n"),
+)
+scripts = st.lists(st.sampled_from(HARMLESS), max_size=3).map("".join)
+spellings = st.sampled_from(["rm -r x", "'rm' \"-r\" x", "r\\m\t -r x", "/bin/rm -r x", "rm \\\n -r x", ">log rm -r x"])
+
+
+@given(scripts, spellings, scripts)
+def test_a_denied_command_is_found_in_any_script(before, command, after):
+    assert first_match(f"{before}{command}\n{after}ls", ["rm -r *"]) == "rm -r *"
+    assert first_match(f"{before}{after}ls", ["rm -r *"]) is None
+
+
+@given(st.lists(st.text(st.characters(exclude_characters="\n`("), max_size=5), max_size=4))
+def test_a_pattern_sees_the_words_that_the_shell_would(words):
+    assume(not any(re.fullmatch(r"-\w*c|eval", word) for word in words))
+    pattern = glob.escape(" ".join(["tool", *words]))
+    assert first_match(shlex.join(["tool", *words]), [pattern]) == pattern
 
 
 @given(made_of("'", '"', "$(", ")", "`", "\\", " ", ";", "sh -c ", "eval ", "#", "A=1 ", "\n"))

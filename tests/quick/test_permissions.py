@@ -20,6 +20,11 @@ from holon.core.permissions import Permissions, first_match
         "GH_TOKEN=x sudo -u me gh pr merge",
         "bash -lc 'cd x; gh pr merge'",
         "if true; then gh pr merge; fi # it's time",
+        "# it's time\ngh pr merge\n# it's done",
+        "echo ${x:- #}; gh pr merge",
+        "bash <<'END'\ngh pr merge\nEND",
+        "git commit -m \"$(cat <<'END'\nIt's 5\" wide\nEND\n)\" && gh pr merge",
+        "2>&1 >log gh pr merge",
     ],
 )
 def test_a_pattern_is_matched_against_each_simple_command(command):
@@ -27,7 +32,7 @@ def test_a_pattern_is_matched_against_each_simple_command(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["gh pr view 7", "echo gh pr merge", "git commit -m 'then; gh pr merge'", "echo '$('"]
+    "command", ["gh pr view 7", "echo gh pr merge", "git commit -m 'then; gh pr merge'", "echo '$('", "# gh pr merge"]
 )
 def test_words_that_are_only_arguments_do_not_match(command):
     assert first_match(command, ["gh pr merge*"]) is None
@@ -106,3 +111,13 @@ def test_a_command_is_found_and_an_argument_is_not_however_they_are_wrapped(wrap
         for wrap in wrappers:
             command = wrap(command)
         assert first_match(command, ["rm *"]) == expected
+
+
+@pytest.mark.parametrize("line", ["a{color: #fff} ", "cout <<endl;\n", "`a` $(b) 'c'\n"])
+def test_a_long_here_document_is_checked_and_not_refused(line):
+    assert first_match(f"cat <<END\n{line * 5000}\nEND\nrm x", ["rm *"]) == "rm *"
+
+
+def test_what_is_nested_too_deeply_to_check_is_not_run():
+    with pytest.raises(HolonError, match="too deeply nested"):
+        first_match("$(" * 100 + ")" * 100 + f"'{'x' * 500_000}'", ["rm *"])
