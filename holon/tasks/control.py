@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -19,6 +20,7 @@ from holon.home.layout import Agent
 from holon.system import durable, locks
 
 KEEPER = Path(__file__).with_name("start_keeper.py")
+ORPHAN_GRACE_SECONDS = 2.0
 
 
 class TaskState(msgspec.Struct):
@@ -99,16 +101,27 @@ class Keeper:
         locks.signal_holder(self.folder / "lock", signal.SIGUSR1)
 
     def end_orphans(self, state: TaskState) -> None:
-        """Kill a command that outlived its keeper. The lock that it inherited proves that the ids are still its own."""
+        """End a command that outlived its keeper. The lock that it inherited proves that the ids are still its own."""
         if state.ended_at is not None:
             return
         with suppress(OSError, ValueError), open(self.folder / "alive", "rb") as alive:
-            try:
-                fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                group, session = map(int, (self.folder / "claim").read_text().split())
-                if _session_of(group) in (session, None):
-                    os.killpg(group, signal.SIGKILL)
+            if not _is_locked(alive):
+                return
+            group, session = map(int, (self.folder / "claim").read_text().split())
+            if _session_of(group) in (session, None):
+                os.killpg(group, signal.SIGTERM)  # `srun` gives its job back on this, and cannot on SIGKILL
+                deadline = time.monotonic() + ORPHAN_GRACE_SECONDS
+                while _is_locked(alive) and time.monotonic() < deadline:
+                    time.sleep(0.01)
+                os.killpg(group, signal.SIGKILL)
+
+
+def _is_locked(file: BinaryIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    return False
 
 
 def _session_of(pid: int) -> int | None:

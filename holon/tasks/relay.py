@@ -8,6 +8,7 @@ the client of ssh or docker kills nothing over there, but it closes that stream.
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from fnmatch import fnmatchcase
@@ -16,6 +17,11 @@ from threading import Thread
 READY = b"holon-relay-ready\n"
 LOCAL_VARIABLES = ("PATH", "SSH_AUTH_SOCK")  # these describe this machine
 SCRIPT_DESCRIPTOR = 9  # on which the keeper gives a command that is too long for an argument
+
+NOT_STARTED = (
+    "holon: the command did not start through exec_prefix. If nothing above says why: "
+    "the prefix must pass stdin on (docker exec -i), and exec_workdir must exist there"
+)
 
 # One compound command, which sh must read whole before it runs any of it. Later lines are the command's input.
 SCRIPT = """{{
@@ -100,11 +106,12 @@ def main(settings: str, command: str) -> int:
         print(f"holon: exec_prefix: {prefix[0]}: {error.strerror}; mend it in agent.toml", file=sys.stderr)
         return 127
     assert far.stdin and far.stdout
+    # The prefix gets the signal too. We stay until it has cleaned up, since our end is taken for the command's.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     send(far.stdin.fileno(), script(workdir, patterns, command, long_command))
     while not (line := far.stdout.readline()).endswith(READY):
         if not line:
-            remedy = "it must pass stdin on (docker exec -i), and exec_workdir must exist there"
-            print(f"holon: the command did not start through exec_prefix; {remedy}", file=sys.stderr)
+            print(NOT_STARTED, file=sys.stderr)
             return far.wait() or 127
         send(1, line)
     Thread(target=pass_input, args=(far.stdin.fileno(),), daemon=True).start()

@@ -47,14 +47,14 @@ def require(condition, what):
         pytest.skip(f"needs {what}")
 
 
-def _require_namespaces():
+def require_namespaces():
     require(os.geteuid() == 0 and subprocess.run(["unshare", "--mount", "true"]).returncode == 0, "root, to unshare")
 
 
 @contextmanager
 def private_systemd(shell):
     require(os.path.exists(MANAGER), "systemd")
-    _require_namespaces()
+    require_namespaces()
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
     root = next((mount[1] for mount in mounts if mount[2] == "cgroup2"), None)
     require(root and os.access(root, os.W_OK), "a writable cgroup2")
@@ -84,7 +84,7 @@ def private_systemd(shell):
 def private_cron(shell):
     faketime = glob.glob("/usr/lib/*/faketime/libfaketime.so.1")
     require(os.path.exists("/usr/sbin/cron") and faketime, "Debian's cron and faketime")
-    _require_namespaces()
+    require_namespaces()
     folder = shell.cwd.parent / "cron"
     folder.mkdir()
     (folder / "empty").touch()
