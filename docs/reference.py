@@ -81,7 +81,7 @@ def man_pages(commands: str) -> dict[str, str]:
     synopsis = "# Synopsis\n\n`holon` COMMAND [ARGUMENTS] [OPTIONS]\n\n"
     texts = {
         ("holon", 1): ("long-lived agents that are plain directories", synopsis + commands),
-        ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers", "skills")),
+        ("holon-home", 5): ("the files of a Holon home", chapters("home", "work-items", "timers", "skills", "limits")),
         ("holon", 7): (
             "concepts and guarantees of Holon",
             chapters(

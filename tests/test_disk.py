@@ -1,6 +1,7 @@
 """Retention, and the stored format."""
 
 import itertools
+import re
 import shutil
 import tomllib
 from pathlib import Path
@@ -9,7 +10,10 @@ import pytest
 from support.model import call, say
 from support.rig import Rig
 
+from holon.actions.deliveries import receive
 from holon.drivers import log
+from holon.home.layout import Home
+from holon.home.store import Store
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 
@@ -46,6 +50,32 @@ def test_the_oldest_go_first_when_there_is_too_much(holon):
     holon.configure("limits.keep_bytes = 300_000")
     holon("gc")
     assert kept(holon) == set(tasks[1:])
+
+
+def test_the_cap_holds_beside_a_standing_item_for_all_that_has_been_read(holon, model):
+    def kinds():
+        return sorted(re.sub(r".*[-.]", "", path.name) for path in holon.agent().glob("state/attachments/*"))
+
+    holon.use_model(model, top="limits.keep_bytes = 350_000")
+    model.script(call("CreateCallback", summary="Feed") + call("ExecCommand", cmd="seq 20000", yield_time_ms=60_000))
+    model.otherwise = call("WaitFor", wake="external", reason="Standing by")
+    item = holon("work-item", "create", "Watch the feed")
+    holon.write("agents/main/inbox/yours", "\0" * 9)
+    holon("tick")
+    url, agent = model.requests[-1].latest("callback_url"), Home(holon.home).agent("main")
+    for _ in range(14):
+        receive(Store(agent), *url.split("/")[-2:], {}, b"x" * 100_000)
+    holon("gc")
+    assert kinds().count("body") == 14  # they are unread
+
+    holon("tick")
+    holon("gc")
+    assert (kinds().count("body"), len(kinds()), kept(holon)) == (3, 4, set())
+    holon.use_model(model, top="limits.keep_days = 0")
+    assert holon.json("gc") == []
+    holon("work-item", "complete", item)
+    holon("gc")
+    assert kinds() == []
 
 
 def test_a_wake_applies_the_retention_unasked_and_keeps_an_unread_payload(holon, model):

@@ -1,6 +1,8 @@
 """Removing what an agent no longer needs: ended tasks, attachments, finished timers and checkpoints."""
 
 import os
+import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -20,9 +22,12 @@ from holon.work import messages, waits
 
 COLLECT_EVERY = timedelta(hours=1)
 DOUBTFUL_GAP = timedelta(days=2)  # the clock may be wrong, so a longer one ages nothing until the next collection
+# Files that were sent along or dropped into the inbox, images, and worktrees that were put aside. Open work keeps them.
+_MAY_BE_YOURS = r"[0-9a-f]{20}[.-]|worktrees-"
 
 
 class Leftover(NamedTuple):
+    is_of_open_work: bool  # then it never grows too old, and is the last to make room
     written_at: float
     path: Path
     bytes: int
@@ -59,7 +64,7 @@ def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelt
         oldest = (change.now - grace).timestamp() - settings.limit("keep_days") * 86400
         expired = []
         for leftover in leftovers:
-            if leftover.written_at < oldest or excess > 0:
+            if excess > 0 or (leftover.written_at < oldest and not leftover.is_of_open_work):
                 expired.append(leftover)
                 excess -= leftover.bytes
         if not dry_run:
@@ -71,7 +76,7 @@ def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelt
         from holon.admin import checkpoint_retention
 
         if (freed := checkpoint_retention.collect(store, settings, oldest, dry_run=dry_run)) is not None:
-            expired.append(Leftover(oldest, store.agent.checkpoints, freed))
+            expired.append(Leftover(False, oldest, store.agent.checkpoints, freed))
     return expired
 
 
@@ -102,18 +107,27 @@ def _tasks(view: View) -> list[Leftover]:
     for entry in scan(view.agent.tasks):
         if entry.name not in needed:
             spec = Keeper(view.agent, entry.name).spec() if os.path.exists(f"{entry.path}/spec.json") else None
-            if not (spec and (spec.work_item in open_items or (ledger.turn and spec.seq > ledger.turn.id))):
-                leftovers.append(_measured(Path(entry.path)))
+            if not (spec and ledger.turn and spec.seq > ledger.turn.id):
+                leftovers.append(_measured(Path(entry.path), bool(spec and spec.work_item in open_items)))
     return leftovers
 
 
 def _attachments(view: View) -> list[Leftover]:
-    """These have no owner, so all that came since the oldest open work began are spared."""
-    beginnings = [effort.started_at for effort in view.ledger.items.efforts.values()]
-    beginnings += [message.at for message in messages.unfinished(view) if not message.quiet]
-    spared_from = min(beginnings, default=datetime.max.replace(tzinfo=view.now.tzinfo)) - timedelta(minutes=1)
-    measured = (_measured(Path(entry.path)) for entry in scan(view.agent.attachments))
-    return [leftover for leftover in measured if leftover.written_at < spared_from.timestamp()]
+    """These have no owner, so their times must tell which may be unread, and which may belong to open work."""
+    unread_from = _just_before(message.at for message in messages.unfinished(view) if not message.quiet)
+    open_from = _just_before(effort.started_at for effort in view.ledger.items.efforts.values())
+    leftovers = []
+    for entry in scan(view.agent.attachments):
+        leftover = _measured(Path(entry.path))
+        is_of_open_work = leftover.written_at >= open_from
+        if leftover.written_at < unread_from and not (is_of_open_work and re.match(_MAY_BE_YOURS, entry.name)):
+            leftovers.append(leftover._replace(is_of_open_work=is_of_open_work))
+    return leftovers
+
+
+def _just_before(times: Iterable[datetime]) -> float:
+    """A file is written before the entry that tells of it."""
+    return min((at.timestamp() for at in times), default=float("inf")) - 60
 
 
 def _open_items(view: View) -> list[str]:
@@ -124,9 +138,9 @@ def _open_items(view: View) -> list[str]:
     ]
 
 
-def _measured(path: Path) -> Leftover:
+def _measured(path: Path, is_of_open_work: bool = False) -> Leftover:
     """By ctime, since a file that was dropped into the inbox keeps its old mtime."""
     inner = (f"{folder}/{name}" for folder, _, names in os.walk(path) for name in names)
     statuses = [os.lstat(one) for one in (path, *(() if path.is_symlink() else inner))]
     size = sum(status.st_blocks * 512 for status in statuses)
-    return Leftover(max(status.st_ctime for status in statuses), path, size)
+    return Leftover(is_of_open_work, max(status.st_ctime for status in statuses), path, size)

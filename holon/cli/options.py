@@ -14,6 +14,8 @@ from holon.core.times import parse_duration, parse_since
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+LARGEST_STDIN = 32 * 2**20
+
 
 def completes(kind: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     """A `shell_complete` for names of one kind."""
@@ -59,7 +61,13 @@ class Group(click.Group, Command):
 
 def text(value: str) -> str:
     """An argument's text; `-` stands for stdin."""
-    return decode(sys.stdin.buffer.read()).removesuffix("\n") if value == "-" else storable(value)
+    return read_stdin().removesuffix("\n") if value == "-" else storable(value)
+
+
+def read_stdin() -> str:
+    if len(data := sys.stdin.buffer.read(LARGEST_STDIN + 1)) > LARGEST_STDIN:
+        raise InvalidError(f"stdin holds over {LARGEST_STDIN >> 20} MiB; put it in a file and name the file")
+    return decode(data)
 
 
 def duration(value: str) -> timedelta:

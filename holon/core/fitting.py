@@ -20,7 +20,8 @@ from holon.core.text import clip, decode, one_line, printable
 LARGEST_SCHEMA = 2**18
 MOST_REASONS = 5
 
-_FENCED_BLOCK = r"(?ms)^ {0,3}```\w*[ \t]*\r?\n(.*?)^ {0,3}```[ \t\r]*$"
+# One that is never closed matches too, or the search would go to the end again from each later opening.
+_FENCED_BLOCK = r"(?ms)^ {0,3}```\w*[ \t]*\r?\n(.*?)(?:^ {0,3}(```)[ \t\r]*$|\Z)"
 _ONE_OF_EACH_TYPE: tuple[Any, ...] = (None, True, 0, "", [], {})
 
 
@@ -43,7 +44,7 @@ def read_schema(data: bytes) -> str:
 
 def judge(schema: str, reply: str) -> Verdict:
     """Models like to put JSON in a code block, so a reply's only block stands for the reply."""
-    blocks = re.findall(_FENCED_BLOCK, reply)
+    blocks = [block for block, closing in re.findall(_FENCED_BLOCK, reply) if closing]
     try:
         value = msgspec.json.decode(blocks[0] if len(blocks) == 1 else reply)
         errors = list(islice(_validator(json.loads(schema)).iter_errors(value), MOST_REASONS))

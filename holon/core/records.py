@@ -54,14 +54,14 @@ def build(kind: type[R], values: Mapping[str, Any], *, strict: bool = True, wher
     return kind(**{key: _coerce(given[key], known[key].type, where + key, strict) for key in known if key in given})
 
 
-def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) -> list[InvalidError]:
+def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) -> Iterator[InvalidError]:
     """`build` stops at the first; this goes on, by leaving out each value that was wrong."""
     errors: list[InvalidError] = []
     remaining = deepcopy(dict(values))
     while True:
         try:
             build(kind, remaining, strict=strict)
-            return errors
+            return
         except InvalidError as error:
             *parents, last = error.key.split(".")
             table: Any = remaining
@@ -72,8 +72,9 @@ def every_error(kind: type[Record], values: Mapping[str, Any], *, strict: bool) 
             is_our_doing = any(earlier.key.startswith(f"{error.key}.") for earlier in errors)
             if (last in table and not is_our_doing) or not errors:
                 errors.append(error)
+                yield error
             if last not in table:
-                return errors
+                return
             del table[last]
 
 

@@ -74,7 +74,7 @@ def distance_to(instant: datetime, now: datetime) -> str:
 
 def parse_instant(text: str) -> datetime:
     """An ISO 8601 time. Without an offset the result is naive, and the caller knows the zone."""
-    written = re.sub(r"\s*(UTC|Z)$", "Z", text.strip().upper())
+    written = re.sub(r"\s{0,9}(UTC|Z)$", "Z", text.strip().upper())
     written = re.sub(r"^(\d{4}-\d\d-\d\d)[T ]+(\d):", r"\1T0\2:", written)
     try:
         instant = datetime.fromisoformat(written)

@@ -18,11 +18,11 @@ def keep_image(agent: Agent, data: bytes) -> Image:
     return Image(str(path), f"image/{kind}", *picture.size, len(picture.data), scaled_from)
 
 
-def keep(agent: Agent, data: bytes, suffix: str) -> Path:
+def keep(agent: Agent, data: bytes, suffix: str, prefix: str = "") -> Path:
     """Writing it again also makes it new to the retention limits."""
     from hashlib import sha256
 
-    path = agent.attachments / f"{sha256(data).hexdigest()[:20]}.{suffix}"
+    path = agent.attachments / f"{prefix}{sha256(data).hexdigest()[:20]}.{suffix}"
     with agent.home.lock("attachments"):  # two writers of the same content would share a staging file
         durable.write(path, data)
     return path

@@ -1,7 +1,9 @@
 """One TOML or YAML file that a person may have written, in whatever encoding their editor chose."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,16 +18,17 @@ SUFFIXES = (".toml", ".yaml", ".yml")
 PROSE = ("objective", "summary", "done_when", "plan", "todo_list", "text", "blocked_by", "question", "answer", "reason")
 LARGEST = 256 * 1024
 DEEPEST = 20
-ENDLESS_KEY = 200  # dotted parts; tomllib would take minutes over a long one
+MOST_PROBLEMS = 50  # of one file; each takes a search through the text
+LONGEST_PROBLEM = 1000  # characters, since it may quote a value
 
 BARE_RETURNS = "lines end in a bare carriage return; save the file with Unix line endings"
 # Why a file does not parse, where the parser's own words would mislead.
 _HIDDEN_CAUSES = {
     r"^<{7} ": "the file holds conflict markers; resolve the merge",
-    r"\A\s*```": "the file starts with a Markdown fence; remove both lines of backticks",
+    r"\A\s*+```": "the file starts with a Markdown fence; remove both lines of backticks",
     r"\A[^\n]*\r[^\n]": BARE_RETURNS,
-    r"^[\w \t-]*[=:]? *\xa0": "this line has a no-break space, as pasted text may; type a plain one",
-    r"^[\w \t-]*= *\[? *[\u201c\u2018]": "this line has curly quotes, as pasted text may; type straight ones",
+    r"^[\w \t-]*+[=:]? *+\xa0": "this line has a no-break space, as pasted text may; type a plain one",
+    r"^[\w \t-]*+= *+\[? *+[\u201c\u2018]": "this line has curly quotes, as pasted text may; type straight ones",
 }
 
 
@@ -65,21 +68,22 @@ def _record_in(data: bytes, path: Path, kind: type[R], strict: bool) -> tuple[R,
         values = _parse(path, text)
     except InvalidError as error:
         raise UnreadableError(_problem(path, text, error)) from None
-    slips = [] if strict else [*idle_keys(kind, values), *_lost_text(path, text)]
+    slips = () if strict else islice(chain(idle_keys(kind, values), _lost_text(path, text)), MOST_PROBLEMS)
     warnings = list(dict.fromkeys(_problem(path, text, slip) for slip in slips))
     try:
         return build(kind, values, strict=strict), warnings
     except InvalidError:
-        problems = (_problem(path, text, error) for error in every_error(kind, values, strict=strict))
+        errors = islice(every_error(kind, values, strict=strict), MOST_PROBLEMS)
+        problems = (_problem(path, text, error) for error in errors)
         raise UnreadableError(*sorted({*problems, *warnings})) from None
 
 
-def _lost_text(path: Path, text: str) -> list[InvalidError]:
+def _lost_text(path: Path, text: str) -> Iterable[InvalidError]:
     if _is_toml(path) or not re.search("[#!&]", text):
         return []
     from holon.home import yaml_text
 
-    return list(yaml_text.lost_text(text, PROSE))
+    return yaml_text.lost_text(text, PROSE)
 
 
 def problem_at(path: Path, key: str, message: str) -> Problem:
@@ -147,7 +151,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
     too_deep = InvalidError(f"values are nested over {DEEPEST} deep; flatten them")
     try:
         if _is_toml(path):
-            if text.count(".") >= ENDLESS_KEY and re.search(rf"(?m)^[ \t\[]*(?:[\w\"' -]++\.){{{ENDLESS_KEY}}}", text):
+            if toml_text.has_key_longer_than(DEEPEST, text):
                 raise too_deep
             values = toml_text.parse(text)
         else:
@@ -173,9 +177,12 @@ def _depth(value: Any) -> int:
 
 def _problem(path: Path, text: str, error: InvalidError) -> Problem:
     start = 0
-    for key in filter(None, error.key.split(".")):
-        if found := re.compile(rf"(?:^|[\[{{,.-])[ \t\"']*({re.escape(key)})[ \t\"']*[=:\].]", re.M).search(
+    for key in filter(None, error.key[:LONGEST_PROBLEM].split(".")[:DEEPEST]):
+        if found := re.compile(rf"(?:^|[\[{{,.-])[ \t\"']*+({re.escape(key)})[ \t\"']*+[=:\].]", re.M).search(
             text, start
         ):
             start = found.start(1)
-    return Problem(path, error.line or text.count("\n", 0, start) + 1, str(error))
+    message = str(error)
+    if len(message) > LONGEST_PROBLEM:  # the cause is at its start, and the remedy at its end
+        message = f"{message[: LONGEST_PROBLEM // 2]}…{message[-LONGEST_PROBLEM // 2 :]}"
+    return Problem(path, error.line or text.count("\n", 0, start) + 1, message)

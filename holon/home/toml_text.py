@@ -8,6 +8,18 @@ from holon.core.errors import InvalidError
 from holon.core.records import Values
 from holon.home.lists import differences
 
+# Each may lack its end, so that none is searched for twice.
+_STRING_OR_COMMENT = "|".join(
+    (r'(?s:"{3}(?:\\.|.)*?(?:"{3,5}|\Z))', r"(?s:'{3}.*?(?:'{3,5}|\Z))", r'"(?:\\.|[^"\n])*+"?', r"'[^'\n]*'?", "#.*")
+)
+
+
+def has_key_longer_than(parts: int, text: str) -> bool:
+    """To be asked before parsing, since tomllib takes minutes over a key of very many dotted parts."""
+    if text.count(".") < 10 * parts:  # too few to matter
+        return False
+    return re.search(rf"(?:\.[\w \t-]++){{{parts}}}", re.sub(_STRING_OR_COMMENT, "_", text)) is not None
+
 
 def parse(text: str) -> Values:
     import tomllib

@@ -12,18 +12,40 @@ from holon.core.records import Values
 from holon.core.text import one_line
 from holon.home.lists import differences
 
-MOST_VALUES = 20_000  # with aliases expanded
+# Both count with aliases expanded.
+MOST_VALUES = 20_000
+MOST_CHARACTERS = 256 * 1024
+_TOO_MANY = f"the file holds over {MOST_VALUES:,} values, once its aliases are expanded; move the bulk to another file"
+_TOO_LONG = f"the file's aliases expand to over {MOST_CHARACTERS // 1024} KiB of text; use fewer"
+
+
+class _Loader(yaml.SafeLoader):
+    """It gives up early, since a file full of short values takes seconds to read."""
+
+    nodes = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.nodes += 1
+        if self.nodes > 2 * MOST_VALUES + 1:  # each may have a key
+            raise InvalidError(_TOO_MANY)
+        return super().compose_node(parent, index)
 
 
 def parse(text: str) -> Values:
     """Scalars stay text, so that `answer: no` and `answer: 12:30` mean what they say; the record knows the type."""
-    visited = count()
+    visited, characters = count(), 0
+
+    def text_of(node: yaml.ScalarNode) -> str:
+        nonlocal characters
+        if (characters := characters + len(node.value)) > MOST_CHARACTERS:
+            raise InvalidError(_TOO_LONG)
+        return str(node.value)
 
     def convert(node: yaml.Node) -> Any:
         if next(visited) > MOST_VALUES:
-            raise InvalidError(f"the file expands to over {MOST_VALUES} values; use fewer aliases")
+            raise InvalidError(_TOO_MANY)
         if isinstance(node, yaml.ScalarNode):
-            return None if node.tag.endswith(":null") else node.value
+            return None if node.tag.endswith(":null") else text_of(node)
         if isinstance(node, yaml.SequenceNode):
             return [convert(element) for element in node.value]
         table: Values = {}
@@ -32,7 +54,7 @@ def parse(text: str) -> Values:
                 raise InvalidError("a key must be plain text; put the value in quotes", line=key.start_mark.line + 1)
             if key.value in table:
                 raise InvalidError(f"{key.value} is set twice; keep one", line=key.start_mark.line + 1)
-            table[key.value] = convert(value)
+            table[text_of(key)] = convert(value)
         return table
 
     root = _compose(text)
@@ -44,14 +66,18 @@ def parse(text: str) -> Values:
 def lost_text(text: str, prose: Collection[str]) -> Iterator[InvalidError]:
     """Where YAML has taken a part of a sentence for its own signs. `prose` names the keys that hold sentences."""
     lines = re.split(r"\r\n|[\n\r\x85\u2028\u2029]", text)  # as the parser counts them
+    aliases = set(re.findall(r"\*([\w-]+)", text))
+
+    def rest_of_line(mark: Any) -> str:
+        return str(lines[mark.line][mark.column : mark.column + 200])  # one line may hold thousands of values
+
     for key, node in _plain_scalars(_compose(text), "", prose):
-        before = lines[node.start_mark.line][node.start_mark.column :]
-        after = lines[node.end_mark.line][node.end_mark.column :]
+        before, after = rest_of_line(node.start_mark), rest_of_line(node.end_mark)
         if re.match(r" #[^\s#]", after):  # a real comment has a space after the sign, or is set off by several
             cut = f"YAML takes {one_line(after, 40)!r} for a comment, so the text is cut short"
             remedy = "put it all in quotes, or if it is a comment, put a space after the #"
             yield InvalidError(f"{key}: {cut}; {remedy}", line=node.end_mark.line + 1)
-        elif (sign := re.match(r"![^!\s]*(?!\S)|&(\S+)", before)) and not (sign[1] and f"*{sign[1]}" in text):
+        elif (sign := re.match(r"![^!\s]*(?!\S)|&(\S+)", before)) and sign[1] not in aliases:
             cut = f"YAML drops {one_line(sign[0], 40)!r} from the start of the text"
             yield InvalidError(f"{key}: {cut}; put it all in quotes", line=node.start_mark.line + 1)
 
@@ -81,7 +107,7 @@ def rewrite(values: Values) -> str:
 
 def _compose(text: str) -> yaml.Node | None:
     try:
-        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "quoted" in (error.context or "") else error.problem_mark
         raise InvalidError(_why_invalid(error, text), line=mark.line + 1 if mark else 0) from None
@@ -139,7 +165,8 @@ def _splice_list(text: str, node: yaml.Node, was: list[Any], value: list[Any]) -
     return text
 
 
-def _entry(key: str, value: Any, indent: str) -> str:
+def _entry(name: str, value: Any, indent: str) -> str:
+    key = _spell(name, inside=True)
     if isinstance(value, list) and any(isinstance(element, dict) for element in value):
         return f"{indent}{key}:\n" + "".join(f"{indent}  - {_spell(element, inside=True)}\n" for element in value)
     return f"{indent}{key}: " + re.sub(r"\n(?=.)", f"\n{indent}", _spell(value)) + "\n"
@@ -148,7 +175,8 @@ def _entry(key: str, value: Any, indent: str) -> str:
 def _spell(value: Any, style: str | None = None, *, inside: bool = False) -> str:
     """One line, or a literal block for text of several."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_spell(entry, inside=True)}" for key, entry in value.items()) + "}"
+        pairs = (f"{_spell(key, inside=True)}: {_spell(entry, inside=True)}" for key, entry in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(_spell(element, inside=True) for element in value) + "]"
     if isinstance(value, str) and not value.isprintable():

@@ -21,6 +21,7 @@ from holon.views.items import one_item
 from holon.work import checkpoints, circles, enclosures, guidance, orders, results, skills, tasks, turns, workspaces
 
 LONGEST_REPLY = 2**20
+LARGEST_STDOUT = 64 * 2**20  # beyond which the program is taken to be in an endless loop
 KILLED = (137, 143)  # by SIGKILL or SIGTERM
 
 
@@ -33,7 +34,13 @@ def step(run: Run, settings: Settings) -> None:
             _start(run, change, settings, surroundings)
         return
     keeper = Keeper(run.agent, earlier[0])  # this turn's, or an aborted one's that has yet to die
-    keeper.wait(float("inf"), run.signals.sleep)
+
+    def look_and_sleep(seconds: float) -> None:
+        if _is_flooding(keeper):
+            keeper.stop()
+        run.signals.sleep(seconds)
+
+    keeper.wait(float("inf"), look_and_sleep)
     checkpoints.bring_up_to_date(run.store, turn_is_over=True)
     with run.changing() as change:
         is_ours = run.turn.engine == earlier[0]
@@ -88,7 +95,20 @@ def _start(run: Run, change: Change, settings: Settings, surroundings: str) -> N
     tasks.start(change, spec)
 
 
+def _is_flooding(keeper: Keeper) -> bool:
+    try:
+        return (keeper.folder / "stdout").stat().st_size > LARGEST_STDOUT
+    except FileNotFoundError:
+        return False
+
+
 def _conclude(change: Change, keeper: Keeper, state: TaskState) -> None:
+    name = change.agent.name
+    if _is_flooding(keeper):
+        reason = f"{keeper.spec().summary} printed over {LARGEST_STDOUT >> 20} MiB, but stdout is for its reply"
+        parking.park(change, reason, f"send the rest to stderr or a file; `holon agent start {name}` tries again")
+        change.afterwards.append(keeper.discard)
+        return
     if state.status == "completed":
         with open(keeper.folder / "stdout", "rb") as stdout:
             reply = stdout.read(4 * LONGEST_REPLY).decode(errors="replace")
@@ -105,6 +125,5 @@ def _conclude(change: Change, keeper: Keeper, state: TaskState) -> None:
     if state.exit_status == os.EX_TEMPFAIL:
         parking.retry_later(change, reason)
     else:
-        name = change.agent.name
         reason += f"; `holon task output --agent {name} {keeper.folder.name}` shows its stderr"
         parking.park(change, reason, f"`holon agent start {name}` tries again")

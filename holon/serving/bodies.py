@@ -15,7 +15,35 @@ from holon.work.enclosures import Upload
 BODY_SECONDS = 120
 LARGEST_JSON = 2 * 2**20
 LARGEST_FORM = 64 * 2**20
+SMALL_BODY = 256 * 1024
+MOST_AT_ONCE = 4  # larger bodies that are in memory
+MOST_WAITING = 100
 _HANG_UP = {"Connection": "close"}
+
+
+class _Turns:
+    """Large bodies take turns. One that waits is not read, so the rest of it stays with its sender."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(MOST_AT_ONCE)
+        self._waiting = 0
+
+    async def take(self) -> None:
+        """The turn lasts until the request has been answered, since its body is held for that long."""
+        if self._waiting >= MOST_WAITING:
+            refusal = f"{MOST_WAITING} large bodies are waiting to be read; send this one again later"
+            raise HTTPException(429, refusal, _HANG_UP | {"Retry-After": "10"})
+        self._waiting += 1
+        try:
+            await self._places.acquire()
+        finally:
+            self._waiting -= 1
+        request = asyncio.current_task()
+        assert request
+        request.add_done_callback(lambda _: self._places.release())
+
+
+_turns = _Turns()
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -26,6 +54,8 @@ async def read_body(request: Request, limit: int) -> bytes:
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for chunk in request.stream():
+                if len(body) <= SMALL_BODY < len(body) + len(chunk):
+                    await _turns.take()
                 body += chunk
                 if len(body) > limit:
                     raise too_large

@@ -17,6 +17,7 @@ from holon.home.layout import tilde
 from holon.home.store import Change, View
 from holon.work import checks, messages, tasks, workspaces
 
+LONGEST_DESCRIPTION = 64 * 1024
 ROUTES: dict[e.DeliveryMode, str] = {"wake_only": "wake", "enqueue_message": "enqueue"}
 
 
@@ -46,6 +47,8 @@ def create(change: Change, wanted: Wanted, work_item: str, set_by: Setter) -> Ma
     from holon.core.webhook_events import patterns_in  # which loads OpenSSL
 
     home = change.agent.home
+    if len(wanted.summary + wanted.source + wanted.condition) > LONGEST_DESCRIPTION:  # each call's message repeats it
+        raise InvalidError(f"a callback's texts hold at most {LONGEST_DESCRIPTION:,} characters; shorten them")
     if bool(wanted.signature) != bool(wanted.secret_env):
         raise InvalidError("signature and secret_env go together; give both, or neither")
     if wanted.secret_env and not config.read_variables(home).get(wanted.secret_env):

@@ -1,14 +1,42 @@
 """Jobs with a schema. Once such a job has nothing left to do, its last reply must fit, or it is asked for again."""
 
+from typing import TYPE_CHECKING
+
 from holon.core import entries as e
+from holon.core.errors import InvalidError
 from holon.core.jobs import ASKING_FOR_RESULT, Job
 from holon.core.ledger.results import OwedResult
 from holon.home.layout import Agent
 from holon.home.store import Change, View
 from holon.system import durable
+from holon.system.time_limit import OutOfTime, time_limit
 from holon.work import messages
 
+if TYPE_CHECKING:
+    from holon.core.fitting import Verdict
+
 MOST_REQUESTS = 4
+SCHEMA_SECONDS = 10  # of CPU; a schema's patterns and references can take time that doubles with each character
+
+
+def read_schema(data: bytes) -> str:
+    from holon.core import fitting
+
+    try:
+        with time_limit(SCHEMA_SECONDS, of_cpu=True):
+            return fitting.read_schema(data)
+    except OutOfTime:
+        raise InvalidError(f"it takes over {SCHEMA_SECONDS} s to check; use fewer $refs that repeat others") from None
+
+
+def verdict_on(schema: str, reply: str) -> "Verdict":
+    from holon.core import fitting
+
+    try:
+        with time_limit(SCHEMA_SECONDS, of_cpu=True):
+            return fitting.judge(schema, reply)
+    except OutOfTime:
+        return fitting.Verdict(misfit=f"cannot be checked against the schema in {SCHEMA_SECONDS} s")
 
 
 def keep_schema(agent: Agent, schema: str) -> str:
@@ -34,9 +62,7 @@ def ask_for(change: Change, job: Job, occasion: str = "When you have done what i
 
 def judge(change: Change, job: Job, reply: str) -> str:
     """At the end of each of its turns. Gives what the operator may be told: the JSON if it fits, or nothing."""
-    from holon.core import fitting
-
-    verdict = fitting.judge(schema_of(change.agent, job), reply)
+    verdict = verdict_on(schema_of(change.agent, job), reply)
     change.record(e.Judged(job=job.id, result=verdict.result, misfit=verdict.misfit if reply else ""))
     return verdict.result
 

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from holon.core.errors import InvalidError
-from holon.core.fitting import judge, read_schema
+from holon.core.fitting import Verdict, judge, read_schema
+from holon.work import results
 
 COUNT = {
     "type": "object",
@@ -88,3 +89,12 @@ def test_a_bad_schema_is_refused_with_its_cause(text, cause):
     with pytest.raises(InvalidError) as refusal:
         read_schema(text.encode())
     assert cause in str(refusal.value)
+
+
+def test_a_schema_that_would_take_years_is_given_up(monkeypatch):
+    monkeypatch.setattr(results, "SCHEMA_SECONDS", 0.2)
+    doubling = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in range(60)}
+    with pytest.raises(InvalidError, match=r"takes over 0\.2 s to check"):
+        results.read_schema(json.dumps({"$ref": "#/$defs/n0", "$defs": doubling | {"n60": {}}}).encode())
+    verdict = results.verdict_on('{"pattern": "^(a+)+$"}', f'"{"a" * 60}!"')
+    assert verdict == Verdict(misfit="cannot be checked against the schema in 0.2 s")

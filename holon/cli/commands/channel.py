@@ -6,7 +6,7 @@ import click
 from holon.admin import channels
 from holon.channels import kinds, setting_up, trying
 from holon.cli import context, output
-from holon.cli.options import Group
+from holon.cli.options import Group, read_stdin
 from holon.core.channel_settings import EVENTS, ChannelKind
 from holon.core.errors import InvalidError
 from holon.core.records import Values
@@ -45,7 +45,7 @@ def add(kind: ChannelKind, name: str | None, token_stdin: bool, **given: str | t
     setting_up.require_may_add(actor, home, name)
     values: Values = {key: list(value) if isinstance(value, tuple) else value for key, value in given.items() if value}
     values = {"kind": kind, **values, "agent": context.given("agent")}
-    token = sys.stdin.read().strip() if token_stdin else ""
+    token = read_stdin().strip() if token_stdin else ""
     if sys.stdin.isatty() and not token_stdin:
         token = _ask_for_the_rest(kind, values)
     elif step := setting_up.first_lacking(kind, values, token):

@@ -5,7 +5,7 @@ import click
 
 from holon.admin import repository, settings
 from holon.cli import context, output
-from holon.cli.options import Command
+from holon.cli.options import Command, read_stdin
 from holon.core.errors import HolonError, InvalidError
 from holon.core.model_choice import BUILT_IN, DEFAULT_MODELS
 from holon.home import config, schemas, skeleton
@@ -34,7 +34,7 @@ def init(model: str | None, base_url: str | None, key_stdin: bool, with_git: boo
     if not model and is_interactive and not with_git and engine_trouble(home.agent(DEFAULT_AGENT)):
         model, base_url = _ask_for_model()
     if model:
-        _set_up_model(home, model, base_url, sys.stdin.read().strip() if key_stdin else None, is_interactive)
+        _set_up_model(home, model, base_url, read_stdin().strip() if key_stdin else None, is_interactive)
     skeleton.set_up_home(home)
     schemas.write(home)
     if with_git:

@@ -96,9 +96,10 @@ def _tell_if_elsewhere(request: jobs.Request, workspace: Path | str | None) -> N
 
 def _read_schema(path: str) -> str:
     from holon.core import fitting
+    from holon.work import results
 
     try:
         with open(path, "rb") as file:
-            return fitting.read_schema(file.read(fitting.LARGEST_SCHEMA + 1))
+            return results.read_schema(file.read(fitting.LARGEST_SCHEMA + 1))
     except InvalidError as error:
         raise InvalidError(f"--schema {path}: {error}") from None

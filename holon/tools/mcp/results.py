@@ -83,7 +83,7 @@ class _Reader:
             if image not in self.images:
                 self.images.append(image)
             return f"{image}, kept as {image.path}"
-        path = attachments.keep(self.agent, masked(self.provider_keys, data), _suffix_for(media_type))
+        path = attachments.keep(self.agent, masked(self.provider_keys, data), _suffix_for(media_type), prefix="mcp-")
         return f"{len(data)} bytes, kept as {path}"
 
 
@@ -111,5 +111,5 @@ def _bounded(agent: Agent, key: str, text: str, room: int) -> Values:
     bounded = {key: clip(text, limit)}
     if len(text) > limit:
         with suppress(HolonError, OSError):
-            bounded["whole_result"] = str(attachments.keep(agent, text.encode(), "txt"))
+            bounded["whole_result"] = str(attachments.keep(agent, text.encode(), "txt", prefix="mcp-"))
     return bounded

@@ -98,7 +98,7 @@ def _kept(call: Call, answer: Answer) -> Values:
             return {"path": image.path, "images": [to_builtins(image)]}
         except InvalidError as error:
             note = f"This was saved but cannot be shown, since {str(error).partition(';')[0]}."
-    path = attachments.keep(agent, data, _suffix(answer))
+    path = attachments.keep(agent, data, _suffix(answer), prefix="download-")
     media_type = one_line(defused(answer.media_type)) or "unknown"
     return {"path": str(path), "media_type": media_type, "bytes": len(data), "note": note}
 

@@ -8,10 +8,10 @@ import webencodings  # type: ignore[import-untyped]
 
 from holon.core.images import is_image
 from holon.core.text import sniff_encoding
+from holon.system.time_limit import OutOfTime, time_limit
 from holon.tools.web import bare_text
 from holon.tools.web.download import Download
 from holon.tools.web.exchange import LARGEST, Document
-from holon.tools.web.time_limit import OutOfTime, time_limit
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _TEXT_TYPE = r"text/.*|.*[/+](json|xml|javascript|yaml|toml)"

@@ -8,9 +8,9 @@ from contextlib import suppress
 from msgspec import msgpack
 
 from holon.core.errors import HolonError
+from holon.system.time_limit import OutOfTime, time_limit
 from holon.tools.web import download, reading
 from holon.tools.web.exchange import Answer, Failure, Order
-from holon.tools.web.time_limit import OutOfTime, time_limit
 
 # The kernel keeps these even if the parent has been killed.
 LIMITS = {resource.RLIMIT_AS: 2**30, resource.RLIMIT_CPU: 60, resource.RLIMIT_CORE: 0}
