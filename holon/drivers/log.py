@@ -27,6 +27,15 @@ def say(text: str) -> None:
             os.write(descriptor, f"{stamp}{line}\n".encode(errors="replace"))
 
 
+def say_in_both(home: Home, text: str) -> None:
+    """Also in the log that the home has now, if that is not the one which we have been writing to."""
+    with suppress(OSError):
+        present = _open(home)
+        if not any(os.path.sameopenfile(present, descriptor) for descriptor in _destinations):
+            _destinations[present] = True
+    say(text)
+
+
 def to_journal_and_file(home: Home) -> None:
     """Under systemd: the journal keeps its own times, and not every user may read it."""
     os.dup2(_open(home), 1)

@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from holon.core.actors import RUNTIME, Actor
+from holon.core.errors import HolonError
 from holon.core.ledger.turn import Turn
 from holon.home.store import Change, Store
 from holon.runtime.signals import Signals
+from holon.system import locks
 from holon.work.changes import changing
 
 
@@ -37,6 +39,8 @@ class Run:
     @contextmanager
     def changing(self, actor: Actor = RUNTIME) -> Iterator[Change]:
         """A change, as long as the turn is still ours."""
+        if locks.is_lost(self.agent.run_lock) and self.agent.path.is_dir():  # another runner may have it by now
+            raise HolonError("its files were replaced during its turn; the next wake goes on from the new ones")
         with changing(self.store, actor) as change:
             if is_ours := self.has_turn:
                 yield change

@@ -25,6 +25,7 @@ PATIENT_SILENCE = 60
 
 _patient: list[int] = []  # pids, since a fork is not patient unless it says so
 _held: dict[Path, int] = {}  # to the pid that took it, since a fork copies this table but not the locks
+_files: dict[Path, os.stat_result] = {}  # that those locks are on
 
 
 @contextmanager
@@ -34,14 +35,23 @@ def lifetime_lock(path: Path) -> Iterator[bool]:
     try:
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            _held[path] = os.getpid()
+            _held[path], _files[path] = os.getpid(), os.fstat(descriptor)
         except OSError as error:
             if error.errno not in (errno.EACCES, errno.EAGAIN):
                 raise
         yield _held.get(path) == os.getpid()
     finally:
         _held.pop(path, None)
+        _files.pop(path, None)
         os.close(descriptor)
+
+
+def is_lost(path: Path) -> bool:
+    """Whether the file of a lifetime lock that we took has been moved or replaced, so that it keeps nobody out."""
+    try:
+        return not os.path.samestat(os.stat(path), _files[path])
+    except OSError as error:
+        return error.errno in (errno.ENOENT, errno.ENOTDIR)
 
 
 def holder(path: Path) -> int | None:

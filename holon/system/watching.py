@@ -49,7 +49,7 @@ class Watcher:
         from watchdog.observers.inotify_c import InotifyConstants as In
         from watchdog.observers.inotify_c import inotify_add_watch
 
-        changes = In.IN_CREATE | In.IN_DELETE | In.IN_MOVE | In.IN_CLOSE_WRITE | In.IN_ATTRIB
+        changes = In.IN_CREATE | In.IN_DELETE | In.IN_MOVE | In.IN_CLOSE_WRITE | In.IN_ATTRIB | In.IN_MOVE_SELF
         watch = inotify_add_watch(self.descriptors[0], os.fsencode(folder), changes)
         if watch >= 0:
             self._owners.setdefault(watch, set()).add(owner)

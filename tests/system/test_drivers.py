@@ -13,8 +13,10 @@ from support.model import Gate, call, say
 from support.services import require
 from support.shell import kill, until
 from test_drivers import INSTALL, asleep, service_processes
+from test_moved_home import move
 
 from holon.home.layout import bundled
+from holon.system.locks import holder
 
 test_the_scenario = shared.test_the_scenario
 test_a_week_of_watching = shared.test_a_week_of_watching_costs_nothing_and_each_event_is_one_turn
@@ -215,3 +217,25 @@ def test_busybox_with_no_crontab_yet(holon, tmp_path):
     assert holon("cron", "status") == (spool / "root").read_text().strip()
     holon("cron", "uninstall")
     assert holon("cron", "uninstall") == "" and not (spool / "root").exists()
+
+
+def test_a_moved_home_is_not_made_again_and_its_driver_is_known_to_be_lost(holon, driver):
+    holon.configure()
+    holon.use_script("")
+    holon(*INSTALL[driver])
+    holon.rest()
+    if driver == "on-demand":
+        until(lambda: (holon.home / "run/handed-over").exists() and not holder(holon.home / "run/daemon.lock"))
+    old, scheduler = holon.home, INSTALL[driver][0]
+    move(holon)
+    if driver == "on-demand":
+        holon.sh("systemctl --user start holon.service || true")  # as a timer or a callback would
+    if scheduler == "systemd":
+        until(lambda: not holon.sh("systemctl --user list-units -q --state=active,activating,deactivating 'holon*'"))
+    said = holon("doctor", status=None)
+    assert "nothing wakes the agents" in said and (f"--home {old} cron uninstall" in said) == (driver == "cron")
+    holon("--home", old, scheduler, "uninstall")
+    holon(*INSTALL[driver])
+    holon("prompt", "Go")
+    until(lambda: holon.journal("turn_ended"))
+    assert not old.exists()

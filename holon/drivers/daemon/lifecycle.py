@@ -12,7 +12,7 @@ from holon.core.errors import HolonError
 from holon.drivers import log
 from holon.drivers.systemd.units import Units
 from holon.home import skeleton
-from holon.home.layout import Home
+from holon.home.layout import Home, tilde
 from holon.system import locks
 from holon.tasks.environment import HOLON
 
@@ -42,10 +42,15 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
             os.close(ready_descriptor)
 
     os.environ.pop(CALLER, None)  # whoever started it, the daemon is the operator's
+    service, units = Service(), Units(home)
+    if service.is_managed and units.mode() and not home.path.exists():  # an empty one must not take its place
+        service.notify("READY=1")
+        _leave(units)
+        return
     skeleton.set_up_home(home)
-    if (service := Service()).is_managed:
+    if service.is_managed:
         log.to_journal_and_file(home)
-    elif Units(home).mode() or on_demand:
+    elif units.mode() or on_demand:
         raise HolonError("systemd runs this home's daemon once its units are installed; use `holon daemon start`")
     with locks.lifetime_lock(home.daemon_lock) as won, locks.patience():
         if not won:
@@ -53,10 +58,24 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
         upgrade = Upgrade(home)
         with closing(Listeners(home, serve, service, on_demand=on_demand)) as listeners:
             (supervisor := Supervisor(home, listeners, service)).run(on_ready, upgrade.has_come)
+        if locks.is_lost(home.daemon_lock):
+            _leave(units)
+            return
         if upgrade.is_ready and not supervisor.stopping:
             upgrade.restart(is_managed=service.is_managed)
         if not on_demand:
             log.say("daemon stopped")
+
+
+def _leave(units: Units) -> None:
+    """It does not go on with what lies at the path now, which may be half of a backup."""
+    news = f"the daemon has stopped, since {tilde(units.home.path)} was moved, removed or replaced"
+    log.say_in_both(units.home, f"{news}; type `holon daemon start` when the home is ready")
+    if units.mode():
+        from holon.drivers.systemd import manager
+
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # which systemd is about to send
+        manager.stop(units, "--no-block")
 
 
 def try_out() -> None:

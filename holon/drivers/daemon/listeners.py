@@ -73,7 +73,7 @@ class Listeners:
             os.waitpid(self.pid, 0)
         for listener in self.sockets:
             listener.close()
-        if self.owns_socket_file:
+        if self.owns_socket_file and not locks.is_lost(self.home.daemon_lock):  # or it may be a new daemon's
             self.home.socket.unlink(missing_ok=True)
 
     def _be_server(self) -> int:

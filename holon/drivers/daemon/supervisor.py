@@ -63,8 +63,9 @@ class Supervisor:
             signal.signal(number, self._on_stop)
         if not self.listeners.on_demand:
             warm_up(self.home)
+        self.watcher.watch(self.home.daemon_lock, EVERY_AGENT)  # to hear at once when a backup replaces it
         on_ready()
-        while not (self.stopping or is_outdated() or self._has_handed_over()):
+        while not (self.stopping or locks.is_lost(self.home.daemon_lock) or is_outdated() or self._has_handed_over()):
             self.service.notify("WATCHDOG=1")
             self._reap()
             self._look_around()

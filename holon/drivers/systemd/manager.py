@@ -67,9 +67,9 @@ def start(units: Units) -> None:
     systemctl("start", *(name for name in _startable(units) if name not in sockets))
 
 
-def stop(units: Units) -> None:
+def stop(units: Units, *options: str) -> None:
     """With all that could start it again."""
-    systemctl("stop", *units.installed())
+    systemctl("stop", *options, *units.installed())
     units.home.handed_over.unlink(missing_ok=True)
     if timers := armed_timers(units):
         systemctl("stop", *timers, check=False)
