@@ -13,6 +13,8 @@ _LOCATING_VARIABLES = (
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
 )
 
+SUBMODULE_MODE = "160000"  # of its entry in the index
+
 
 class GitError(HolonError):
     def __init__(self, message: str, status: int | None = None) -> None:
@@ -51,6 +53,16 @@ def run(
         cause = one_line(done.stderr.decode(errors="replace"), 300)
         raise GitError(f"git {arguments[0]} failed: {cause}", done.returncode)
     return os.fsdecode(done.stdout)
+
+
+def has_changes(top: Path) -> bool:
+    """Whatever the settings say should not be shown."""
+    return bool(run(top, "status", "--porcelain", "--untracked-files=all", "--ignore-submodules=none"))
+
+
+def linked_folder(top: Path) -> Path:
+    """Where the `.git` file of a linked worktree or a submodule points."""
+    return top / os.fsdecode((top / ".git").read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
 
 
 def root_of(folder: Path) -> Path | None:

@@ -1,5 +1,6 @@
 """`workspace_mode = "worktree"`: each WorkItem works on a branch, and in a checkout, of its own."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -7,10 +8,10 @@ from pathlib import Path
 from holon.core.errors import HolonError
 from holon.home.layout import Agent, scan, tilde
 from holon.home.store import View
-from holon.system import durable, git, locks
+from holon.system import durable, git, locks, submodules
 
 CHECKOUT_SECONDS = 1800
-LOCK_SECONDS = CHECKOUT_SECONDS + 300  # longer than its holder can take
+LOCK_SECONDS = 2 * CHECKOUT_SECONDS  # for the checkout, and then its submodules
 
 
 def name_of(view: View, work_item: str) -> str:
@@ -37,21 +38,49 @@ def check_project(project: Path, agent: Agent) -> None:
 
 
 def make(agent: Agent, name: str, project: Path) -> None:
-    """Under a hidden name first, so that half a checkout is never taken for someone's work."""
+    """In its final place, since a post-checkout hook may write that path into files."""
     import shutil
 
-    final, draft = agent.worktrees / name, agent.worktrees / f".{name}"
-    branch = f"holon/{agent.name.replace(' ', '_')}/{name}"
-    if final.exists():
+    path = agent.worktrees / name
+    if _is_made(path):
+        _relink(path)
         return
     check_project(project, agent)
     durable.make_folder(agent.worktrees)
     with locks.slow_lock(agent.worktrees / ".lock", LOCK_SECONDS, "making a worktree"):
-        if not final.exists():
-            shutil.rmtree(draft, ignore_errors=True)
-            start = [branch] if git.run(project, "branch", "--list", branch) else ["-b", branch]
-            git.run(project, "worktree", "add", "--force", "--force", draft, *start, seconds=CHECKOUT_SECONDS)
-            git.run(project, "worktree", "move", "--force", "--force", draft, final)
+        if not _is_made(path):
+            durable.write(_unfinished_mark(path), b"")
+            shutil.rmtree(path, ignore_errors=True)
+            start = _branch_arguments(project, f"{agent.name.replace(' ', '_')}/{name}")
+            git.run(project, "worktree", "add", "--quiet", "--force", "--force", path, *start, seconds=CHECKOUT_SECONDS)
+            submodules.copy(git.root_of(project) or project, path, CHECKOUT_SECONDS)
+            durable.remove(_unfinished_mark(path))
+
+
+def _unfinished_mark(path: Path) -> Path:
+    """It keeps half a checkout from being taken for someone's work."""
+    return path.with_name(f".{path.name}.unfinished")
+
+
+def _is_made(path: Path) -> bool:
+    return path.exists() and not _unfinished_mark(path).exists()
+
+
+def _branch_arguments(project: Path, name: str) -> list[str]:
+    """Git cannot keep a branch `holon/a/b` beside one that is called `holon`, `holon/a` or `holon/a/b/c`."""
+    taken = git.run(project, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines()
+    usual, spare = f"holon/{name}", f"holon-{name}"
+    clashes = any(usual.startswith(f"{branch}/") or branch.startswith(f"{usual}/") for branch in taken)
+    chosen = spare if clashes or spare in taken else usual
+    return [chosen] if chosen in taken else ["-b", chosen]
+
+
+def _relink(path: Path) -> None:
+    """After the home has been moved, git would prune the worktree as lost. A copy leaves it to its original."""
+    with suppress(HolonError, OSError):
+        record = git.linked_folder(path)
+        if not (record / os.fsdecode((record / "gitdir").read_bytes().rstrip(b"\n"))).exists():
+            git.run(path, "worktree", "repair")
 
 
 def leftovers(view: View) -> list[Path]:
@@ -67,8 +96,17 @@ def leftovers(view: View) -> list[Path]:
 
 def remove_if_clean(path: Path) -> bool:
     """The branch stays. Uncommitted work, and commits that are on no branch, keep the worktree."""
+    import shutil
+
+    _relink(path)
     with suppress(HolonError):
-        git.run(path, "symbolic-ref", "HEAD")
-        if not git.run(path, "status", "--porcelain", "--untracked-files=all"):
-            git.run(path, "worktree", "remove", path)
+        if _unfinished_mark(path).exists():
+            with suppress(HolonError):  # git may not know of it yet
+                git.run(path, "worktree", "remove", "--force", "--force", path)
+            shutil.rmtree(path, ignore_errors=True)
+            durable.remove(_unfinished_mark(path))
+        else:
+            git.run(path, "symbolic-ref", "HEAD")
+            if not git.has_changes(path) and not submodules.hold_work(path):
+                git.run(path, "worktree", "remove", "--force", path)  # unforced, it refuses any with submodules
     return not path.exists()
