@@ -80,3 +80,11 @@ def test_metrics_are_the_same_by_command_and_behind_the_token(holon, model):
     assert send(url, method="GET").status == 401
     answer = urlopen(Request(url, headers={"Authorization": f"Bearer {holon('daemon', 'token')}"}))
     assert (answer.status, answer.read().decode()) == (200, text + "\n")
+
+
+def test_a_long_name_keeps_the_costs_within_the_page(holon, model):
+    model.otherwise = say("Hello.")
+    for name in ("a" * 25, "b" * 26):
+        holon("run", "--agent", holon("agent", "create", name), "Greet me")
+    lines = holon("report").partition("Cost\n")[2].splitlines()
+    assert max(map(len, lines)) == 76 and f"  {'b' * 26}" in lines and f"  {'a' * 25}" not in lines

@@ -89,18 +89,20 @@ def test_a_pipe_and_json_get_only_the_outcome(holon, model):
         assert json.loads(terminal.to_the_end())["text"] == "The answer, after some thought."
 
 
+def frames(connection, query):
+    connection.request("GET", f"/api/agents/main/events/stream{query}")
+    lines = (line.decode().strip() for line in connection.getresponse() if line[:1].isalpha())
+    return ((heading, json.loads(next(lines).removeprefix("data: "))) for heading in lines)
+
+
+def up_to(stream, wanted):
+    for heading, event in stream:
+        yield heading, event
+        if wanted in (event["type"], event["text"]):
+            return
+
+
 def test_the_event_stream_carries_the_text_for_whoever_asks(holon, model):
-    def frames(connection, query):
-        connection.request("GET", f"/api/agents/main/events/stream{query}")
-        lines = (line.decode().strip() for line in connection.getresponse() if line[:1].isalpha())
-        return ((heading, json.loads(next(lines).removeprefix("data: "))) for heading in lines)
-
-    def up_to(stream, wanted):
-        for heading, event in stream:
-            yield heading, event
-            if wanted in (event["type"], event["text"]):
-                return
-
     first, second = Trickle("Dra", finish="length"), Trickle(f"Call {TOKEN[:6]}", f"{TOKEN[6:]} now")
     model.script(first, second)
     holon.start_daemon()

@@ -12,6 +12,7 @@ from holon.system import clock
 from holon.views.report import AgentNotice, Cost, Doing, Ended, Happening, Report
 
 WIDTH = 76
+_WIDEST_NAME = WIDTH - 51  # what the figures of a cost leave; a longer name, as a child has, gets its own line
 MOST_ROWS = 25  # in a section
 _PROOF = {True: "verified", False: "NOT verified: its check did not pass or run", None: "not verified: no check"}
 
@@ -93,12 +94,18 @@ def _doing(row: Doing) -> str:
 def _cost_lines(costs: list[Cost]) -> list[str]:
     sums = {key: sum(getattr(row, key) for row in costs) for key in ("requests", "tokens", "cost")}
     rows = [Cost(agent="In all", **sums), *costs] if len(costs) > 1 else costs
-    width = max(len(row.agent) for row in rows)
-    return [
-        f"  {row.agent:<{width}}  {f'{row.cost:.2f}' if row.cost else 'no price':>8}  {row.tokens:>13,} tokens"
-        f"  {row.requests:>6,} request{'' if row.requests == 1 else 's'}"
-        for row in rows
-    ]
+    width = min(max(len(row.agent) for row in rows), _WIDEST_NAME)
+    lines = []
+    for row in rows:
+        name = row.agent
+        if len(name) > width:
+            lines.append(f"  {name}")
+            name = ""
+        lines.append(
+            f"  {name:<{width}}  {f'{row.cost:.2f}' if row.cost else 'no price':>8}  {row.tokens:>13,} tokens"
+            f"  {row.requests:>6,} request{'' if row.requests == 1 else 's'}"
+        )
+    return lines
 
 
 def _times(count: int) -> str:

@@ -26,7 +26,7 @@ def cron(holon):
 
 
 @pytest.fixture(scope="session")
-def installed(tmp_path_factory):
+def wheel_command(tmp_path_factory):
     """The command from the wheel, in a venv of its own that borrows only the dependencies."""
     folder = tmp_path_factory.mktemp("installed")
 

@@ -2,19 +2,21 @@
 
 import json
 import shutil
+import sys
 import threading
+from contextlib import closing
 from datetime import UTC, datetime
 from urllib.request import Request, urlopen
 
 import click
 import pytest
-from support.http import send
-from support.model import Gate, Refusal, call, say
+from support.http import connect_to_socket, send
+from support.model import Gate, Refusal, Trickle, call, say
 from support.services import require
 from support.shell import PATIENCE, kill, until
 from support.terminal import Terminal
 from test_manual import example
-from test_streaming import Trickle, watch
+from test_streaming import frames, up_to, watch
 
 from . import test_metrics, test_tui_terminal
 
@@ -25,8 +27,8 @@ COMPLETION = call("CompleteWorkItem", summary="It greets now.")
 
 
 @pytest.fixture
-def holon(holon, installed):
-    holon.use_program(installed)
+def holon(holon, wheel_command):
+    holon.use_program(wheel_command)
     return holon
 
 
@@ -66,6 +68,17 @@ def test_a_reply_streams_on_a_terminal_and_stands_alone_in_a_pipe(holon, model, 
         assert terminal.to_the_end() == "Let me look.\n· model: ListTasks {}\nOne, two.\n"
     piped = holon.run(*command, "Count")
     assert (piped.stdout, piped.stderr) == ("One, two.\n", "")
+
+
+def test_the_event_stream_carries_the_text_as_it_comes(holon, model):
+    model.script(reply := Trickle("One, ", "two."))
+    holon.start_daemon()
+    with closing(connect_to_socket(holon)) as connection:
+        stream = frames(connection, "?text=true")
+        holon("prompt", "Count")
+        for piece in ("One,", " two."):
+            assert list(up_to(stream, piece))[-1][0] == "event: text"
+            reply.go_on()
 
 
 def test_a_job_takes_a_file_a_fresh_start_a_model_and_a_schema(holon, model, user):
@@ -192,6 +205,16 @@ def test_what_was_written_by_hand_and_does_nothing_is_reported(holon, model, use
     meant = ('status = "paused"', "'timezone'", "'todo_list'", "'#123 today'", "b.toml")
     assert has(user("check", status=1), *meant)
     assert has(user("status"), *meant)
+
+
+def test_the_daemon_goes_on_after_an_upgrade(holon, model, wheel_command):
+    model.script(say("Still here."))
+    holon.start_daemon()
+    folder = wheel_command.parent.parent
+    pip = f"'{sys.executable}' -m pip --python '{folder}/bin/python'"
+    holon.sh(f"{pip} install --force-reinstall --no-deps --no-index '{folder}'/*.whl")
+    assert holon("prompt", "--wait", "Are you there?") == "Still here."
+    until(lambda: "has been upgraded" in holon("daemon", "logs"))
 
 
 def test_a_home_that_was_backed_up_is_restored(holon, model):

@@ -28,8 +28,8 @@ def agrees(shown, printed):
 
 
 @pytest.fixture
-def follow(holon, installed, tmp_path):
-    holon.use_program(installed)
+def follow(holon, wheel_command, tmp_path):
+    holon.use_program(wheel_command)
     holon.home = tmp_path / "holon-tutorial/home"
     holon.env |= {"COLUMNS": "100", "NO_COLOR": "1"}
     shutil.copytree(ROOT / "examples", holon.cwd / "examples")

@@ -159,6 +159,8 @@ def next_firings(name: str, after: str | None, count: int) -> None:
     rows = [{"id": number, "at": format_instant(at)} for number, at in enumerate(islice(coming, count), 1)]
     if rows or context.wants_json():
         output.show(rows, "\n".join(str(row["at"]) for row in rows))
+    else:
+        output.note("No firing is scheduled; `holon timer list` shows the timer's status and schedule.")
 
 
 @timer.command()
