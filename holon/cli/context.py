@@ -64,13 +64,18 @@ def the_agent(name: str | None = None) -> "Agent":
     return the_home().agent(DEFAULT_AGENT if chosen is None else chosen)
 
 
+def only_agent() -> "Agent | None":
+    """For a command that covers the whole home, unless the user chose an agent."""
+    return the_agent() if named_agent() else None
+
+
 def the_agents() -> "list[Agent]":
     """The one that the user chose, or else all."""
     return [the_agent()] if named_agent() else the_home().all_agents()
 
 
 def the_owner() -> "Home | Agent":
-    """Of skills: the home, unless --agent is on the line. $HOLON_AGENT does not count."""
+    """Of skills or settings: the home, unless --agent is on the line. $HOLON_AGENT does not count."""
     return the_home() if given("agent") is None else the_agent()
 
 

@@ -9,6 +9,8 @@ from holon.home.layout import Home
 from holon.system import clock
 from holon.views import fleet
 
+NO_DRIVER = "Nothing wakes the agents; type `holon daemon start`."
+
 
 def agents_of(home: Home) -> list[Headline]:
     """In full for --json, which takes longer."""

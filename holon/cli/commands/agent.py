@@ -1,4 +1,3 @@
-import shlex
 import sys
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from holon.actions import control
 from holon.admin import agents, deletion
 from holon.cli import context, options, output
 from holon.cli.status_text import agents_of, describe_notice, dismissed_problems, print_agents
+from holon.core.notices import command
 from holon.core.text import one_line
 from holon.core.times import to_the_second
 from holon.home import config
@@ -180,7 +180,7 @@ def copy(name: str, new_name: str, with_work: bool) -> None:
     made, paused = copying.copy(context.the_actor(), context.the_store(name), new_name, with_work=with_work)
     output.show({"id": made.name, "path": str(made.path), "paused_timers": paused}, made.name)
     for timer in [] if context.wants_json() else paused:
-        resuming = shlex.join(["holon", "timer", "resume", "--agent", made.name, timer])
+        resuming = command("timer resume", made.name, timer)
         output.note(f"Its timer {timer} is paused; `{resuming}` lets it go on.")
 
 

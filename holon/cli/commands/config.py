@@ -4,7 +4,7 @@ import click
 
 from holon.admin import settings
 from holon.cli import context, options, output
-from holon.home.layout import Agent, Home, tilde
+from holon.home.layout import tilde
 
 
 @click.group(cls=options.Group)
@@ -12,15 +12,11 @@ def config() -> None:
     """Read and change config.toml, or with --agent, agent.toml."""
 
 
-def _place() -> Home | Agent:
-    return context.the_home() if context.given("agent") is None else context.the_agent()
-
-
 @config.command()
 @click.argument("key", default="")
 def get(key: str) -> None:
     """Print a setting, such as limits.tokens_per_day, or all of them."""
-    value = settings.get(_place(), key)
+    value = settings.get(context.the_owner(), key)
     output.show(value, value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))
 
 
@@ -29,6 +25,6 @@ def get(key: str) -> None:
 @click.argument("value", type=options.text)
 def set_value(key: str, value: str) -> None:
     """Change a setting, if the result is valid. Write a list or a table as TOML."""
-    place = _place()
+    place = context.the_owner()
     settings.put(context.the_actor(), place, {key: settings.value_from(value)})
     output.confirm({"key": key, "value": settings.value_from(value)}, f"Set {key} in {tilde(place.config)}.")

@@ -16,16 +16,17 @@ def report() -> None:
     It covers every agent, unless one is named. The text is fit for a mail.
     """
     from holon.cli.report_text import text_of
+    from holon.cli.status_text import NO_DRIVER
     from holon.views.report import report
 
-    home, only = context.the_home(), context.the_agent() if context.named_agent() else None
+    home, only = context.the_home(), context.only_agent()
     page = report(home, context.given("since") or clock.now() - timedelta(days=1), only)
     if context.wants_json():
         output.out_json(page)
     else:
         click.echo(text_of(page))
         if home.agent_names() and not choice.current(home):
-            output.out("\nNothing wakes the agents; type `holon daemon start`.")
+            output.out(f"\n{NO_DRIVER}")
 
 
 @click.command(cls=Command)

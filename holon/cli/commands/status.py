@@ -4,7 +4,7 @@ import click
 
 from holon.cli import context, output
 from holon.cli.options import Command
-from holon.cli.status_text import agents_of, describe_notice, dismissed_problems, print_agents
+from holon.cli.status_text import NO_DRIVER, agents_of, describe_notice, dismissed_problems, print_agents
 from holon.core.notices import Health, Notice, health_of
 from holon.core.status import Headline
 from holon.core.text import one_line
@@ -33,7 +33,7 @@ def status(check: bool) -> None:
             today = f"Today (UTC): {spent.tokens:,} tokens"
             output.out(f"{today}, costing {spent.cost:.2f}" if spent.cost else today)
         if agents and not choice.current(home):
-            output.note("Nothing wakes the agents; type `holon daemon start`.")
+            output.note(NO_DRIVER)
     if check:
         sys.exit(_EXIT_STATUS[health_of(notice for agent in agents for notice in agent.notices)])
 

@@ -1,5 +1,4 @@
 import os
-import shlex
 from itertools import islice
 from typing import Any
 
@@ -9,6 +8,7 @@ from holon.actions import timers
 from holon.cli import context, hints, options, output
 from holon.cli.listing import Listing
 from holon.core.names import idempotency_key
+from holon.core.notices import command
 from holon.core.text import verbatim
 from holon.core.timers import timer_from
 from holon.core.times import format_instant, parse_instant, to_the_second
@@ -113,7 +113,7 @@ def pause(name: str) -> None:
     """
     store = context.the_store()
     paused = timers.pause(context.the_actor(), store, name)
-    resuming = shlex.join(["holon", "timer", "resume", "--agent", store.agent.name, paused.id])
+    resuming = command("timer resume", store.agent.name, paused.id)
     lines = [f"{paused.id} is paused; `{resuming}` lets it go on."]
     if paused.last_outcome == "pending":
         lines.append("Its last firing has begun, and goes on.")

@@ -26,7 +26,7 @@ def usage(by: tuple[str, ...], days: int) -> None:
         "output": lambda row: _count(row, row.output_tokens),
         "cost": lambda row: f"{row.cost:.4f}" if row.cost else "",
     }
-    since, only = clock.now().date() - timedelta(days=days - 1), context.the_agent() if context.named_agent() else None
+    since, only = clock.now().date() - timedelta(days=days - 1), context.only_agent()
     rows = breakdown(context.the_home(), dimensions, since, only)
     output.table(rows, columns, f"No model requests in the last {days} days.")
 

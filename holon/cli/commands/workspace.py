@@ -1,5 +1,4 @@
 import os
-import shlex
 import sys
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from holon.actions import workspace
 from holon.cli import context, options, output
 from holon.cli.options import Command
 from holon.core.errors import NotFoundError
+from holon.core.notices import command
 from holon.core.text import storable, verbatim
 from holon.home.store import Store
 from holon.work import questions
@@ -67,7 +67,7 @@ def undo(name: str | None, dry_run: bool) -> None:
         _show(undone, store.agent.name)
     if kept:
         names = verbatim(", ".join(file.path for file in kept[:5])) + (" and more" if kept[5:] else "")
-        by_hand = shlex.join(["holon", "diff", "--agent", store.agent.name, undone.undoes])
+        by_hand = command("diff", store.agent.name, undone.undoes)
         output.note(
             f"holon: {'it would leave' if dry_run else 'it has left'} {names} to you; `{by_hand}` shows the changes"
         )
@@ -87,7 +87,7 @@ def _show(undone: workspace.Undone, agent: str) -> None:
     if undone.commits:
         output.note(f"Its commits stay: {', '.join(commit.split()[0] for commit in undone.commits)}.")
     if undone.id:
-        output.note(f"`{shlex.join(['holon', 'undo', '--agent', agent, undone.id])}` undoes this.")
+        output.note(f"`{command('undo', agent, undone.id)}` undoes this.")
 
 
 def _store_for(name: str | None) -> Store:
