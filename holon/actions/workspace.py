@@ -1,9 +1,10 @@
 """Showing what an agent has changed in a workspace, and taking it back."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from holon.core.actors import Actor
-from holon.core.errors import HolonError
+from holon.core.errors import HolonError, NotFoundError
 from holon.core.ledger.checkpoints import Owner
 from holon.core.text import one_line, storable
 from holon.home.layout import tilde
@@ -11,7 +12,7 @@ from holon.home.store import Store, View
 from holon.system.trees.store import TreeStore
 from holon.views.base import Info
 from holon.views.diffs import Diff, Work, diff_of, find_work
-from holon.work import checkpoints, messages, reversal
+from holon.work import checkpoints, messages, questions, reversal
 from holon.work.changes import changing
 from holon.work.file_changes import gap_in
 
@@ -31,6 +32,23 @@ class Undone(Info, kw_only=True):
     files: list[UndoneFile]
     commits: list[str]  # which stay
     incomplete: str | None
+
+    @property
+    def kept(self) -> list[str]:
+        """The files that are left to the operator, since later changes are in the way."""
+        return [file.path for file in self.files if file.action == "kept"]
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.kept or self.incomplete)
+
+
+def owner_of(usual: Store, wanted: str) -> Store:
+    """An item's id is enough, whichever agent has it. Any other name, such as an undo's, is the usual agent's."""
+    if not any(item.startswith(wanted) for item in usual.view().items.files):
+        with suppress(NotFoundError):
+            return questions.find_asker(usual.agent.home, wanted)
+    return usual
 
 
 def diff(store: Store, wanted: str | None, *, only_sizes: bool) -> Diff:

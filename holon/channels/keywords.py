@@ -66,10 +66,9 @@ def _parse(text: str) -> tuple[str, str]:
 def _status(box: Postbox, carried: list[Agent], thread: str, key: str) -> str:
     names = {agent.name for agent in carried}
     agents = [agent for agent in fleet.headlines(box.home) if agent.id in names]
-    shown = fleet.notices_of(agents)
     lines = [with_detail(f"{one.id} is {one.state.replace('_', ' ')}", one_line(one.detail)) for one in agents]
-    troubles = [_line(agent, notice) for agent, notice in shown if notice.kind in ("failure", "warning")]
-    for agent, notice in [pair for pair in shown if pair[1].is_waiting][:MOST_ASKED_AGAIN]:
+    troubles = [_line(agent, notice) for agent, notice in fleet.troubles_of(agents)]
+    for agent, notice in [pair for pair in fleet.notices_of(agents) if pair[1].is_waiting][:MOST_ASKED_AGAIN]:
         if letter := outbox.letter_again(Store(Agent(box.home, agent)).view(), notice, thread):
             box.put(letter, f"again.{sha256(f'{key} {agent} {notice.id}'.encode()).hexdigest()[:24]}")
     cost = sum(agent.cost_today for agent in agents)

@@ -31,10 +31,9 @@ def abort(actor: Actor, agent: Agent) -> str:
 
 def undo(actor: Actor, agent: Agent, name: str) -> str:
     undone = workspace.undo(actor, Store(agent), name, dry_run=False)
-    kept = [file.path for file in undone.files if file.action == "kept"]
-    left = f"It has left {', '.join(kept)} to you; /diff {name} shows the changes." if kept else ""
-    if trouble := " ".join(filter(None, [left, undone.incomplete])):
-        raise HolonError(f"The undo is not whole. {trouble}")
+    if not undone.is_whole:
+        left = f"It has left {', '.join(undone.kept)} to you; /diff {name} shows the changes." if undone.kept else ""
+        raise HolonError(" ".join(filter(None, ["The undo is not whole.", left, undone.incomplete])))
     return "Taken back. Another /undo undoes this."
 
 

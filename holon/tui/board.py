@@ -174,8 +174,8 @@ def _notices(overview: Overview, status: AgentStatus) -> list[Text]:
 
 def _failures(overview: Overview, status: AgentStatus, but_for: str) -> list[Text]:
     """This agent's first, then the others'."""
-    notices = fleet.notices_of([status, *(agent for agent in overview.agents if agent.id != status.id)])
-    troubles = [pair for pair in notices if pair[1].kind in ("failure", "warning") and pair[1].text != but_for]
+    agents = [status, *(agent for agent in overview.agents if agent.id != status.id)]
+    troubles = [pair for pair in fleet.troubles_of(agents) if pair[1].text != but_for]
     troubles.sort(key=lambda pair: pair[0] != status.id)
     found = []
     for agent, notice in troubles[:MOST_FAILURES]:

@@ -1,11 +1,13 @@
 """Views as text: a row for a list, and a page for the one that is chosen."""
 
+from typing import get_args
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from holon.actions.workspace import Undone
-from holon.core.status import Question
+from holon.core.status import HeldState, Question
 from holon.core.text import storable
 from holon.home.layout import tilde
 from holon.tui.reading import BriefWithDiff
@@ -18,7 +20,7 @@ from holon.views.status import AgentStatus
 from holon.views.tasks import TaskInfo, TaskWithOutput
 from holon.views.timers import TimerInfo
 
-HELD = ("parked", "broken", "stopped", "elsewhere")
+HELD = (*get_args(HeldState), "broken")
 DIFF_LINES_UNDER_A_BRIEF, LONGEST_DIFF_LINE = 300, 1000
 
 _PROOFS = {True: ("verified", GOOD), False: ("not verified", BAD), None: ("no check", FAINT)}

@@ -70,6 +70,11 @@ def notices_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
     return sorted(first_with.values(), key=lambda pair: urgency(pair[1]))
 
 
+def troubles_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
+    """The notices of what has failed, and then the warnings."""
+    return [(agent, notice) for agent, notice in notices_of(agents) if notice.kind in ("failure", "warning")]
+
+
 def active_since(home: Home, since: datetime) -> set[str]:
     """One that cannot be read counts, so that it is not hidden."""
     from holon.home.store import Store

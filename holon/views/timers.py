@@ -7,7 +7,7 @@ from holon.core.callback_tokens import hidden
 from holon.core.timers import Timer, TimerStatus
 from holon.home.store import View
 from holon.views.base import Info
-from holon.work import messages, timers
+from holon.work import messages, timers, waits
 
 LastOutcome = Literal["pending", "reported", "skipped", "missed", "failed"]
 
@@ -66,3 +66,14 @@ def _last_outcome(view: View, name: str) -> tuple[LastOutcome | None, str]:
         outcomes: dict[str, LastOutcome] = {"open": "pending", "completed": "reported"}
         return outcomes.get(item.state, "failed"), f"{made} is {item.state}"
     return (last.outcome, last.detail) if last else (None, "")
+
+
+def held_up_by(view: View, paused: str) -> list[str]:
+    """Who goes on waiting for a timer while it is paused: WorkItems, or the agent itself."""
+    waiting = (one for one in waits.all_waits(view) if one.wait.resource == paused)
+    return [one.work_item or view.agent.name for one in waiting if timers.is_paused_for(view, one.wait)]
+
+
+def polled_commands(view: View) -> list[tuple[str, str]]:
+    """The commands that waits repeat as a timer would, each after who waits for it."""
+    return [(one.work_item or view.agent.name, one.wait.until) for one in waits.all_waits(view) if one.wait.until]

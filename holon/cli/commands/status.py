@@ -44,7 +44,7 @@ def _print(agents: list[Headline]) -> None:
         if notice.is_waiting:
             output.out(f"{agent} waits on you: {describe_notice(notice)}\n")
     print_agents(agents)
-    _print_troubles(agents, [pair for pair in notices if pair[1].kind in ("failure", "warning")])
+    _print_troubles(agents, fleet.troubles_of(agents))
     for warning in dict.fromkeys(warning for agent in agents for warning in agent.warnings):
         output.out(f"Warning: {warning}")
     for agent, notice in [pair for pair in notices if pair[1].kind == "brief"][-MOST_BRIEFS:]:

@@ -12,9 +12,8 @@ from holon.core.notices import command
 from holon.core.text import verbatim
 from holon.core.timers import timer_from
 from holon.core.times import format_instant, parse_instant, to_the_second
-from holon.views.timers import TimerInfo, all_timers
-from holon.work.timers import instants, is_paused_for
-from holon.work.waits import all_waits
+from holon.views.timers import TimerInfo, all_timers, held_up_by, polled_commands
+from holon.work.timers import instants
 
 
 @click.group(cls=options.Group)
@@ -84,10 +83,8 @@ def list_timers() -> None:
         for report in rows:
             if report.last_outcome == "failed":
                 listing.remark(store, f"{report.id} failed: {report.last_detail}")
-        for waiting in all_waits(store.view()):
-            if waiting.wait.until:
-                waiter = waiting.work_item or store.agent.name
-                listing.remark(store, f"{waiter} waits until this succeeds: {verbatim(waiting.wait.until)}")
+        for waiter, polled in polled_commands(store.view()):
+            listing.remark(store, f"{waiter} waits until this succeeds: {verbatim(polled)}")
         for problem in store.timers.problems:
             output.note(str(problem))
 
@@ -117,10 +114,7 @@ def pause(name: str) -> None:
     lines = [f"{paused.id} is paused; `{resuming}` lets it go on."]
     if paused.last_outcome == "pending":
         lines.append("Its last firing has begun, and goes on.")
-    view = store.view()
-    for waiting in all_waits(view):
-        if waiting.wait.resource == paused.id and is_paused_for(view, waiting.wait):
-            lines.append(f"{waiting.work_item or store.agent.name} waits for it meanwhile.")
+    lines += [f"{waiter} waits for it meanwhile." for waiter in held_up_by(store.view(), paused.id)]
     output.confirm(paused, " ".join(lines))
 
 

@@ -1,17 +1,14 @@
 import os
 import sys
-from contextlib import suppress
 
 import click
 
 from holon.actions import workspace
 from holon.cli import context, options, output
 from holon.cli.options import Command
-from holon.core.errors import NotFoundError
 from holon.core.notices import command
 from holon.core.text import storable, verbatim
 from holon.home.store import Store
-from holon.work import questions
 
 item_argument = click.argument("name", metavar="[ITEM]", required=False, shell_complete=options.completes("work_item"))
 
@@ -60,20 +57,19 @@ def undo(name: str | None, dry_run: bool) -> None:
     """
     store = _store_for(name)
     undone = workspace.undo(context.the_actor(), store, name, dry_run=dry_run)
-    kept = [file for file in undone.files if file.action == "kept"]
     if context.wants_json():
         output.out_json(undone)
     else:
         _show(undone, store.agent.name)
-    if kept:
-        names = verbatim(", ".join(file.path for file in kept[:5])) + (" and more" if kept[5:] else "")
+    if kept := undone.kept:
+        names = verbatim(", ".join(kept[:5])) + (" and more" if kept[5:] else "")
         by_hand = command("diff", store.agent.name, undone.undoes)
         output.note(
             f"holon: {'it would leave' if dry_run else 'it has left'} {names} to you; `{by_hand}` shows the changes"
         )
     if undone.incomplete:
         output.note(f"holon: {undone.incomplete}")
-    sys.exit(1 if kept or undone.incomplete else 0)
+    sys.exit(0 if undone.is_whole else 1)
 
 
 def _show(undone: workspace.Undone, agent: str) -> None:
@@ -91,9 +87,5 @@ def _show(undone: workspace.Undone, agent: str) -> None:
 
 
 def _store_for(name: str | None) -> Store:
-    """An item's id is enough, whichever agent has it."""
     store = context.the_store()
-    if name and not context.named_agent() and not any(item.startswith(name) for item in store.view().items.files):
-        with suppress(NotFoundError):
-            return questions.find_asker(context.the_home(), name)
-    return store
+    return workspace.owner_of(store, name) if name and not context.named_agent() else store
