@@ -7,22 +7,12 @@ from itertools import takewhile
 from holon.core.entries import Delivered, Reply, ToolResult, Usage
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import (
-    Prompt,
-    RawCall,
-    RawReply,
-    Request,
-    endpoint,
-    key_headers,
-    native_for,
-    prefix_of,
-    reasoning_effort,
-    with_stop_reason,
-)
+from holon.providers.base import Prompt, Request, endpoint, key_headers, native_for, prefix_of, reasoning_effort
 from holon.providers.billing import with_bill
 from holon.providers.cache_marks import marks_for
 from holon.providers.content import content_of
 from holon.providers.failures import ModelError, declined
+from holon.providers.raw_replies import RawCall, RawReply, with_stop_reason
 
 LEAST_BUDGET = 1024
 _BUDGETS = {"minimal": LEAST_BUDGET, "low": 2048, "medium": 8192, "high": 16_000, "xhigh": 24_000, "max": 32_000}

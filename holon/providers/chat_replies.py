@@ -6,9 +6,10 @@ from typing import Any
 
 from holon.core.entries import Usage
 from holon.core.records import Values
-from holon.providers.base import RawCall, RawReply, as_json, with_stop_reason
+from holon.providers.base import as_json
 from holon.providers.billing import with_bill
 from holon.providers.failures import ModelError, declined
+from holon.providers.raw_replies import RawCall, RawReply, with_stop_reason
 
 _DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 

@@ -8,8 +8,9 @@ from holon.core.entries import Reply, Usage
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.providers import anthropic, leftovers, openai_chat, openai_responses, transport
-from holon.providers.base import Prompt, RawReply, Request, to_reply
+from holon.providers.base import Prompt, Request
 from holon.providers.failures import ModelError
+from holon.providers.raw_replies import RawReply, to_reply
 
 _APIS = {"anthropic": anthropic, "openai-chat": openai_chat, "openai-responses": openai_responses}
 BYTES_PER_TOKEN = 3  # on the low side, so that estimates run high

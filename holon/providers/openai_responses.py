@@ -13,8 +13,6 @@ from holon.providers import failures
 from holon.providers.base import (
     Caching,
     Prompt,
-    RawCall,
-    RawReply,
     Request,
     as_json,
     endpoint,
@@ -22,10 +20,10 @@ from holon.providers.base import (
     may_reason,
     native_for,
     reasoning_effort,
-    with_stop_reason,
 )
 from holon.providers.billing import with_bill
 from holon.providers.content import content_of
+from holon.providers.raw_replies import RawCall, RawReply, with_stop_reason
 
 SHORT, LONG = timedelta(minutes=30), timedelta(hours=12)  # the lifetimes of a breakpoint
 _SPEAKERS = ("user", "developer")

@@ -10,7 +10,7 @@ from holon.core.records import Values
 from holon.core.schemas import ToolSpec, schema_of
 from holon.home import config
 from holon.home.layout import Agent
-from holon.tools import callbacks, children, completing, files, items, leniency, memory, tasks, waiting, writing
+from holon.tools import callbacks, children, completing, files, items, leniency, memory, tasks, timers, waiting, writing
 from holon.tools.base import Call, Tool
 from holon.tools.web import tools as web
 from holon.work import checkpoints, workspaces
@@ -22,7 +22,7 @@ TOOLS: dict[str, type[Tool]] = {
         *(completing.CompleteWorkItem, waiting.WaitFor),
         *(tasks.ExecCommand, tasks.ListTasks, tasks.TaskOutput, tasks.TaskInput, tasks.TaskStop),
         *(files.ReadFile, writing.WriteFile, writing.EditFile),
-        *(waiting.CreateTimer, waiting.ListTimers, waiting.CancelTimer),
+        *(timers.CreateTimer, timers.ListTimers, timers.CancelTimer),
         *(callbacks.CreateCallback, callbacks.CancelWaiting),
         *(children.SpawnAgent, memory.MemorySearch, memory.Remember),
         *(web.WebFetch, web.WebSearch),

@@ -91,7 +91,9 @@ class TaskOutput(Tool, frozen=True, kw_only=True):
         if self.offset is None:
             return _result(keeper, state, _excerpt(call, keeper, 0, _end(keeper, state)))
         room = Room(tasks.EXCERPT_BYTES, call.text_room)
-        text, next_offset = output.page(keeper.folder, max(self.offset, 0), _end(keeper, state), room, _keys(call))
+        text, next_offset = output.page(
+            keeper.folder, max(self.offset, 0), _end(keeper, state), room, _provider_keys(call)
+        )
         return _result(keeper, state, text) | {"next_offset": next_offset}
 
 
@@ -188,12 +190,12 @@ def _end(keeper: Keeper, state: TaskState) -> int:
     return output.finished_size(keeper.folder) if state.is_running else output.size(keeper.folder)
 
 
-def _keys(call: Call) -> list[str]:
+def _provider_keys(call: Call) -> list[str]:
     return config.provider_keys(call.store.agent.home)
 
 
 def _excerpt(call: Call, keeper: Keeper, start: int, end: int) -> str:
-    return output.excerpt(keeper.folder, tasks.EXCERPT_BYTES, _keys(call), start=start, end=end)
+    return output.excerpt(keeper.folder, tasks.EXCERPT_BYTES, _provider_keys(call), start=start, end=end)
 
 
 def _result(keeper: Keeper, state: TaskState, text: str) -> Values:

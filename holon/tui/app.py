@@ -23,7 +23,7 @@ from holon.core.status import Question
 from holon.home import templates
 from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
-from holon.tui import acting, commands, dialogs, pages, reading
+from holon.tui import acting, commands, dialogs, following, pages, reading
 from holon.tui.board import TABS, Board
 from holon.tui.lanes import Lane
 from holon.tui.text import ACCENT, BAD, FAINT, GOOD, NOTICE, row, safe
@@ -87,7 +87,7 @@ class HolonApp(App[None]):
         # Apart, so that a reply streams in while a report or a change waits for a lock.
         self.writer, self._survey_lane, self._follow_lane = Lane(), Lane(), Lane()
         self._surveyor = reading.Surveyor()
-        self._follower = reading.Follower(agent)
+        self._follower = following.Follower(agent)
         self._stale = asyncio.Event()
         # These are by agent.
         self._unsent: dict[str, str] = {}
@@ -213,7 +213,7 @@ class HolonApp(App[None]):
         agent, conversation = self.agent, self.board.conversation
         if before := conversation.since:
             try:
-                page = await self._follow_lane.do(partial(reading.earlier, agent, before))
+                page = await self._follow_lane.do(partial(following.earlier, agent, before))
             except (HolonError, OSError) as error:
                 self._complain(error)
             else:
@@ -250,7 +250,7 @@ class HolonApp(App[None]):
         self.board.composer.entered.clear()
         self.board.conversation.clear()
         self.agent = Agent(self.agent.home, name)
-        self._follower = reading.Follower(self.agent)
+        self._follower = following.Follower(self.agent)
         self._show_attached()
         for browser in self.board.browsers.values():
             browser.show([])

@@ -8,7 +8,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from holon.tui.blocks import Fold, Narrator
-from holon.tui.reading import News
+from holon.tui.following import News
 from holon.tui.text import FAINT, NOTICE, Prose, plain
 from holon.views.events import Event
 

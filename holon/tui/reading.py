@@ -1,23 +1,20 @@
-"""What the screen shows, read from the home. All of this runs in a lane."""
+"""What the screen shows around the conversation, read from the home. All of this runs in a lane."""
 
 import os
 from contextlib import suppress
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
 from holon.core.errors import HolonError
 from holon.drivers import choice
-from holon.home import config, live
+from holon.home import config
 from holon.home.layout import Agent, tilde
 from holon.home.spending import Total
 from holon.home.store import Store, View
-from holon.system import durable
-from holon.views import events, fleet
+from holon.views import fleet
 from holon.views.briefs import BriefInfo, all_briefs
 from holon.views.diffs import Diff, diff_of, find_work
-from holon.views.events import Event
 from holon.views.holds import engine_trouble
 from holon.views.items import all_items
 from holon.views.status import AgentStatus, agent_status, status_even_if_broken
@@ -25,7 +22,6 @@ from holon.views.tasks import TaskInfo, TaskWithOutput, all_tasks, with_output
 from holon.views.timers import TimerInfo, all_timers
 from holon.work import prompts
 
-PAGE_EVENTS = 60
 MOST_ROWS = 200
 OUTPUT_BYTES = 16_000
 LONGER_THAN_A_TOKEN = 48
@@ -51,7 +47,7 @@ class Overview(NamedTuple):
 
 
 class Surveyor:
-    """All but the conversation. Its stores are kept, to read only what has changed; so use it on one lane."""
+    """Its stores are kept, to read only what has changed; so use it on one lane."""
 
     def __init__(self) -> None:
         self._stores: dict[str, Store] = {}
@@ -126,51 +122,3 @@ def _with_end_of_output(agent: Agent, task: TaskInfo) -> TaskWithOutput:
         whole_lines = shown.output[LONGER_THAN_A_TOKEN:].split("\n", 1)[-1]
         shown.output = f"[… `holon task output {task.id}` has the rest …]\n{whole_lines}"
     return shown
-
-
-def earlier(agent: Agent, before: int) -> tuple[list[Event], int]:
-    """A page of events that ends with the id `before`, and the id that it comes after."""
-    since = max(before - 2 * PAGE_EVENTS, 0)  # ids count the journal's bookkeeping too
-    return list(takewhile(lambda event: event.id <= before, events.Feed(agent, since).read())), since
-
-
-class Opening(NamedTuple):
-    since: int  # the id that the first page comes after
-    left_at: int | None  # the last event that an earlier visit showed
-
-
-class News(NamedTuple):
-    events: list[Event]
-    streaming: str
-    opening: Opening | None = None  # given when the events replace whatever is shown
-
-
-class Follower:
-    """One agent's conversation. It takes no lock, and reads only the journal's tail."""
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self._feed: events.Feed | None = None
-        self._streamed = ""
-        self._bookmark = agent.cache / "tui-seen"
-
-    def read(self) -> News:
-        if self._feed and self._feed.journal.is_intact():  # else the agent may have been deleted and made anew
-            news = News(list(self._feed.read()), live.read(self.agent))
-        else:
-            latest = events.latest(self.agent, PAGE_EVENTS)
-            self._feed = events.Feed(self.agent, latest[-1].id if latest else 0)
-            since = latest[0].id - 1 if len(latest) == PAGE_EVENTS else 0
-            news = News(latest, live.read(self.agent), Opening(since, self._left_at()))
-        streamed, self._streamed = self._streamed, news.streaming
-        if not news.events:  # a reply that has just ended stays until the next look, which finds it in the journal
-            return news._replace(streaming=news.streaming or streamed)
-        with suppress(OSError):  # now, since a terminal that is closed gives no time to do it on leaving
-            durable.write_cache(self._bookmark, str(news.events[-1].id).encode())
-        return news
-
-    def _left_at(self) -> int | None:
-        try:
-            return int(self._bookmark.read_text())
-        except (OSError, ValueError):
-            return None
