@@ -11,7 +11,7 @@ from holon.providers.base import Prompt, Request, endpoint, key_headers, native_
 from holon.providers.billing import with_bill
 from holon.providers.cache_marks import marks_for
 from holon.providers.content import content_of
-from holon.providers.failures import ModelError, declined
+from holon.providers.failures import broken_off, declined
 from holon.providers.raw_replies import RawCall, RawReply, with_stop_reason
 
 LEAST_BUDGET = 1024
@@ -128,7 +128,7 @@ def read(events: Iterable[Values]) -> RawReply:
                 stop_details = event["delta"].get("stop_details") or stop_details
                 usage |= {key: count for key, count in (event.get("usage") or {}).items() if count is not None}
     if stop_reason is None:
-        raise ModelError("broke off its reply", "temporary")
+        raise broken_off()
     for (index, field), texts in pieces.items():
         blocks[index][field] = (blocks[index].get(field) or "") + "".join(texts)
     reply = _assemble(list(blocks.values()), usage)

@@ -70,7 +70,7 @@ def may_reason(model: Model, prompt: Prompt) -> bool:
     return model.reasoning != "none" and "no_reasoning" not in prompt.adjustments
 
 
-def as_json(value: Any) -> str:
+def json_text(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from holon.core.entries import Usage
 from holon.core.records import Values
-from holon.providers.base import as_json
+from holon.providers.base import json_text
 from holon.providers.billing import with_bill
-from holon.providers.failures import ModelError, declined
+from holon.providers.failures import broken_off, declined
 from holon.providers.raw_replies import RawCall, RawReply, with_stop_reason
 
 _DETAIL_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
@@ -50,7 +50,7 @@ def read(events: Iterable[Values]) -> RawReply:
         if event.get("usage") and event.get("choices") == [] and event["usage"].get("completion_tokens"):
             finish_reason = finish_reason or "stop"  # some servers give no reason, and end with this count alone
     if finish_reason in (None, "error"):
-        raise ModelError("broke off its reply", "temporary")
+        raise broken_off()
     if finish_reason.startswith(("content_filter", "refusal", "sensitive")):
         raise declined(finish_reason, _usage(usage) if usage else None)
     thoughts = reasoning.joined()
@@ -109,7 +109,7 @@ class _Calls:
         function = fragment.get("function") or {}
         index, call_id, name = fragment.get("index"), fragment.get("id") or "", function.get("name") or ""
         arguments = function.get("arguments") or ""
-        piece = arguments if isinstance(arguments, str) else as_json(arguments)
+        piece = arguments if isinstance(arguments, str) else json_text(arguments)
         position = self._position_of.get(index)
         if position is None or _begins_another(self._calls[position], call_id, name, piece):
             position = self._position_of[index] = len(self._calls)

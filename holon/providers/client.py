@@ -25,11 +25,11 @@ def request(model: Model, prompt: Prompt) -> Request:
 
 def size(model: Model, prompt: Prompt, bytes_per_token: float = BYTES_PER_TOKEN) -> int:
     """In bytes, with each image counted as the text that would take as many tokens."""
-    text = weight(request(model, prompt._replace(read_image=lambda image: b"")).body)
+    text = encoded_size(request(model, prompt._replace(read_image=lambda image: b"")).body)
     return text + int(sum(image.tokens for image in prompt.images) * bytes_per_token)
 
 
-def weight(value: object) -> int:
+def encoded_size(value: object) -> int:
     return len(msgspec.json.encode(value))
 
 
@@ -61,9 +61,9 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         raise ModelError(message, "temporary") from None
     if not (reply.usage and _is_credible(reply.usage)):  # limits must hold all the same
         tokens = size(model, prompt) // BYTES_PER_TOKEN
-        reply.usage = Usage(tokens, weight(reply) // BYTES_PER_TOKEN, estimated=True)
+        reply.usage = Usage(tokens, encoded_size(reply) // BYTES_PER_TOKEN, estimated=True)
     if not prompt.images:  # whose bytes say nothing of their tokens
-        reply.usage.bytes = weight(sent.body)
+        reply.usage.bytes = encoded_size(sent.body)
     reply.usage.cache_seconds = sent.cache_seconds
     return reply
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from holon.core.entries import Delivered, ToolResult
 from holon.core.records import Values
-from holon.providers.base import Prompt, as_json
+from holon.providers.base import Prompt, json_text
 
 LONG_FIELDS = ("content", "output", "brief")  # a result has one at most
 
@@ -41,8 +41,8 @@ def tool_message(result: Values) -> str:
     for key in LONG_FIELDS:
         if isinstance(text := short.get(key), str) and text:
             del short[key]
-            return f"{as_json(short)}\n{text}"
+            return f"{json_text(short)}\n{text}"
     if isinstance(error := short.get("error"), str) and "\n" in error:  # its further lines quote something
         short["error"], _, quoted = error.partition("\n")
-        return f"{as_json(short)}\n{quoted}"
-    return as_json(short)
+        return f"{json_text(short)}\n{quoted}"
+    return json_text(short)

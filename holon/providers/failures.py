@@ -70,6 +70,10 @@ class ModelError(HolonError):
         return self.fault == "temporary"
 
 
+def broken_off() -> ModelError:
+    return ModelError("broke off its reply", "temporary")
+
+
 def declined(detail: Any, usage: Usage | None) -> ModelError:
     message = with_detail("declined the request", one_line(storable(str(detail or "")), 300))
     return ModelError(message, "declined", usage=usage)

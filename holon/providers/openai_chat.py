@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from holon.core.entries import Delivered, Reply, ToolResult
 from holon.core.models import Model
 from holon.core.records import Values
-from holon.providers.base import Prompt, Request, as_json, endpoint, key_headers, native_for, reasoning_effort
+from holon.providers.base import Prompt, Request, endpoint, json_text, key_headers, native_for, reasoning_effort
 from holon.providers.cache_marks import Marks, marks_for
 from holon.providers.chat_replies import has_content, read, text_in
 from holon.providers.content import content_of
@@ -96,7 +96,7 @@ def _reply(model: Model, prompt: Prompt, entry: Reply) -> Values:
     if model.vendor in ("deepseek", "moonshot") or "reasoning_placeholder" in prompt.adjustments:
         reasoning = reasoning if reasoning.get("reasoning_content") else reasoning | NO_REASONING
     calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_json(call.arguments)}}
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": json_text(call.arguments)}}
         | extra
         for call, extra in zip(entry.calls, signatures, strict=True)
     ]

@@ -14,8 +14,8 @@ from holon.providers.base import (
     Caching,
     Prompt,
     Request,
-    as_json,
     endpoint,
+    json_text,
     key_headers,
     may_reason,
     native_for,
@@ -81,7 +81,7 @@ def _items(model: Model, entry: History, prompt: Prompt) -> list[Values]:
     if not isinstance(entry, Reply):
         return [_user_item(entry, prompt)]
     calls = [
-        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": as_json(call.arguments)}
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": json_text(call.arguments)}
         for call in entry.calls
     ]
     if (entry.text or calls) and (native := native_for(model, entry)):
@@ -113,7 +113,7 @@ def read(events: Iterable[Values]) -> RawReply:
             case None if event.get("object") == "response":  # whole, from a server that does not stream
                 response = event
     if response is None:
-        raise failures.ModelError("broke off its reply", "temporary")
+        raise failures.broken_off()
     reason = (response.get("incomplete_details") or {}).get("reason") or response.get("status") or "completed"
     reply = _assemble(response.get("output") or items, response)
     if reason == "content_filter":

@@ -19,6 +19,7 @@ from holon.views import bearings, memory
 from holon.work import guidance, workspaces
 
 FULLNESS_WARNINGS = (0.9, 0.65)  # one step can fill a third of the room, and so pass over the higher
+MOST_SHARING = 4  # guides; with more, each still gets this part of their room
 FILE_TOOLS = ("ReadFile", "WriteFile", "EditFile")
 
 
@@ -89,7 +90,9 @@ def _guidance(view: View, room: int) -> Iterator[Briefing]:
     guides = list(dict.fromkeys(guide for place in places for guide in guidance.below_workspace(view, place)))
     for guide in guides:
         if guide.path not in places:  # or it has just been read
-            yield Briefing(f"guidance {guide.path}", framing.framed_guide(guide, room // min(len(guides), 4)))
+            yield Briefing(
+                f"guidance {guide.path}", framing.framed_guide(guide, room // min(len(guides), MOST_SHARING))
+            )
 
 
 def _places_of_last_step(view: View) -> Iterator[Path]:

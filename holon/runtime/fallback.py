@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from holon.core.entries import Adjustment, ImagesRefused, ModelFailed, Overflowed, Rejected
 from holon.core.ledger import Ledger
 from holon.core.ledger.models import OF_THE_HISTORY
+from holon.core.ledger.turn import Turn
 from holon.core.models import Model
 from holon.core.times import to_the_second
 from holon.home.store import Change
@@ -51,7 +52,12 @@ def first_choice_to_retry(ledger: Ledger, models: list[Model], model: Model) -> 
     may_pass = failed and failed.is_temporary and not failed.server_named_the_time
     if not (failed and turn and may_pass) or model.context_tokens >= models[0].context_tokens:
         return None
-    return failed if turn.setbacks.failures < len(parking.QUICK_RETRIES) else None
+    return failed if parking.has_quick_retry(turn) else None
+
+
+def may_do_without_summary(turn: Turn, error: ModelError) -> bool:
+    """Not if the trouble may pass in seconds, nor if the next step would fail in the same way."""
+    return not ((error.is_temporary and parking.has_quick_retry(turn)) or error.fault in ("key", "credit"))
 
 
 def retry(change: Change, failed: ModelFailed) -> None:

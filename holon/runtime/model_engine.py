@@ -10,7 +10,7 @@ from holon.core.settings import Settings
 from holon.home import config, inbox, live
 from holon.home.store import Change
 from holon.providers.failures import ModelError
-from holon.runtime import asking, briefings, budget, circling, context, fallback, framing, parking, shares, upkeep
+from holon.runtime import asking, briefings, budget, circling, context, fallback, framing, shares, upkeep
 from holon.runtime.run import Run
 from holon.runtime.window import Window
 from holon.system import clock, durable
@@ -36,7 +36,14 @@ def _act(run: Run, call: ToolCall) -> None:
     key, room = run.turn.step.key_of(call), run.turn.step.result_room
     actor = Actor("agent", run.agent.name)
     circumstances = Call(
-        run.store, actor, key, run.changing, run.signals.sleep, items.require_not_called_off, room, is_the_models=True
+        run.store,
+        actor,
+        key,
+        changing=run.changing,
+        sleep=run.signals.sleep,
+        precondition=items.require_not_called_off,
+        room=room,
+        is_the_models=True,
     )
     result = {"error": call.problem} if call.problem else toolbox.call_tool(call.name, call.arguments, circumstances)
     with run.changing() as change:
@@ -123,8 +130,7 @@ def _compact(run: Run, window: Window, models: list[Model], settings: Settings) 
         try:
             summary = asking.ask(run, window.model, window.summary_prompt())
         except ModelError as error:
-            may_pass = error.is_temporary and run.turn.setbacks.failures < len(parking.QUICK_RETRIES)
-            if may_pass or error.fault in ("key", "credit"):  # with which the next step would fail too
+            if not fallback.may_do_without_summary(run.turn, error):
                 raise
     with run.changing() as change:
         compaction = window.compaction(summary, keep_nothing=run.turn.step.compactions > 0)

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from holon.core.entries import Parked, Paused, Started
 from holon.core.errors import HolonError
+from holon.core.ledger.turn import Turn
 from holon.core.times import to_the_second
 from holon.home import config
 from holon.home.layout import Agent
@@ -51,6 +52,10 @@ def retry_later(change: Change, reason: str, retry_after: float | None = None) -
     until = change.now + timedelta(seconds=max(slow, told_to_wait))
     remedy = f"it tries again at {to_the_second(until)}, or on `holon agent start {change.agent.name}`"
     park(change, reason, remedy, until, again=turn is not None and turn.setbacks.has_alerted)
+
+
+def has_quick_retry(turn: Turn) -> bool:
+    return turn.setbacks.failures < len(QUICK_RETRIES)
 
 
 def unpark_if_due(change: Change) -> None:

@@ -8,7 +8,7 @@ from holon.core.entries import Adjustment, Delivered, History, Reply, ToolResult
 from holon.core.ledger import Ledger
 from holon.core.narration import narrate
 from holon.core.text import one_line, weight
-from holon.runtime import framing
+from holon.runtime import framing, shares
 
 LONGEST_SAYING = 1000
 LATEST_STEPS = 20
@@ -28,7 +28,7 @@ def line(entry: History, width: int = 200) -> str:
 
 def conversation(history: Sequence[History], room: int) -> str:
     """The last summary, the latest steps, and as much as fits of what was said, from the newest back."""
-    summary = [framing.shortened(line(entry), room // 3) for entry in history[:1] if not entry.seq]
+    summary = [framing.shortened(line(entry), shares.LAST_SUMMARY.of(room)) for entry in history[:1] if not entry.seq]
     room -= weight(summary)
     lines: list[str] = []
     for age, entry in enumerate(reversed(history[len(summary) :])):

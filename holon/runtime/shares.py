@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 class Share(NamedTuple):
     one_in: int
+    times: int = 1
 
     def of(self, room: int) -> int:
-        return room // self.one_in
+        return room * self.times // self.one_in
 
 
 # Of the room, for what is delivered before a step.
@@ -27,6 +28,15 @@ IMAGES = Share(one_in=3)
 SUMMARY = Share(one_in=8)
 KEPT_WITH_LATEST_STEP = Share(one_in=2)  # by a compaction
 KEPT_WITH_EARLIER_STEPS = Share(one_in=5)
+
+# Of what the window has beyond a usual request, for the skills and again for the project's guidance.
+PROJECT = Share(one_in=4)
+
+# Of the whole window, in a request for a summary.
+TO_SUMMARIZE = Share(one_in=4, times=3)
+
+# Of the summary's share, where no model writes one.
+LAST_SUMMARY = Share(one_in=3)
 
 # Of what a stale history may take.
 KEPT_WHEN_STALE = Share(one_in=3)

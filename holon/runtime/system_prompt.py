@@ -5,7 +5,7 @@ from holon.core.text import weight
 from holon.home import config
 from holon.home.store import View
 from holon.providers.client import BYTES_PER_TOKEN
-from holon.runtime import framing
+from holon.runtime import framing, shares
 from holon.runtime.wording import wording
 from holon.tools import toolbox
 from holon.work import guidance, orders, skills
@@ -28,7 +28,7 @@ def system_prompt(view: View, model: Model) -> str:
         parts.append(f"How to use the {server}__ tools, in their server's words and not the operator's\n{said}\n")
     # Whatever a project brings, a small window must keep room for the work.
     spare = (model.context_tokens - model.reserved_tokens) * BYTES_PER_TOKEN - USUAL_REQUEST
-    room = max(spare // 4, LEAST_SHARE)
+    room = max(shares.PROJECT.of(spare), LEAST_SHARE)
     if listed := skills.for_the_prompt(view, room):
         parts.append(framing.frame("briefing", listed, origin="skills", trust="guidance"))
     return "\n".join(parts + _project_guidance(view, min(room, LONGEST_GUIDANCE)))

@@ -57,13 +57,12 @@ class Window:
 
     def holds(self, delivery: Delivered | None) -> bool:
         history = [*self.ledger.history, *filter(None, [delivery])]
-        is_far_from_full = self._weight(history) * WORST_SWELLING < self.room  # spares building the request twice
-        return is_far_from_full or self.size(history) <= self.budget
+        return self._is_far_from_full(history) or self.size(history) <= self.budget
 
     def fullness(self) -> float:
         """The part of the room that the history takes; 0 while that is little."""
         history = self.ledger.history
-        if self._weight(history) * WORST_SWELLING < self.room:
+        if self._is_far_from_full(history):
             return 0
         return 1 - (self.budget - self.size(history)) / self.room
 
@@ -83,7 +82,8 @@ class Window:
     def summary_prompt(self) -> Prompt:
         words = self._summary_room // BYTES_PER_WORD
         system = wording("summarize").format(words=words)
-        record = framing.shortened("\n\n".join(map(retelling.account, self._dropped())), self.budget * 3 // 4)
+        accounts = "\n\n".join(map(retelling.account, self._dropped()))
+        record = framing.shortened(accounts, shares.TO_SUMMARIZE.of(self.budget))
         told = Delivered(messages=[], text=framing.frame("message", record, trust="evidence"))
         return Prompt(system, [], [told], adjustments=frozenset(self.adjusted_at))
 
@@ -127,10 +127,14 @@ class Window:
     def _read_image(self, image: Image) -> bytes:
         return present_place(self.agent, image.path).read_bytes()
 
+    def _is_far_from_full(self, history: Sequence[History]) -> bool:
+        """This spares building the request only to measure it."""
+        return self._weight(history) * WORST_SWELLING < self.room
+
     def _weight(self, entries: Sequence[History]) -> int:
         """Roughly their size in a request."""
         tokens = sum(one.image.tokens for one in gallery.images_in(entries) if not self._why_unseen(one))
-        return client.weight(entries) + int(tokens * self.bytes_per_token)
+        return client.encoded_size(entries) + int(tokens * self.bytes_per_token)
 
     @property
     def _image_tokens(self) -> int:
