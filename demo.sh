@@ -44,7 +44,8 @@ show holon agent create release --template checks --workspace .
 cat > "$agent/agent.toml" <<END
 command = ["./run"]
 workspace = "~/project"
-env = { CHECK = "./check", NEXT = "echo published version 1.0" }
+verify = "grep 1.0 published"
+env = { CHECK = "./check", NEXT = "echo 1.0 > published" }
 END
 
 say "Saving one line starts the work. The agent runs the checks in the background, and sleeps."
@@ -68,10 +69,10 @@ mv edited "$agent/work-items/v1.toml"
 await '[ -n "$(ls "$agent/timers")" ]'
 show holon timer list --agent release
 
-say "The timer fires, the agent takes the step, and it ends with a brief."
+say "The timer fires, the agent takes the step, Holon checks the result, and it ends with a brief."
 show holon work-item wait v1 --agent release --timeout 60s
 
 [ "$(cat starts)" = started ] || { echo "demo: the checks did not run exactly once" >&2; exit 1; }
 say "The checks ran exactly once. To have a model do the work, replace command = [\"./run\"] in agent.toml with"
 echo '    model = "anthropic/claude-sonnet-5-6"'
-echo "   and put ANTHROPIC_API_KEY=… in ~/.holon/secrets.env."
+echo "   and put ANTHROPIC_API_KEY=… in ~/.holon/secrets.env. docs/tutorial.md goes on from here."

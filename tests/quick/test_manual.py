@@ -27,3 +27,22 @@ def test_links_and_named_tests_exist():
 
 def test_the_default_models_are_listed():
     assert all(f"`{name}` |" in (ROOT / "docs" / "models.md").read_text() for name in DEFAULT_MODELS.values())
+
+
+def test_links_lead_to_headings_that_exist():
+    def anchors_of(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        f"{page.name}: {target}#{anchor}"
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text())
+        if anchor not in anchors_of(page.parent / target if target else page)
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    contents = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in contents] == []

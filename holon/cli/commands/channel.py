@@ -74,7 +74,7 @@ def _ask_for_the_rest(kind: ChannelKind, values: Values) -> str:
 
 @channel.command("list")
 def list_channels() -> None:
-    """List channels, with how many letters each is owed."""
+    """List channels, with how many messages each has yet to send."""
     columns: output.Columns[ChannelInfo] = {
         "id": lambda channel: channel.id,
         "kind": lambda channel: channel.settings.kind,
@@ -92,7 +92,7 @@ def list_channels() -> None:
 @channel.command()
 @click.argument("name", required=False)
 def test(name: str | None) -> None:
-    """Send a test over a channel, or over each, and then whatever it is owed."""
+    """Send a test over a channel, or over each, and then whatever is waiting to be sent."""
     trials = trying.try_out(context.the_actor(), context.the_home(), name)
     output.confirm(trials, "\n".join(f"{trial.id}: {trial.text}" for trial in trials))
     sys.exit(0 if all(trial.sent for trial in trials) else 1)
@@ -101,7 +101,7 @@ def test(name: str | None) -> None:
 @channel.command()
 @click.argument("name")
 def remove(name: str) -> None:
-    """Remove a channel, with whatever it is still owed. Its secret stays in secrets.env."""
+    """Remove a channel, with whatever it has yet to send. Its secret stays in secrets.env."""
     owed = channels.remove(context.the_actor(), context.the_home(), name)
-    unsent = f" {owed} unsent letter(s) went with it; `holon status` shows what still needs you." if owed else ""
+    unsent = f" {owed} unsent message(s) went with it; `holon status` shows what still needs you." if owed else ""
     output.confirm({"id": name, "removed": True}, f"Removed {name}.{unsent}")

@@ -12,7 +12,7 @@ from holon.drivers import tick as one_pass
 def tick(linger: bool) -> None:
     """Wake every agent that has something to do, once.
 
-    It also polls each channel, and sends what it is owed. It returns when the turns end; tasks run on.
+    It also polls each channel, and sends what is waiting. It returns when the turns end; tasks run on.
     It prints nothing when all is well.
     """
     sys.exit(0 if one_pass.tick(context.the_home(), lingers=linger) else 1)
