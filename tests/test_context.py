@@ -172,13 +172,13 @@ def test_ninety_days_in_an_8k_window(holon, model, clock, monkeypatch):
         carried.append("never touch the production database" in request.told)
         return say(f"Report {len(sizes)}.") + (WAIT if len(sizes) == 1 else say(""))
 
-    def counting(journal, segment, offset):
-        entries, end = read_segment(journal, segment, offset)
-        read[-1] += end - offset
+    def counting(journal, start):
+        entries, end = read_segment(journal, start)
+        read[-1] += end.offset - start.offset
         return entries, end
 
-    sizes, carried, read, read_segment = [], [], [0], Journal._read_segment
-    monkeypatch.setattr(Journal, "_read_segment", counting)
+    sizes, carried, read, read_segment = [], [], [0], Journal._read_from
+    monkeypatch.setattr(Journal, "_read_from", counting)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # 20,000 of them take minutes on a busy disk
     # A hosted model's limits are asked for once a day, and a local one's with four requests in each wake.
     holon.use_hosted(model, "deepseek/scripted", provider=f"context_tokens = {WINDOW}")
@@ -196,7 +196,7 @@ def test_ninety_days_in_an_8k_window(holon, model, clock, monkeypatch):
     assert len(holon.journal("turn_ended")) >= 5000
     assert max(sizes) <= WINDOW * 3 // 4
     assert all(carried)
-    assert len(list(holon.agent().glob("state/journal/*.jsonl"))) > 1
+    assert len(list(holon.agent().glob("state/journal/*.jsonl*"))) > 1
     assert max(read[-500:]) <= 1.2 * max(read[:500])
     assert max(snapshots[-500:]) <= 1.2 * max(snapshots[:500])
 

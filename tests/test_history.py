@@ -147,7 +147,7 @@ def test_caches_can_be_deleted_and_the_journal_spans_segments(holon, model, cloc
     )
     holon("prompt", "First")
     clock.wake()
-    assert len(list(holon.agent().glob("state/journal/*.jsonl"))) > 2
+    assert len(list(holon.agent().glob("state/journal/*.jsonl*"))) > 2
     assert (holon.agent() / "state/cache/ledger.json").exists()
     holon("prompt", "--wait", "With the cache")
     holon.rest()

@@ -189,6 +189,7 @@ def test_a_question_from_an_earlier_holon_has_its_age_and_runs_no_hook_again(hol
     assert len(heard()) == 1
     [segment], [item] = holon.agent().glob("state/journal/*.jsonl"), holon.agent().glob("work-items/*.toml")
     kept = [entry | {"more": False} for entry in holon.journal() if entry["type"] != "raised"]
+    kept = [{key: value for key, value in entry.items() if key != "crc"} for entry in kept]
     segment.write_text("".join(f"{json.dumps(entry | {'seq': seq})}\n" for seq, entry in enumerate(kept, 1)))
     os.utime(item, (0, item.stat().st_mtime - 7200))
     holon("prompt", "--external", "Something else")

@@ -302,14 +302,14 @@ def fill_journal(holon, entries):
 @piloted
 async def test_a_long_journal_is_read_only_at_its_tail(holon, monkeypatch):
     fill_journal(holon, 100_000)
-    counts, read_segment = [], Journal._read_segment
+    counts, read_segment = [], Journal._read_from
 
     def counting(*arguments):
         entries, end = read_segment(*arguments)
         counts.append(len(entries))
         return entries, end
 
-    monkeypatch.setattr(Journal, "_read_segment", counting)
+    monkeypatch.setattr(Journal, "_read_from", counting)
     async with opened(holon) as user:
         await user.sees("Answer 99996")
         holon("prompt", "One more")

@@ -1,4 +1,4 @@
-"""Removing what an agent no longer needs: ended tasks, attachments, finished timers and checkpoints."""
+"""Removing what an agent no longer needs: tasks, attachments, timers, checkpoints and, on request, its old journal."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from holon.core.actors import RUNTIME, Actor
 from holon.core.entries import TimersRemoved
 from holon.core.errors import HolonError, explain
 from holon.core.settings import Settings
-from holon.home import config
+from holon.home import config, spending
 from holon.home.layout import Agent, scan
 from holon.home.store import Change, Store, View
 from holon.system import durable
@@ -77,7 +77,24 @@ def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelt
 
         if (freed := checkpoint_retention.collect(store, settings, oldest, dry_run=dry_run)) is not None:
             expired.append(Leftover(False, oldest, store.agent.checkpoints, freed))
+    if len(store.journal.segments()) > 1:
+        pruned = _shrink_journal(store, settings, dry_run=dry_run)
+        expired += [Leftover(False, oldest, path, size) for path, size in pruned]
+    if not dry_run:
+        spending.compress_before(store.agent.home, change.now.date() - timedelta(days=1))
     return expired
+
+
+def _shrink_journal(store: Store, settings: Settings, *, dry_run: bool) -> list[tuple[Path, int]]:
+    from holon.admin import journal_retention
+    from holon.work import passage_index
+
+    days = settings.limit("keep_journal_days")
+    pruned = journal_retention.prune(store, days, dry_run=dry_run) if days else []
+    if not dry_run:
+        journal_retention.compress(store)
+        passage_index.bring_up_to_date(store.agent)
+    return pruned
 
 
 def _collect_timers(change: Change, settings: Settings, *, dry_run: bool) -> list[Leftover]:

@@ -50,6 +50,7 @@ COMMANDS = {
     "template": "template",
     "skill": "skill",
     "doctor": "doctor",
+    "repair": "repair",
     "gc": "gc",
     "completion": "completion",
     "debug": "debug",

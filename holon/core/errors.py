@@ -21,6 +21,13 @@ class InvalidError(HolonError):
         self.line = line
 
 
+class DamageError(HolonError):
+    """A file in an agent's state/ is not as Holon wrote it."""
+
+    def __init__(self, what: object) -> None:
+        super().__init__(f"{what}; type `holon repair`, which keeps all that is sound")
+
+
 class StorageError(OSError):
     """The runtime could not keep its own records. That is no news for a model: the step is made again later."""
 

@@ -144,6 +144,10 @@ def _agent(entry: e.Entry) -> tuple[str, str] | None:
             return "turn", "resumed after a crash"
         case e.Parked(again=False):
             return "parked", str(entry)
+        case e.Lost():
+            return "journal", str(entry)
+        case e.Damaged():
+            return "problem", entry.text
         case e.Relocated():
             return "agent", str(entry)
         case e.Stopped():

@@ -18,7 +18,9 @@ from holon.core.versions import FIRST_FORMAT
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
 # For any other limit it is 1.
-_LEAST_LIMITS = {"task_output_bytes": 1024, "max_children": 0, "keep_days": 0, "keep_bytes": 0, "keep_timers": 0}
+_LEAST_LIMITS = {"task_output_bytes": 1024} | dict.fromkeys(
+    ("max_children", "keep_days", "keep_bytes", "keep_timers", "keep_journal_days"), 0
+)
 _SANDBOX_KEYS = ("sandbox", "network", "readable")
 
 
@@ -42,6 +44,7 @@ class Limits(Record, frozen=True, kw_only=True):
     keep_days: int | None = None
     keep_bytes: int | None = None
     keep_timers: int | None = None
+    keep_journal_days: int | None = None
     pending_messages: int | None = None
     callbacks_per_second: int | None = None
 
@@ -70,6 +73,7 @@ DEFAULT_LIMITS: dict[str, float] = {
     "keep_days": 14,
     "keep_bytes": 256 * 2**20,
     "keep_timers": 200,
+    "keep_journal_days": 0,  # for good
     "pending_messages": 1000,
     "callbacks_per_second": 100,
 }

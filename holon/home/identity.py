@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from holon.core import entries as e
+from holon.core.errors import HolonError
 from holon.core.ledger import Ledger
-from holon.home.journal import Journal
+from holon.home import segments
 from holon.home.layout import Agent
 from holon.system import durable
 
@@ -53,15 +54,22 @@ def originals_first(agents: list[Agent]) -> list[Agent]:
 
 def _original_of(agent: Agent, name: str | None) -> str | None:
     """Another agent whose journal has all that this one's has, and that was there first."""
-    if not (segments := Journal(agent.journal).segments()):
-        return None
-    own, made_at = (agent.journal / segments[-1]).read_bytes().rpartition(b"\n")[0], _made_at(agent)
-    for other in agent.home.all_agents():
-        if own and other.name != agent.name and (other.name == name or _made_at(other) < made_at):
-            with suppress(OSError), open(other.journal / segments[-1], "rb") as file:
-                if file.read(len(head := own[:200])) == head and head + file.read(len(own) - len(head)) == own:
+    segment, own = _last_lines(agent)
+    made_at = _made_at(agent)
+    for other in agent.home.all_agents() if own else ():
+        if other.name != agent.name and (other.name == name or _made_at(other) < made_at):
+            with suppress(HolonError, OSError):
+                if segments.read(other.journal, segment).startswith(own):
                     return other.name
     return None
+
+
+def _last_lines(agent: Agent) -> tuple[str, bytes]:
+    """The newest segment that has any, and its lines."""
+    for segment in reversed(segments.listed(agent.journal)):
+        if lines := segments.read(agent.journal, segment).rpartition(b"\n")[0]:
+            return segment, lines
+    return "", b""
 
 
 def _made_at(agent: Agent) -> int:

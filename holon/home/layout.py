@@ -118,10 +118,12 @@ class Agent:
     attachments = Place("state/attachments")
     schemas = Place("state/schemas")
     checkpoints = Place("state/checkpoints")
+    damaged = Place("state/damaged")  # what `holon repair` has set aside
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")
     snapshot = Place("state/cache/ledger.json")
     sleep_note = Place("state/cache/sleep.json")
+    search_index = Place("state/cache/search.sqlite")
     stated_models = Place("state/cache/models.json")
     run_lock = Place("state/run.lock")
     checkpoints_lock = Place("state/checkpoints.lock")  # taken before the write lock, never under it

@@ -4,6 +4,7 @@ Limits and totals come from here and not from the journals, which are deleted an
 """
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -14,8 +15,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from holon.core.errors import HolonError
-from holon.home.layout import Agent, Home, scan
+from holon.home.layout import Agent, Home, tilde
+from holon.home.segments import GZIP
 from holon.system import durable
+from holon.system.listings import names_in
 
 if TYPE_CHECKING:
     from holon.core.entries import Charged
@@ -112,9 +115,19 @@ def sum_of(some: Iterable[Total]) -> Total:
 
 
 def posted(home: Home, since: date) -> Iterator[Charge]:
-    for entry in scan(home.spending):
-        if entry.name.endswith(".jsonl") and entry.name >= since.isoformat():
-            yield from (line for line in _read(Path(entry.path), 0)[0] if isinstance(line, Charge))
+    for day in _days(home, ".jsonl", ".jsonl.gz"):
+        if day >= since:
+            yield from (line for line in _lines_in(_all_of(home, day)) if isinstance(line, Charge))
+
+
+def compress_before(home: Home, day: date) -> None:
+    for earlier in _days(home, ".jsonl"):
+        if earlier < day:
+            with home.lock("spending"):
+                if (path := _file_of(home, earlier)).exists():
+                    data = zlib.compress(_all_of(home, earlier), wbits=GZIP)
+                    durable.replace(path.with_suffix(".jsonl.gz"), data, 0o600)
+                    durable.remove(path)
 
 
 def journalled(agent: Agent, since: date) -> Iterator[Charge]:
@@ -172,6 +185,28 @@ def _file_of(home: Home, day: date) -> Path:
     return home.spending / f"{day}.jsonl"
 
 
+def _days(home: Home, *suffixes: str) -> list[date]:
+    days = set()
+    for name in names_in(str(home.spending)):
+        if name[10:] in suffixes:
+            with suppress(ValueError):
+                days.add(date.fromisoformat(name[:10]))
+    return sorted(days)
+
+
+def _all_of(home: Home, day: date) -> bytes:
+    """A day may get more lines after it is compressed, and a crash may leave the same ones in both files."""
+    path, plain, packed = _file_of(home, day), b"", b""
+    with suppress(FileNotFoundError):
+        plain = path.read_bytes()
+    try:
+        with suppress(FileNotFoundError):
+            packed = zlib.decompress(path.with_suffix(".jsonl.gz").read_bytes(), GZIP)
+    except zlib.error:
+        raise HolonError(f"{tilde(path)}.gz is damaged; delete it, or restore it from a backup") from None
+    return packed if packed.endswith(plain) else packed + (b"\n" if packed else b"") + plain
+
+
 @cache
 def decoder() -> msgspec.json.Decoder[_Line]:
     return msgspec.json.Decoder(_Line)
@@ -182,11 +217,15 @@ def _read(path: Path, offset: int) -> tuple[list[_Line], int]:
     with open(path, "rb") as file:
         file.seek(offset)
         whole, newline, _unfinished = file.read().rpartition(b"\n")
+    return _lines_in(whole), offset + len(whole + newline)
+
+
+def _lines_in(data: bytes) -> list[_Line]:
     lines = []
-    for line in whole.splitlines():
+    for line in data.splitlines():
         with suppress(msgspec.MsgspecError, UnicodeError):  # a loss of power may have torn one
             lines.append(decoder().decode(line))
-    return lines, offset + len(whole + newline)
+    return lines
 
 
 def _append(home: Home, day: date, lines: Sequence[_Line]) -> None:

@@ -22,9 +22,9 @@ from holon.core.ledger import Ledger
 from holon.core.names import new_id
 from holon.core.records import Values, build, plain, to_values
 from holon.core.settings import Settings
-from holon.home import config, documents, effects, formats, identity, snapshot
+from holon.home import config, documents, effects, formats, identity, segments, snapshot
 from holon.home.folders import D, Folder, ItemFolder, TimerFolder, directory_of
-from holon.home.journal import Journal, Position
+from holon.home.journal import Journal
 from holon.home.layout import Agent, Home, tilde
 from holon.system import clock, durable, locks
 
@@ -69,6 +69,7 @@ class Store:
         self.on_commit: Callable[[e.Entry], None] = lambda entry: None
         self.on_read: Callable[[e.Entry], None] | None = None  # is given each entry once the ledger has it
         self._snapshot_seq = 0
+        self._forgotten_seq = 0  # how far it had read when it last had to start again
         self._is_ahead = False  # of the journal, by a relocation that no change has recorded yet
         self._directory = 0  # its inode, since another agent may be renamed to this one's name
 
@@ -114,7 +115,7 @@ class Store:
                 raise
             # The change is committed, and must not be reported as failed. The next one tries the rest again.
             with suppress(OSError):
-                self._apply()
+                self._apply(is_acknowledged=any(map(_is_acknowledged, change.entries)))
                 self._save_snapshot()
         for entry in change.entries:
             self.on_commit(entry)
@@ -140,6 +141,16 @@ class Store:
             self.items.refresh()
             self.timers.refresh()
             self._apply()
+        self._start_segment_if_due()
+
+    def _start_segment_if_due(self) -> None:
+        if self.journal.is_segment_full:
+            formats.migrate(self.agent.home)
+            self.journal.start_segment()
+        start = self.journal.position
+        if start.seq and not start.offset and not segments.opening_of(self.agent.journal, start.segment).exists():
+            with suppress(OSError):  # without it a reader begins a segment earlier, and a full disk can be cleared
+                snapshot.save_opening(self.agent, start, self.ledger)
 
     def _commit(self, entries: list[e.Entry]) -> None:
         if not entries:
@@ -158,8 +169,9 @@ class Store:
             self.journal.sync()  # it must not know more than the journal, after a loss of power
             snapshot.save(self.agent, self.journal.position, self.ledger)
 
-    def _apply(self) -> None:
-        if not self.ledger.effects.unapplied:
+    def _apply(self, *, is_acknowledged: bool = False) -> None:
+        """A line follows each acknowledged change too, so that damage to its end cannot pass for a torn write."""
+        if not (self.ledger.effects.unapplied or is_acknowledged):
             return
         for effect in self.ledger.effects.unapplied:
             effects.carry_out(effect, self.agent, self.items, self.timers)
@@ -175,21 +187,29 @@ class Store:
             self._is_ahead, self._directory = False, directory
         if self.journal.is_at_the_end():
             return
-        if self.ledger.seq == 0 and not self.on_read:  # a snapshot would skip entries
-            self._load_snapshot()
-        if not self.journal.is_intact():
-            self._forget()
+        if not (self.journal.position.segment and self.journal.is_intact()):
+            self._start_from_a_copy()
         for entry in self.journal.read():
             self.ledger.add(entry)
             if self.on_read:
                 self.on_read(entry)
 
-    def _load_snapshot(self) -> None:
-        if saved := snapshot.load(self.agent):
-            self.ledger, self.journal.position, self._snapshot_seq = saved.ledger, saved.position, saved.ledger.seq
+    def _start_from_a_copy(self) -> None:
+        """The latest that matches the journal. Whoever is given each entry needs one that skips none."""
+        self._forget()
+        saved = None if self.on_read else snapshot.load(self.agent)
+        if saved is None or not (journal := Journal(self.agent.journal, saved.position)).is_intact():
+            saved = snapshot.latest_opening(self.agent, self._forgotten_seq if self.on_read else None)
+            journal = Journal(self.agent.journal, saved.position)
+        self.ledger, self.journal, self._snapshot_seq = saved.ledger, journal, saved.ledger.seq
 
     def _forget(self) -> None:
-        self.ledger, self.journal.position, self._snapshot_seq = Ledger(), Position(), 0
+        self._forgotten_seq = self.journal.position.seq or self._forgotten_seq
+        self.ledger, self.journal, self._snapshot_seq = Ledger(), Journal(self.agent.journal), 0
+
+
+def _is_acknowledged(entry: e.Entry) -> bool:
+    return isinstance(entry, e.CallbackReceived) or (isinstance(entry, e.Message) and entry.is_from_outside)
 
 
 class View:

@@ -14,9 +14,9 @@ from typing import BinaryIO
 import msgspec
 
 from holon.core.entries import Spent, TaskStarted, TaskStatus
-from holon.core.errors import StorageError
+from holon.core.errors import DamageError, StorageError
 from holon.core.text import one_line
-from holon.home.layout import Agent
+from holon.home.layout import Agent, tilde
 from holon.system import durable, locks
 
 KEEPER = Path(__file__).with_name("start_keeper.py")
@@ -29,6 +29,7 @@ class TaskState(msgspec.Struct):
     remark: str = ""
     ended_at: float | None = None
     spent: Spent = Spent()  # by a child
+    is_damaged: bool = False
 
     @property
     def is_running(self) -> bool:
@@ -49,7 +50,11 @@ class Keeper:
         self.folder = agent.tasks / task
 
     def spec(self) -> TaskStarted:
-        return msgspec.json.decode((self.folder / "spec.json").read_bytes(), type=TaskStarted)
+        path = self.folder / "spec.json"
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=TaskStarted)
+        except (msgspec.MsgspecError, UnicodeError):
+            raise DamageError(f"{tilde(path)}: the file is damaged") from None
 
     def launch(self, environment: dict[str, str], keys: list[str]) -> None:
         """Return once the command has started. Launching twice is safe: only one keeper wins the claim."""
@@ -82,6 +87,9 @@ class Keeper:
                     "interrupted", remark="its keeper was lost to a reboot or a kill; it was not run again"
                 )
             return TaskState("running")
+        except (msgspec.MsgspecError, UnicodeError):
+            remark = "how it ended is not known, since that record is damaged; it was not run again"
+            return TaskState("interrupted", remark=remark, is_damaged=True)
 
     def wait(self, seconds: float, sleep: Callable[[float], None] = time.sleep) -> TaskState:
         """Until the task ends or the time is up. The longer it has run, the less often we look."""

@@ -1,7 +1,7 @@
 """Callbacks. Only `url_of` gives a token."""
 
 from datetime import datetime
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from holon.core.actors import Actor
 from holon.core.callback_tokens import hidden
@@ -75,7 +75,8 @@ def url_of(actor: Actor, view: View, wanted: str) -> str:
     """Of a callback that the model made, whose history holds the token, so that the operator can pass it on."""
     actor.require_operator("see a callback's URL")
     spec = view.ledger.callbacks[callbacks.find(view, wanted)].spec
-    for entry in takewhile(lambda entry: entry.seq > spec.seq, Journal(view.agent.journal).newest_first()):
+    made = dropwhile(lambda entry: entry.seq < spec.seq, Journal.before(view.agent.journal, spec.seq).read())
+    for entry in takewhile(lambda entry: entry.at == spec.at, made):  # the change that made it
         if isinstance(entry, Remembered) and entry.value.get("waiting_intent_id") == spec.id:
             return str(entry.value["callback_url"])
     raise HolonError(f"the URL of {spec.id} was printed when it was made, and is not stored; make another callback")

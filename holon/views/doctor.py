@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from holon.core.errors import HolonError, explain
+from holon.admin import damage
+from holon.core.errors import DamageError, HolonError, explain
 from holon.core.findings import Finding, Level
 from holon.core.model_choice import ignored_url_variable
 from holon.core.models import Model
@@ -144,6 +145,9 @@ def _server_findings(agent: Agent, probe: ServerProbe) -> Iterator[Finding]:
 def _agent_findings(agent: Agent) -> Iterator[Finding]:
     topic = f"agent {agent.name}"
     try:
+        if damaged := damage.in_agent(agent):
+            yield from (Finding("problem", topic, str(DamageError(found))) for found in damaged)
+            return
         view = Store(agent).view()
         if sandbox := workspaces.sandbox(view, workspaces.of_agent(view)):
             sandbox.try_out()

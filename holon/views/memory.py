@@ -1,27 +1,25 @@
-"""What an agent has kept: its notes, its briefs and its journal. A search has no index to go stale."""
+"""What an agent has kept: its notes, its briefs and its journal."""
 
-import math
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec import Struct
 
-from holon.core import entries as e
-from holon.core.errors import InvalidError
+from holon.core import passages
+from holon.core.entries import Entry
 from holon.core.masking import masked
-from holon.core.narration import narrate
-from holon.core.text import clip, one_line, start_that_fits, storable
+from holon.core.passages import Query, rarity
+from holon.core.text import one_line, start_that_fits, storable
 from holon.core.times import to_the_second
 from holon.home.journal import Journal
-from holon.home.layout import Agent
 from holon.home.store import View
 from holon.work import workspaces
 
-PASSAGE_CHARACTERS = 800
 INDEX = "MEMORY.md"
 LONGEST_INDEX = 8000
 MOST_NAMED_NOTES = 50
+OLD_LOOKS = 5  # into closed segments, for each passage that is wanted
 NOTE_WEIGHT = 1.5  # what was written down on purpose comes before what was merely said
 
 
@@ -46,58 +44,51 @@ def notes(view: View, room: int = LONGEST_INDEX) -> str:
     return "\n\n".join([f"Your own notes in {folder}, as they stand now.", *parts]) if parts else ""
 
 
-def search(view: View, query: str, limit: int) -> list[Passage]:
+def search(view: View, wanted: str, limit: int) -> list[Passage]:
     """Passages with more of the rarer words come first, and among equals the newer."""
-    words = {_stem(word) for word in re.findall(r"\w+", query.casefold())}
-    if not words:
-        raise InvalidError("the query has no words; give some")
-    pattern = re.compile("|".join(rf"(?<![a-z0-9]){re.escape(word)}" for word in sorted(words, key=len, reverse=True)))
-    matches: dict[str, tuple[Passage, set[str]]] = {}
-    total = 0
-    for passage in (*_notes(view), *_journal(view.agent)):
-        total += 1
-        if found := set(pattern.findall(passage.text.casefold())):
-            matches.setdefault(passage.text, (passage, found))
-    counts = Counter(word for _, found in matches.values() for word in found)
+    query, journal = Query(wanted), Journal(view.agent.journal)
+    *closed, newest = journal.segments() or [""]
+    recent = list(_notes(view))
+    for entry in reversed(journal.entries_of(newest) if newest else []):
+        recent += _of_entry(journal, entry)
+    matches: dict[str, Passage] = {}
+    for passage in recent:
+        matches.setdefault(passage.text, passage)
+    total = len(matches)
+    words_in = {text: words for text in matches if (words := query.found_in(text))}
+    counts = Counter(word for words in words_in.values() for word in words)
 
-    def score(match: tuple[Passage, set[str]]) -> float:
-        weight = 1 if match[0].at else NOTE_WEIGHT
-        return weight * sum(math.log(1 + total / counts[word]) for word in match[1])
+    if closed:
+        from holon.work import passage_index
 
-    best = sorted(matches.values(), key=score, reverse=True)[:limit]
-    return [passage for passage, _ in best]
+        old = passage_index.matches(view.agent, closed, query.words)
+        counts.update(old.counts)
+        total += old.total
+        ranked = sorted(
+            old.words_at, key=lambda place: (rarity(old.words_at[place], counts, total), place), reverse=True
+        )
+        for passage in islice(_still_matching(journal, ranked[: OLD_LOOKS * limit], query), limit):
+            matches.setdefault(passage.text, passage)
+            words_in[passage.text] = query.found_in(passage.text)
 
+    def score(text: str) -> float:
+        return (1 if matches[text].at else NOTE_WEIGHT) * rarity(words_in[text], counts, total)
 
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{4})(ing|ed|es|s)$", "", word)
+    return [matches[text] for text in sorted(words_in, key=score, reverse=True)[:limit]]
 
 
 def _notes(view: View) -> Iterator[Passage]:
     agent, read = view.agent, workspaces.guidance_reader(view)
     for path in sorted([*agent.memory.rglob("*.md"), *agent.briefs.glob("*.md")]):
-        yield from (Passage(path=str(path), text=text) for text in _cut(read(path)))
+        yield from (Passage(path=str(path), text=text) for text in passages.cut(read(path)))
 
 
-def _journal(agent: Agent) -> Iterator[Passage]:
-    journal = str(agent.journal)
-    for entry in Journal(agent.journal).newest_first():
-        if isinstance(entry, e.Reply):
-            text, origin = entry.text, "you"
-        elif isinstance(entry, e.Message) or (isinstance(entry, e.ToolResult) and entry.name != "MemorySearch"):
-            origin, text = narrate(entry) or ("", "")
-        else:
-            continue
-        at = to_the_second(entry.at)
-        for part in _cut(clip(text, 20 * PASSAGE_CHARACTERS)):
-            yield Passage(path=journal, at=at, origin=origin, text=part)
+def _of_entry(journal: Journal, entry: Entry) -> list[Passage]:
+    origin, texts = passages.of_entry(entry)
+    return [Passage(path=str(journal.folder), at=to_the_second(entry.at), origin=origin, text=text) for text in texts]
 
 
-def _cut(text: str) -> Iterator[str]:
-    """At paragraphs or lines where it can be."""
-    while len(text) > PASSAGE_CHARACTERS:
-        ends = (text.rfind(separator, PASSAGE_CHARACTERS // 3, PASSAGE_CHARACTERS) for separator in ("\n\n", "\n", " "))
-        end = next((end for end in ends if end > 0), PASSAGE_CHARACTERS)
-        yield text[:end]
-        text = text[end:].lstrip()
-    if text:
-        yield text
+def _still_matching(journal: Journal, places: Iterable[tuple[int, int]], query: Query) -> Iterator[Passage]:
+    for seq, part in places:
+        found = _of_entry(journal, entry)[part : part + 1] if (entry := journal.entry(seq)) else []
+        yield from (passage for passage in found if query.found_in(passage.text))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from holon.core.errors import HolonError, closest
+from holon.core.errors import DamageError, HolonError, closest
 from holon.core.items import cycle_through
 from holon.core.names import is_name, slot_in
 from holon.core.text import storable
@@ -11,6 +11,7 @@ from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, scan, tilde
 from holon.home.store import Store, View
 from holon.system import durable
+from holon.tasks.control import Keeper
 from holon.work import timers, watched_files, workspaces
 
 
@@ -108,6 +109,11 @@ def in_words(view: View, *, with_servers: bool = True) -> list[str]:
         f"{view.agent.name}: MCP server {name} {failed.cause}; `holon doctor` tries it again"
         for name, failed in view.ledger.failed_servers.items()
         if with_servers and name in view.settings.agent.mcp
+    ]
+    found += [
+        str(DamageError(f"{tilde(view.agent.tasks / name / 'exit.json')}: the file is damaged"))
+        for name in view.ledger.tasks
+        if Keeper(view.agent, name).state().is_damaged
     ]
     if durable.is_full(view.agent.path):
         found.append(f"the disk that holds {tilde(view.agent.home.path)} is full; make room, perhaps with `holon gc`")

@@ -107,6 +107,8 @@ def _of_event(change: Change, entry: e.Entry) -> Notice | None:
             return notice("brief", f"{item} is completed, {proof}: {summary}", f"read {brief}", item, lapses=True)
         case e.JobEnded() if entry.failure:
             return notice("failure", entry.failure)
+        case e.Damaged():
+            return notice("failure", entry.text)
         case e.NearLimit():
             return notice("warning", entry.text, lapses=True)
         case e.OrdersAppeared():

@@ -26,7 +26,7 @@ def as_said(agent: Agent, quote: str) -> str:
         raise HolonError(f"not remembered: give a quote of 1 to {LONGEST_ORDER} characters")
     added_since, present, in_part = [], standing_orders.read(agent), ""
     is_passed_on = False
-    for entry in Journal(agent.journal).newest_first():
+    for entry in Journal(agent.journal).newest_holding('"origin":"operator"', '"type":"ordered"'):
         if isinstance(entry, Ordered):
             added_since.append(entry.text)
         elif isinstance(entry, Message) and entry.origin == "operator" and (found := orders.find(quote, entry.text)):

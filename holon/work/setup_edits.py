@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from holon.core.entries import Entry, Ordered, OrdersAppeared, SetupSeen, TaskEnded, TurnEnded
+from holon.core.entries import Ordered, OrdersAppeared, SetupSeen, TaskEnded, TurnEnded
 from holon.core.errors import HolonError
 from holon.core.ledger.files import STANDING_ORDERS, setup_digest
 from holon.core.masking import masked
@@ -57,12 +57,12 @@ def orders_have_changed(change: Change) -> bool:
 
 def _report_new_orders(change: Change, ordered: str) -> None:
     """Tell the operator of the lines that appeared while the agent was at work, since it may have written them."""
-    newest_first = Journal(change.agent.journal).newest_first()
-    since = list(takewhile(lambda entry: not isinstance(entry, SetupSeen), newest_first))
+    newest_first = Journal(change.agent.journal).newest_holding('"type":"ordered"', '"type":"setup_seen"')
+    since = takewhile(lambda entry: not isinstance(entry, SetupSeen), newest_first)
     known = set(change.ledger.files.setup.get(_ORDER_LINES, "").split())
     known |= {setup_digest(entry.text) for entry in since if isinstance(entry, Ordered)}
     new = [line for line in _order_lines(ordered) if setup_digest(line) not in known]
-    if new and _was_at_work(change, since):
+    if new and _was_at_work(change):
         text = clip(masked(change.provider_keys, "\n".join(new)), LONGEST_REPORT)
         change.record(OrdersAppeared(text=text, file=str(change.agent.standing_orders)))
 
@@ -71,7 +71,7 @@ def _order_lines(ordered: str) -> list[str]:
     return list(dict.fromkeys(line.strip().removeprefix("- ") for line in ordered.splitlines() if line.strip()))
 
 
-def _was_at_work(change: Change, entries: list[Entry]) -> bool:
+def _was_at_work(change: Change) -> bool:
     """Whether a turn or a task is running, or has ended since the file was written."""
     if change.ledger.turn or any(not task.role.speaks_as_operator for task in change.ledger.tasks.values()):
         return True
@@ -79,4 +79,8 @@ def _was_at_work(change: Change, entries: list[Entry]) -> bool:
         written_at = change.agent.standing_orders.stat().st_ctime
     except OSError:
         return False
-    return any(isinstance(entry, TurnEnded | TaskEnded) and entry.at.timestamp() >= written_at for entry in entries)
+    since = takewhile(
+        lambda entry: entry.at.timestamp() >= written_at and not isinstance(entry, SetupSeen),
+        Journal(change.agent.journal).newest_first(),
+    )
+    return any(isinstance(entry, TurnEnded | TaskEnded) for entry in since)

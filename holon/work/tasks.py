@@ -18,7 +18,7 @@ from holon.core.names import new_id, resolve_id
 from holon.core.roles import ROLES, RoleName
 from holon.core.text import one_line
 from holon.home import config
-from holon.home.layout import Agent, scan
+from holon.home.layout import Agent, scan, tilde
 from holon.home.store import Change, View
 from holon.system import durable
 from holon.tasks import environment, output
@@ -170,6 +170,9 @@ def collect(change: Change, name: str) -> TaskState:
             keeper.end_orphans(state)
             ended = e.TaskEnded(id=name, status=state.status, exit_status=state.exit_status, spent=state.spent)
             change.record(ended)
+            if state.is_damaged:
+                ending = tilde(keeper.folder / "exit.json")
+                change.record(e.Damaged(text=f"{ending} was damaged, so how {name} ended is not known"))
         elif task.inline_until:
             change.record(e.TaskBackgrounded(id=name))
     return state
@@ -187,9 +190,11 @@ def collect_ended(
 
 
 def is_spoken_for(view: View, task: Task) -> bool:
-    """Whether its starter will collect it, now or after a crash."""
+    """Whether its starter may collect it, now or after a crash, so that no message is to tell of it yet."""
     turn = view.ledger.turn
-    if turn and (turn.engine == task.spec.id or (turn.step.calls and task.inline_until)):
+    if turn and turn.engine == task.spec.id:
+        return True
+    if turn and turn.step.calls and (task.inline_until or task.is_reported):  # any of those calls may show its result
         return True
     return task.inline_until is not None and task.inline_until > view.now
 

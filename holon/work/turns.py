@@ -76,7 +76,8 @@ def end(change: Change, reply: str) -> None:
         reply += NOT_VERIFIED_YET
     note_outcome(change, "reported", reply)
     routine = routines.of_open_turn(change) if turn.given.is_in_history else ""
-    change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent, routine=routine))
+    given = _from_outside(change)
+    change.record(e.TurnEnded(reply=reply, silent=turn.ending.is_silent, routine=routine, messages=given))
     name = turn.work_item
     if change.ledger.items.stalls_of(name) >= MOST_STALLED_TURNS and name in runnable(change):
         questions.ask(change, name, f"I have made no progress in {MOST_STALLED_TURNS} turns. How should I go on?")
@@ -130,7 +131,12 @@ def decline(change: Change, reason: str) -> None:
 def cut_short(change: Change, why: str) -> None:
     _close(change)
     note_outcome(change, "failed", why)
-    change.record(e.TurnEnded(aborted=True))
+    change.record(e.TurnEnded(aborted=True, messages=_from_outside(change)))
+
+
+def _from_outside(view: View) -> list[str]:
+    given = view.ledger.turn.given.messages if view.ledger.turn else []
+    return [message.id for message in given if message.is_from_outside]
 
 
 def _ask_how_to_go_on(change: Change, what_happened: str) -> None:

@@ -26,7 +26,7 @@ from holon.system.locks import holder
 from holon.tasks import control
 from holon.work.waking import asleep
 from support import faults
-from support.shell import is_alive, until
+from support.shell import is_alive, segments_in, until
 from support.worker import WIDE_WINDOW
 
 MOST_TICKS = 20
@@ -141,9 +141,7 @@ class Rig:
 
     def journal(self, kind=None):
         """The entries of whole changes."""
-        lines = [
-            line for path in sorted(self.agent.journal.glob("*.jsonl")) for line in path.read_bytes().split(b"\n")[:-1]
-        ]
+        lines = [line for data in segments_in(self.agent.journal) for line in data.split(b"\n")[:-1]]
         entries = [json.loads(line) for line in lines]
         while entries and entries[-1].get("more"):
             entries.pop()

@@ -1,5 +1,6 @@
 """A user's shell: the installed `holon` command, a scratch home, and an environment with nothing of the caller's."""
 
+import gzip
 import json
 import os
 import signal
@@ -157,8 +158,7 @@ class Shell:
         """Under the write lock, so that the files show whatever the entries say."""
         lock = self.agent(agent) / "state/write.lock"
         with short_lock(lock, shared=True) if lock.exists() else nullcontext():
-            segments = sorted(self.agent(agent).glob("state/journal/*.jsonl"))
-            texts = [path.read_text() for path in segments]
+            texts = [data.decode() for data in segments_in(self.agent(agent) / "state/journal")]
         return [entry for text in texts for entry in _whole_lines(text) if kind in (None, entry["type"])]
 
     def messages(self, origin, agent="main"):
@@ -199,6 +199,13 @@ class Shell:
                     with suppress(ProcessLookupError):
                         os.kill(pid, number)
                     until(lambda pid=pid: not is_alive(pid))
+
+
+def segments_in(folder):
+    """The bytes of each segment of a journal. A crash may leave one both plain and compressed."""
+    found = {path.name[:12]: gzip.decompress(path.read_bytes()) for path in folder.glob("*.jsonl.gz")}
+    found |= {path.name[:12]: path.read_bytes() for path in folder.glob("*.jsonl")}
+    return [found[name] for name in sorted(found)]
 
 
 def _whole_lines(text):

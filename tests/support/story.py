@@ -8,6 +8,7 @@ from support.pictures import picture
 
 MESSAGE_COUNT = "a message was lost or doubled"
 TASK_COUNT = "a command was lost or doubled"
+RESULT_COUNT = "a result was lost or doubled"
 
 
 def play(rig, model, answer=None):
@@ -58,7 +59,7 @@ def check(rig, model):
             result for result in results if (result.get("task_id"), result.get("status")) == (task, endings[task])
         ]
         told_later = [entry for entry in rig.journal("message") if entry.get("source") == task]
-        assert len(told_later) == 1 or (told_at_once and not told_later)  # a resumed call may show it again
+        assert len(told_at_once) + len(told_later) == 1, RESULT_COUNT
     assert starts["hook"] >= 1
 
     assert rig.agent.standing_orders.read_text() == "- Go\n"

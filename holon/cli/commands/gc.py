@@ -14,6 +14,7 @@ def gc(dry_run: bool) -> None:
     """Remove old task output, attachments, finished timers and checkpoints, and list them.
 
     It applies limits.keep_days, keep_bytes and keep_timers to every agent, or to --agent, and spares open work.
+    It also compresses the journal's old segments, and prunes them if limits.keep_journal_days is set.
     """
     removed, failures = retention.collect_now(context.the_actor(), context.the_agents(), dry_run=dry_run)
     for failure in failures:

@@ -18,9 +18,11 @@ _OfModels = (
 )
 _OfTurns = TurnStarted | Yielded | TurnEnded | Paused | Resumed | ClockCorrected | Remembered | Picked
 _OfAgents = Parked | Stopped | Started | AgentWaits | Problems | ServerFailed | ServerRecovered | NearLimit
+_OfDamage = Lost | Damaged
 _OfFiles = Effect | Applied | Seen | Renamed | SetupSeen | OrdersAppeared | TrackedFileWritten | FileKnown | Committed
 _OfTimers = TimerArmed | TimerFired | TimerGaveWork | FiringEnded | CheckPrinted | FilesNoted | WaitTried
 _OfTasks = TaskBackgrounded | Approved | HookFailed | OutputShown | TaskEnded
 _OfProof = Judged | JobEnded | Claimed | ClaimLapsed | Checked | Checkpoint | CheckpointsExpired
 _OfNotices = Raised | Cleared | Acknowledged | Troubled | HookOwed | HookStarted | HookEnded | HookGone
-Entry = _OfProof | _OfNotices | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfFiles | _OfTimers | _OfTasks
+_OfWork = _OfProof | _OfFiles | _OfTimers | _OfTasks
+Entry = _OfWork | _OfNotices | _OfMessages | _OfModels | _OfTurns | _OfAgents | _OfDamage

@@ -140,3 +140,19 @@ class ServerRecovered(Base, kw_only=True):
 
 class Applied(Base, kw_only=True):
     """Every earlier entry's effect on the files is on disk."""
+
+
+class Lost(Base, kw_only=True):
+    """`holon repair` has put this in the place of the entries from `first` to its own `seq`."""
+
+    first: int
+
+    def __str__(self) -> str:
+        entries = f"entry {self.seq}" if self.first == self.seq else f"entries {self.first} to {self.seq}"
+        return f"{entries} could not be repaired"
+
+
+class Damaged(Base, kw_only=True):
+    """A file in state/ could not be read, and the agent has gone on without it."""
+
+    text: str

@@ -52,6 +52,11 @@ class Message(Base, kw_only=True):
         return {"runtime": "work-item", "timer": f"timer {self.source}"}.get(self.origin, self.origin)
 
     @property
+    def is_from_outside(self) -> bool:
+        """Its sender has been told that it has arrived, and Holon could not make it again."""
+        return self.origin in ("operator", "agent", "external", "callback")
+
+    @property
     def trust(self) -> str:
         return {"operator": "operator", "edit": "operator", "runtime": "runtime"}.get(self.origin, "evidence")
 
@@ -196,6 +201,7 @@ class TurnEnded(Base, kw_only=True):
     aborted: bool = False
     silent: bool = False
     routine: str = ""  # the recurring work of which it was one round
+    messages: list[str] = []  # from outside, that it was given; none comes again if the line of its delivery is lost
 
 
 class Paused(Base, kw_only=True):

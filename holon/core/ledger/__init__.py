@@ -18,6 +18,7 @@ from holon.core.ledger import (
     declines,
     effects,
     files,
+    gaps,
     history,
     hooks,
     items,
@@ -67,6 +68,7 @@ from holon.core.roles import RoleName
 
 class Ledger(Part):
     seq: int = 0
+    has_gaps: bool = False
     active_at: datetime | None = None
     latest_at: datetime | None = None  # of any entry since the clock was last corrected
     turn: Turn | None = None
@@ -102,9 +104,18 @@ class Ledger(Part):
     effects: Effects = field(default_factory=Effects)
 
     def add(self, entry: e.Entry) -> None:
+        if isinstance(entry, e.Lost):
+            self.has_gaps = True
+            if verdict := gaps.verdict_in(entry, self.pending, self.callbacks):
+                self._fold(verdict)
+        while self.has_gaps and (implied := gaps.implied_by(entry, self.turn, self.history, self.tasks)):
+            self._fold(implied)
+        self._fold(entry)
+
+    def _fold(self, entry: e.Entry) -> None:
         self.seq = entry.seq
         if isinstance(entry, e.ToolResult) and not (self.turn and self.turn.step.calls):
-            return  # its call's line has been deleted by hand, and no API takes a result alone
+            return  # its call's line has been lost, and no API takes a result alone
         if isinstance(entry, e.Message | e.Reply | e.TurnEnded):
             self.active_at = entry.at
 

@@ -12,7 +12,9 @@ def fold(history: list[e.History], entry: e.Entry, turn_id: int) -> None:
         case e.Delivered() | e.Reply() | e.ToolResult():
             history.append(entry)
         case e.Compacted():
-            history[: len(history) - entry.kept] = [e.Delivered(messages=[], text=entry.text)]
+            history[: max(len(history) - entry.kept, 0)] = [e.Delivered(messages=[], text=entry.text)]
+            while len(history) > 1 and isinstance(history[1], e.ToolResult):  # after a gap, `kept` may be off
+                del history[1]
         case e.Declined():
             drop(history, 0 if entry.clears_history else turn_id, entry.seq)
 

@@ -8,7 +8,7 @@ def fold(pending: list[e.Message], entry: e.Entry) -> None:
     match entry:
         case e.Message():
             pending.append(entry)
-        case e.Delivered() | e.Withdrawn():
+        case e.Delivered() | e.Withdrawn() | e.TurnEnded():
             gone = set(entry.messages)
             pending[:] = [message for message in pending if message.id not in gone]
         case e.Renamed(kind="work_item"):

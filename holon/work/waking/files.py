@@ -59,6 +59,8 @@ def _read_by_a_wake(place: Place, folder: str, briefs: list[str]) -> list[str]:
             return [Agent.config.relative, Agent.stop_file.relative, *strays.looked_at(folder)]
         case Agent.work_items:
             return without_briefs(names_in(folder), briefs)
+        case Agent.journal:
+            return [name for name in names_in(folder) if name.endswith(".jsonl")]  # not the compressed ones
         case Agent.skills:
             files = skills.files_under(Path(folder)) if names_in(folder) else []
             return [str(path).removeprefix(f"{folder}/") for file in files for path in (file.parent, file)]

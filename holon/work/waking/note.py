@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from holon.core import seals
 from holon.core.status import Headline
 from holon.home.layout import Agent
 from holon.system import durable
@@ -34,13 +35,13 @@ class Note(msgspec.Struct):
 def read(agent: Agent) -> Note | None:
     try:
         with open(agent.text_path(Agent.sleep_note), "rb", buffering=0) as file:
-            return msgspec.json.decode(file.read(), type=Note)
+            return msgspec.json.decode(data, type=Note) if seals.is_intact(data := file.read()) else None
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
 
 
 def write(agent: Agent, note: Note) -> None:
-    durable.write_cache(agent.sleep_note, msgspec.json.encode(note))
+    durable.write_cache(agent.sleep_note, seals.sealed(msgspec.json.encode(note)))
 
 
 def clear(agent: Agent) -> None:
