@@ -9,7 +9,20 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import BenchError, checkpoints, cost, growth, machine, piles, processes, report, speed, venvs, weight
+from benchmarks import (
+    BenchError,
+    checkpoints,
+    cost,
+    growth,
+    machine,
+    piles,
+    processes,
+    report,
+    speed,
+    venvs,
+    weight,
+    year,
+)
 from benchmarks.bench import Bench
 from benchmarks.model import Model
 from benchmarks.report import Row
@@ -22,7 +35,7 @@ PARTS: dict[str, Part] = {
     for part in (
         *(speed.commands, speed.start, speed.latency, speed.timers, speed.tools, checkpoints.checkpoints),
         *(weight.memory, weight.idle, weight.request, weight.size, cost.cost),
-        *(piles.backlog, piles.old_timers, piles.crowd),
+        *(piles.backlog, piles.old_timers, piles.crowd, year.year),
         *(growth.growth, growth.history, growth.burst),
     )
 }

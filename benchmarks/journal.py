@@ -31,6 +31,7 @@ def with_entries(holon: Holon, count: int) -> Holon:
     shutil.rmtree(holon.agent() / "state/cache")
     _write_segments(folder, list(_history(opening, turn, count)))
     holon.cli("tick")
+    holon.cli("gc")
     if int(json.loads(holon.cli("tail", "--limit", "1", "--json").output)[-1]["id"]) < count:
         raise BenchError("Holon has not read the whole of the long journal")
     return holon
@@ -61,6 +62,7 @@ def _write_segments(folder: Path, entries: list[Json]) -> None:
     lines: list[str] = []
     size = 0
     for seq, entry in enumerate(entries, 1):
+        entry.pop("crc", None)  # a line with none is read as it is
         stamped = entry | {"seq": seq, "at": rfc3339(began + SECONDS_PER_ENTRY * seq)}
         lines.append(json.dumps(stamped, separators=(",", ":")) + "\n")
         size += len(lines[-1])

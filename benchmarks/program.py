@@ -23,6 +23,7 @@ class Finished:
     started: float
     seconds: float
     cpu_seconds: float
+    peak_bytes: int
     output: str
 
 
@@ -55,7 +56,8 @@ class Sandbox:
         process.returncode = status = os.waitstatus_to_exitcode(ending)
         if status:
             raise BenchError(f"`{' '.join(command)}` exited with {status}: {self.last_words('command')}")
-        return Finished(started, seconds, usage.ru_utime + usage.ru_stime, (self.home / "command.out").read_text())
+        output = (self.home / "command.out").read_text()
+        return Finished(started, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, output)
 
     def last_words(self, log: str) -> str:
         text = "".join((self.home / f"{log}.{stream}").read_text(errors="replace") for stream in ("out", "err"))

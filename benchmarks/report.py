@@ -9,7 +9,7 @@ Samples = list[float]
 Outcome = Samples | str  # the text says why there are none
 
 # What a sample, which is in seconds, bytes, dollars or plain numbers, is multiplied by.
-UNITS = {"ms": 1e3, "s": 1, "ms/min": 1e3, "kB": 1e-3, "MB": 1e-6, "$": 1, "%": 100, "": 1}
+UNITS = {"ms": 1e3, "s": 1, "ms/min": 1e3, "kB": 1e-3, "MB": 1e-6, "MiB": 2**-20, "$": 1, "%": 100, "": 1}
 COLUMNS = ("Measure", "Of", "Median", "p99", "n", "Ratio", "Target", "Result")
 
 

@@ -79,6 +79,9 @@ class Journal:
             return False
         return self._stat() == (self._checked, self.position.offset)
 
+    def has_grown(self) -> bool:
+        return self._stat()[1] > self.position.offset or self.segments()[-1:] > [self.position.segment]
+
     def read(self) -> Iterator[Entry]:
         listed = self.segments()
         for segment in listed:

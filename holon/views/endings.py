@@ -98,4 +98,6 @@ def _may_be_answered(view: View, name: str) -> bool:
     if not name:
         return False
     seen = view.ledger.files.seen["work_item"].get(name)
-    return seen is None or build(WorkItem, seen) != view.items.records[name] or bool(scan(view.agent.inbox))
+    if seen is None or build(WorkItem, seen) != view.items.records[name] or scan(view.agent.inbox):
+        return True
+    return view.store.journal.has_grown()  # a wake may have taken the file since the view was made
