@@ -29,6 +29,7 @@ class Permissions(Record, frozen=True, kw_only=True):
     sandbox: SandboxKind | None = None
     network: bool = False  # whether the sandbox has one
     readable: list[str] = []  # further paths that the sandbox shows
+    repository: bool = True  # whether git in the sandbox reaches a repository that lies beyond the workspace
     fetch_private: list[str] = []  # hosts that WebFetch may reach although their addresses are private
 
     def __post_init__(self) -> None:

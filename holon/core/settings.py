@@ -21,7 +21,7 @@ DEFAULT_LISTEN = "127.0.0.1:7878"
 _LEAST_LIMITS = {"task_output_bytes": 1024} | dict.fromkeys(
     ("max_children", "keep_days", "keep_bytes", "keep_timers", "keep_journal_days"), 0
 )
-_SANDBOX_KEYS = ("sandbox", "network", "readable")
+_SANDBOX_KEYS = ("sandbox", "network", "readable", "repository")
 
 
 class Limits(Record, frozen=True, kw_only=True):

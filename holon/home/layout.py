@@ -119,6 +119,7 @@ class Agent:
     schemas = Place("state/schemas")
     checkpoints = Place("state/checkpoints")
     damaged = Place("state/damaged")  # what `holon repair` has set aside
+    sandbox_git = Place("state/git")
     live = Place("state/live")  # the reply that is streaming in
     cache = Place("state/cache")
     snapshot = Place("state/cache/ledger.json")

@@ -8,12 +8,13 @@ from holon.core.entries import Committed
 from holon.core.errors import HolonError
 from holon.home.store import Store
 from holon.system import clock
-from holon.work import worktrees
+from holon.work import workspaces, worktrees
 
 
 def tidy_up(store: Store) -> None:
     with suppress(HolonError, OSError):
         retention.collect_if_due(store, clock.now())
+    workspaces.hand_back_git(store.agent)  # in case that was cut short when a task ended
     if store.agent.worktrees.exists():
         for path in worktrees.leftovers(store.view()):
             worktrees.remove_if_clean(path)

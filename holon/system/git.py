@@ -6,6 +6,7 @@ from pathlib import Path
 
 from holon.core.errors import HolonError
 from holon.core.text import one_line
+from holon.system import durable
 
 # Set when we are called from a git hook; they would point our commands at that repository.
 _LOCATING_VARIABLES = (
@@ -13,6 +14,7 @@ _LOCATING_VARIABLES = (
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
 )
 
+RUN_NOTHING = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")  # hooks may lie in a workspace
 SUBMODULE_MODE = "160000"  # of its entry in the index
 
 
@@ -62,7 +64,7 @@ def has_changes(top: Path) -> bool:
 
 def linked_folder(top: Path) -> Path:
     """Where the `.git` file of a linked worktree or a submodule points."""
-    return top / os.fsdecode((top / ".git").read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
+    return top / os.fsdecode(durable.read_regular(top / ".git", 8192).removeprefix(b"gitdir: ").rstrip(b"\r\n"))
 
 
 def root_of(folder: Path) -> Path | None:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from holon.core.errors import HolonError
 from holon.system import durable, in_place
+from holon.system.sandbox_git import SandboxGit
 
 Access = Literal["hide", "read", "write"]
 
@@ -29,7 +30,9 @@ class Sandbox:
         writable: list[Path],
         own_folders: list[Path],
         network: bool,
+        git: SandboxGit,
     ) -> None:
+        self.git = git
         self.network = network
         self.own_folders = own_folders
         readable = [*map(Path, SYSTEM), *readable]
@@ -57,6 +60,7 @@ class Sandbox:
         for path, rule in sorted(self.rules.items()):  # a folder comes before what it holds
             option = {"hide": ["--tmpfs"], "read": ["--ro-bind-try", str(path)], "write": ["--bind", str(path)]}[rule]
             words += [*option, str(path)]
+        words += self.git.options(self.shows)
         for path in programs:
             words += ["--ro-bind-try", str(path), str(path)]
         for alias, real in self.aliases.items():

@@ -9,7 +9,8 @@ from holon.core.permissions import Permissions
 from holon.home import config, skills
 from holon.home.layout import Agent, scan, tilde
 from holon.system.sandbox import SCRATCH, Sandbox
-from holon.work import skill_folders
+from holon.system.sandbox_git import SandboxGit
+from holon.work import repositories, skill_folders
 
 MOST_LINKS = 40  # on the way to one file, as in Linux
 
@@ -24,13 +25,22 @@ def sandbox_for(agent: Agent, permissions: Permissions, workspace: Path) -> Sand
     hidden = [agent.home.path, agent.path]
     if Path.home().resolve() not in (Path("/"), SCRATCH):
         hidden.append(Path.home())
+    top = _top(agent, workspace) if permissions.repository else None
     return Sandbox(
         hidden=hidden,
         readable=[*granted, *own, agent.attachments, *_skills(agent, workspace, writable)],
         writable=[workspace, agent.memory],
         own_folders=[agent.workspace, agent.memory],
         network=permissions.network,
+        git=SandboxGit(agent.sandbox_git, workspace, top, writable),
     )
+
+
+def _top(agent: Agent, workspace: Path) -> Path | None:
+    """Of its project. A repository that keeps the home or the user's dotfiles is none."""
+    top = repositories.folders_down_to(agent, workspace)[0]
+    is_private = any(place.resolve().is_relative_to(top) for place in (agent.home.path, Path.home()))
+    return None if is_private or not os.path.exists(top / ".git") else top
 
 
 def read_guidance(sandbox: Sandbox, path: Path) -> str:

@@ -170,6 +170,7 @@ def collect(change: Change, name: str) -> TaskState:
             keeper.end_orphans(state)
             ended = e.TaskEnded(id=name, status=state.status, exit_status=state.exit_status, spent=state.spent)
             change.record(ended)
+            change.afterwards.append(partial(workspaces.hand_back_git, change.agent))
             if state.is_damaged:
                 ending = tilde(keeper.folder / "exit.json")
                 change.record(e.Damaged(text=f"{ending} was damaged, so how {name} ended is not known"))

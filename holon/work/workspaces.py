@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from holon.core.errors import HolonError
 from holon.home import config
-from holon.home.layout import Agent, tilde
+from holon.home.layout import Agent, scan, tilde
 from holon.home.store import Store, View
 from holon.work import worktrees
 
@@ -62,6 +62,14 @@ def sandbox(view: View, workspace: Path | None = None) -> "Sandbox | None":
     from holon.work import confinement
 
     return confinement.sandbox_for(view.agent, permissions, workspace or location(view))
+
+
+def hand_back_git(agent: Agent) -> None:
+    """Bring what sandboxed commands have staged and checked out into their repositories."""
+    for entry in scan(agent.sandbox_git):
+        from holon.system.git_stand_in import StandIn
+
+        StandIn(Path(entry.path)).catch_up()
 
 
 def guidance_reader(view: View) -> Callable[[Path], str]:

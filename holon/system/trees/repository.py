@@ -48,7 +48,7 @@ def _commit_in(line: str) -> str | None:
 
 def _git_folder(root: Path) -> Path:
     own = root / ".git"
-    return root / _first_line(own).removeprefix("gitdir: ") if own.is_file() else own  # a worktree's names the folder
+    return git.linked_folder(root) if own.is_file() else own
 
 
 def _first_line(path: Path) -> str:
