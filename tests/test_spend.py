@@ -124,7 +124,9 @@ def test_totals_and_limits_stay_right_when_agents_are_copied_moved_and_deleted(h
     holon.rest()
     holon.sh(f"cd {holon.home}/agents; mv main moved")
     assert figures(holon)[1:] == ("12,300 tokens, costing 1.50", {"a": 4100, "copy": 4100, "moved": 4100})
-    assert "tokens_per_home_day" in holon.run("run", "--agent", "moved", "Hi", status=1).stderr
+    assert "tokens_per_day" in holon.run("run", "--agent", "moved", "Hi", status=1).stderr  # its spending went with it
+    holon("agent", "create", "new")
+    assert "tokens_per_home_day" in holon.run("run", "--agent", "new", "Hi", status=1).stderr
     assert len(model.requests) == 3
 
 
@@ -137,6 +139,7 @@ def test_what_format_1_spent_counts_once_and_outlasts_its_agent(holon, model):
     holon.write("run/spending.json", json.dumps([record.stem, {"main": ["main", 4100, 0.0]}]))
     holon.sh(f"cd {holon.home}/agents; cp -a main twin")
     assert figures(holon) == ({"main": 4100}, "4,100 tokens", {"main": 4100})
+    holon("agent", "stop", "twin")  # a copy that is first written to when its original is gone has merely been moved
     for name in ("main", "twin"):
         holon("agent", "delete", name)
     assert figures(holon) == ({}, "4,100 tokens", {"main": 4100})
