@@ -39,6 +39,14 @@ class Survey(NamedTuple, Generic[D]):
     problems: list[Problem]
 
 
+class Comparison(NamedTuple, Generic[D]):
+    """The documents, beside what the journal has last seen of them."""
+
+    records: dict[str, D]
+    seen: dict[str, Values]
+    unreadable: set[str]
+
+
 class Folder(Generic[D]):
     """The documents of one kind.
 
@@ -56,18 +64,21 @@ class Folder(Generic[D]):
         self.records: dict[str, D] = {}
         self.unreadable: dict[str, Problem] = {}
         self.problems: list[Problem] = []
-        self.unedited: dict[str, tuple[D, Values]] = {}  # what was last found to agree with the journal
+        self.other_files: list[str] = []  # which are no documents
+        self.agreed: Comparison[D] = Comparison({}, {}, set())  # the latest in which nothing had been edited
         self._listing: list[str] = []
         self._misnamed: dict[str, Problem] = {}
         self._readings: Readings[D] = Readings(self.directory, record_type, agent.cache / f"{kind}s.index")
         self._survey: Survey[D] | None = None
+        self._has_few = False  # at the last look
         self._folders = [self.directory.name]
         self._folder_stamps: dict[str, Stamp] = {}
         self._written: set[str] = set()  # by this process, since the last refresh
 
-    def refresh(self, in_use: Collection[str] = ()) -> None:
+    def refresh(self, thought_open: Collection[str] = (), in_use: Collection[str] = ()) -> None:
+        """Those that are `thought_open` are read even if they have ended, since that may have been done by hand."""
         if not self._glance(in_use):
-            self._look_at_all()
+            self._look_at_all(thought_open)
         self._written.clear()
 
     def doubt(self) -> None:
@@ -83,13 +94,18 @@ class Folder(Generic[D]):
     def keep_in_cache(self) -> None:
         self._readings.save(file for name, file in self.files.items() if name not in self._misnamed)
 
-    def _look_at_all(self) -> None:
-        self._survey, self._folder_stamps = None, stamps_of(self._folders, self.agent.path) if self.patience else {}
+    def _look_at_all(self, thought_open: Collection[str]) -> None:
+        may_glance_next = bool(self.patience) and not self._has_few
+        self._survey, self._folder_stamps = None, stamps_of(self._folders, self.agent.path) if may_glance_next else {}
         self._index()
-        if has_many := len(names := self._to_look_at()) >= MANY:
+        names = self._to_look_at()
+        self._has_few = len(names) < MANY
+        if not self._has_few:
             self._readings.load()
         self._take_in(names)
-        if has_many and self.patience:
+        self.fetch(thought_open)
+        self.fetch(other for record in self.records.values() for other in self._needed_by(record))
+        if may_glance_next and not self._has_few:
             self._survey = Survey(time.monotonic(), dict(self.records), dict(self.unreadable), list(self.problems))
 
     def _to_look_at(self) -> Collection[str]:
@@ -97,6 +113,9 @@ class Folder(Generic[D]):
 
     def _take_in(self, names: Collection[str]) -> None:
         self.fetch(names)
+
+    def _needed_by(self, record: D) -> Collection[str]:
+        return ()
 
     def _glance(self, in_use: Collection[str]) -> bool:
         """False unless all is as the survey found it, but for sound documents that this process has changed."""
@@ -114,7 +133,7 @@ class Folder(Generic[D]):
                 return False
             if new is None or problems != [one for one in survey.problems if one.path.name == self.files[name]]:
                 return False
-            if new != old and name not in self._written:
+            if new != old and (name not in self._written or set(self._needed_by(new)) - set(self._needed_by(old))):
                 return False
             survey.records[name] = new
         self.records, self.unreadable = dict(survey.records), dict(survey.unreadable)
@@ -158,11 +177,13 @@ class Folder(Generic[D]):
     def _index(self) -> None:
         listing = names_in(str(self.directory))
         if listing is not self._listing and listing != self._listing:
-            self._listing, self.files, self._misnamed = listing, {}, {}
+            self._listing, self.files, self.other_files, self._misnamed = listing, {}, [], {}
             for file in listing:
                 name, dot, suffix = file.rpartition(".")
                 if dot + suffix.lower() in documents.SUFFIXES:
                     self._enter(name, file)
+                else:
+                    self.other_files.append(file)
         self.records, self.unreadable, self.problems = {}, dict(self._misnamed), list(self._misnamed.values())
 
     def _enter(self, name: str, file: str) -> None:
@@ -209,12 +230,6 @@ class ItemFolder(Folder[WorkItem]):
         self._unbriefed_among: list[str] = []  # the listing from which those were picked
         self._folders.append(agent.briefs.name)
 
-    def refresh(self, in_use: Collection[str] = ()) -> None:
-        super().refresh(in_use)
-        self.fetch(
-            other for item in self.records.values() if item.depends_on and item.is_open for other in item.depends_on
-        )
-
     def note_writing(self, name: str) -> None:
         super().note_writing(name)
         self._briefed.add(f"{name}.md")  # it may have one now
@@ -225,6 +240,9 @@ class ItemFolder(Folder[WorkItem]):
             self._briefs, self._briefed, self._unbriefed_among = briefs, set(briefs), self._listing
             self._unbriefed = [file.rpartition(".")[0] for file in without_briefs(self._listing, briefs)]
         return self._unbriefed
+
+    def _needed_by(self, record: WorkItem) -> Collection[str]:
+        return record.depends_on if record.depends_on and record.is_open else ()
 
     def _read(self, name: str) -> tuple[WorkItem | None, list[Problem]]:
         item, problems = super()._read(name)

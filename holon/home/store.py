@@ -222,10 +222,8 @@ class View:
         self.refresh()
 
     def refresh(self) -> None:
-        self.items.refresh([self.ledger.current] if self.ledger.current else [])
-        self.items.fetch(self.ledger.open_items)  # one may have been given a brief by hand
-        self.timers.refresh()
-        self.timers.fetch(self.ledger.files.seen["timer"])  # or been ended by hand
+        self.items.refresh(self.ledger.open_items, in_use=[self.ledger.current] if self.ledger.current else [])
+        self.timers.refresh(self.ledger.files.seen["timer"])
         self.now = clock.now()
         self.matches: dict[str, dict[str, os.stat_result] | None] = {}  # of timers' patterns, each searched only once
 

@@ -67,12 +67,13 @@ _TELLING_KEYS = {
 }
 
 
-def of_agent(agent: Agent) -> list[Problem]:
+def of_agent(agent: Agent, among_items: list[str], among_timers: list[str]) -> list[Problem]:
+    """The lists are of the names in work-items/ and in timers/ that are no documents'."""
     return [
         *_misplaced(agent.path, _IN_AGENT),
         *_loose_documents(agent),
-        *_among_documents(agent.work_items, briefs=agent.briefs),
-        *_among_documents(agent.timers),
+        *_among_documents(agent.work_items, among_items, briefs=agent.briefs),
+        *_among_documents(agent.timers, among_timers),
         *idle_hooks(agent.hooks),
     ]
 
@@ -145,11 +146,11 @@ def _may_be_a_document(name: str) -> bool:
     return name.endswith(SUFFIXES) and squeezed(name) not in _IN_AGENT and not re.match(_HARMLESS, name)
 
 
-def _among_documents(folder: Path, briefs: Path | None = None) -> Iterator[Problem]:
-    names = names_in(str(folder))
-    for name in sorted(name for name in names if not name.lower().endswith(SUFFIXES)):
+def _among_documents(folder: Path, others: list[str], briefs: Path | None = None) -> Iterator[Problem]:
+    for name in sorted(others):
         path, stem = folder / name, re.sub(r"(?i)(\.(toml|ya?ml))?\.\w*\s*$", "", name)
-        if re.match(_HARMLESS, name) or any(stem + suffix in names for suffix in SUFFIXES):  # notes on a document
+        is_about_a_document = any(os.path.lexists(folder / (stem + suffix)) for suffix in SUFFIXES)
+        if is_about_a_document or re.match(_HARMLESS, name):
             continue
         if briefs and (briefs / f"{name.rpartition('.')[0]}.md").exists():
             continue

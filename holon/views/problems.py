@@ -23,7 +23,7 @@ def of_agent(view: View) -> list[Problem]:
         *_of_dependencies(view),
         *view.timers.problems,
         *_of_timers(view),
-        *strays.of_agent(view.agent),
+        *strays.of_agent(view.agent, view.items.other_files, view.timers.other_files),
         *strays.of_home(view.agent.home),
         *skills.problems_in(view.agent.skills),
         *skills.problems_in(view.agent.home.skills),

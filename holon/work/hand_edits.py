@@ -10,7 +10,7 @@ from holon.core.records import Record, Values, build, plain, to_values
 from holon.core.text import one_line
 from holon.core.timers import Timer
 from holon.home import inbox
-from holon.home.folders import D, Folder
+from holon.home.folders import Comparison, D, Folder
 from holon.home.store import Change
 from holon.work import control, items, messages, questions, renames, setup_edits, timers
 
@@ -44,20 +44,21 @@ def notice(change: Change) -> None:
 
 def _edited(change: Change, folder: Folder[D]) -> Edits[D]:
     """Each document that is or was open and differs from what the journal last saw."""
-    seen = change.ledger.files.seen[folder.kind]
-    records, unedited = folder.records, folder.unedited
-    names = [
+    records, seen, agreed = folder.records, change.ledger.files.seen[folder.kind], folder.agreed
+    if agreed == (records, seen, folder.unreadable.keys()):  # as in nearly every change
+        return {}
+    doubtful = [
         name
         for name, record in records.items()
-        if (agreed := unedited.get(name)) is None or agreed[0] is not record or agreed[1] is not seen.get(name)
+        if agreed.records.get(name) is not record or agreed.seen.get(name) is not seen.get(name)
     ]
     edited = {}
-    for name in sorted((seen.keys() - records.keys()).union(names) - folder.unreadable.keys()):
+    for name in sorted((seen.keys() - records.keys()).union(doubtful) - folder.unreadable.keys()):
         new, values = records.get(name), seen.get(name)
-        if new and values and _says(new, values):
-            unedited[name] = (new, values)
-        elif values or (new and new.is_open):
+        if not (new and values and _says(new, values)) and (values or (new and new.is_open)):
             edited[name] = (build(folder.record_type, values) if values else None, new)
+    if not edited:
+        folder.agreed = Comparison(dict(records), dict(seen), set(folder.unreadable))
     return edited
 
 

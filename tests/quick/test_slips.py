@@ -6,6 +6,7 @@ from holon.core.errors import InvalidError
 from holon.core.items import WorkItem
 from holon.core.timers import Timer
 from holon.home import config, documents, strays
+from holon.home.store import Store
 from holon.home.layout import Home
 from holon.work.waking.files import fingerprint
 
@@ -141,9 +142,14 @@ def test_a_file_that_is_never_read_is_reported_and_a_sleeping_agent_notices_it(h
     path.parent.mkdir(parents=True, exist_ok=True)
     before = fingerprint(agent, [])
     save(home, name, text)
-    [problem] = [*strays.of_agent(agent), *strays.of_home(home)]
+    [problem] = strays_of(agent)
     assert advice in problem.message and problem.path in (path, path.parent)
     assert (fingerprint(agent, []) != before) == name.startswith("agents/")
+
+
+def strays_of(agent):
+    view = Store(agent).view()
+    return [*strays.of_agent(agent, view.items.other_files, view.timers.other_files), *strays.of_home(agent.home)]
 
 
 def test_harmless_files_are_let_be(holon):
@@ -158,4 +164,4 @@ def test_harmless_files_are_let_be(holon):
     for name in ("AGENTS.md", "README.md", "hooks/on-reply.sample", "hooks/online.sh"):
         save(home, name, "Mine")
     save(home, "agents/main/hooks/on-brief", "#!/bin/sh").chmod(0o755)
-    assert [*strays.of_agent(home.agent("main")), *strays.of_home(home)] == []
+    assert strays_of(home.agent("main")) == []
