@@ -21,7 +21,7 @@ def images_in(history: Sequence[History]) -> list[Placed]:
     for entry in history:
         if isinstance(entry, Reply):
             step += 1
-        else:
+        elif entry.images:
             placed += [Placed(entry.seq, step, image) for image in entry.images]
     return placed
 

@@ -55,9 +55,7 @@ class Model(Struct, frozen=True, kw_only=True):
     @property
     def vendor(self) -> str:
         """Whose service it is, by its address or else by the provider's name; "" if Holon does not know it."""
-        if self.host.endswith(".azure.com"):
-            return "azure"
-        return _VENDORS.get(self.host) or (self.provider if self.provider in _VENDORS.values() else "")
+        return _vendor_of(self.base_url, self.provider)
 
     @property
     def is_nearby(self) -> bool:
@@ -118,6 +116,12 @@ class Model(Struct, frozen=True, kw_only=True):
         return f"{self.provider}/{self.name}"
 
 
-@cache  # building a request asks for the vendor at each reply in the history
 def _host_in(url: str) -> str:
     return urlsplit(url).hostname or ""
+
+
+@cache  # a request asks for each entry of its history
+def _vendor_of(base_url: str, provider: str) -> str:
+    if (host := _host_in(base_url)).endswith(".azure.com"):
+        return "azure"
+    return _VENDORS.get(host) or (provider if provider in _VENDORS.values() else "")

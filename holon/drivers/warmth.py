@@ -8,7 +8,7 @@ from holon.core import replies
 from holon.core.errors import HolonError
 from holon.core.records import build
 from holon.core.timers import Timer
-from holon.home import snapshot, spending, toml_text
+from holon.home import known_models, snapshot, spending, toml_text
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
 from holon.work.waking import files
@@ -27,6 +27,7 @@ def warm_up(home: Home) -> None:
         import_module(module)
     snapshot.decoder()
     spending.decoder()
+    known_models.decoder()
     rehearse(home)
     gc.freeze()  # or the collector would make each runner copy these pages
 

@@ -25,6 +25,8 @@ from holon.home.documents import Problem, UnreadableError
 from holon.home.layout import Agent, Home, tilde
 from holon.system import durable
 
+_NO_HOME_CONFIG, _NO_AGENT_CONFIG = HomeConfig(), AgentConfig()  # made once, since a record checks itself
+
 # Why a line of secrets.env cannot be read. A message must not quote the line.
 _SECRET_VALUE = r"""(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*+))"""
 # As in a shell, `A= #note` leaves A empty.
@@ -40,7 +42,7 @@ _SLIPS_IN_SECRETS = {
 
 
 def read_home_config(home: Home) -> HomeConfig:
-    return _read(home.config, HomeConfig)
+    return _read(home.config, _NO_HOME_CONFIG)
 
 
 def read_agent_config(folder: Path) -> AgentConfig:
@@ -85,7 +87,8 @@ def read_guidance(path: Path) -> str:
     if not path.is_file():
         return ""
     with open(path, "rb") as file:
-        return decode(file.read(documents.LARGEST)).replace("\r\n", "\n").strip()
+        size = min(os.fstat(file.fileno()).st_size, documents.LARGEST)  # a buffer for the most costs more than the read
+        return decode(file.read(size)).replace("\r\n", "\n").strip()
 
 
 def read_settings(agent: Agent) -> Settings:
@@ -96,7 +99,7 @@ def read_settings(agent: Agent) -> Settings:
 
 
 def _own_config(folder: Path) -> AgentConfig:
-    return _read(_config_in(folder), AgentConfig)
+    return _read(_config_in(folder), _NO_AGENT_CONFIG)
 
 
 @lru_cache(maxsize=16)  # making a Path takes longer than reading the file, which a step does a dozen times
@@ -104,11 +107,11 @@ def _config_in(folder: Path) -> Path:
     return folder / "agent.toml"
 
 
-def _read(path: Path, kind: type[R]) -> R:
+def _read(path: Path, defaults: R) -> R:
     try:
-        return documents.read(path, kind, strict=True)[0] if os.path.lexists(path) else kind()
+        return documents.read(path, type(defaults), strict=True)[0] if os.path.lexists(path) else defaults
     except FileNotFoundError:
-        return kind()
+        return defaults
 
 
 def read_variables(home: Home) -> dict[str, str]:
@@ -127,7 +130,7 @@ def read_secrets(home: Home) -> dict[str, str]:
 
 def provider_keys(home: Home, agent: AgentConfig | None = None) -> list[str]:
     """As far as the files can be read. With the other secrets, and for an agent those that it is passed too."""
-    settings, secrets = HomeConfig(), {}
+    settings, secrets = _NO_HOME_CONFIG, {}
     with suppress(HolonError):
         settings = read_home_config(home)
     with suppress(HolonError):

@@ -21,6 +21,11 @@ class Statement(msgspec.Struct):
 
 
 @cache
+def decoder() -> msgspec.json.Decoder[dict[str, Statement]]:
+    return msgspec.json.Decoder(dict[str, Statement])
+
+
+@cache
 def table() -> str:
     return TABLE.read_text(encoding="utf-8")
 
@@ -36,6 +41,6 @@ def keep_statement(agent: Agent, model: Model, statement: Statement) -> None:
 
 def _statements(agent: Agent) -> dict[str, Statement]:
     try:
-        return msgspec.json.decode(agent.stated_models.read_bytes(), type=dict[str, Statement])
+        return decoder().decode(agent.stated_models.read_bytes())
     except (OSError, msgspec.MsgspecError, UnicodeError):
         return {}

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -108,10 +108,10 @@ def totals(home: Home, day: date) -> Totals:
 
 
 def sum_of(some: Iterable[Total]) -> Total:
-    whole = Total()
+    tokens, cost, cached = 0, 0.0, 0
     for total in some:
-        whole = whole.plus(total)
-    return whole
+        tokens, cost, cached = tokens + total.tokens, cost + total.cost, cached + total.cached
+    return Total("", tokens, cost, cached)
 
 
 def posted(home: Home, since: date) -> Iterator[Charge]:
@@ -181,6 +181,7 @@ def _totals_in_format_1(home: Home, day: date) -> Totals:
     return found if posted_on == day else {}
 
 
+@lru_cache(maxsize=1)  # each step asks four times
 def _file_of(home: Home, day: date) -> Path:
     return home.spending / f"{day}.jsonl"
 

@@ -35,10 +35,11 @@ def encoded_size(value: object) -> int:
 
 def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda text: None) -> Reply:
     api, sent = _APIS[model.api], request(model, prompt)
+    body = msgspec.json.encode(sent.body)
 
     def events() -> Iterator[Values]:
         opening, has_begun = "", False
-        for event in transport.stream(model, sent, api.has_content):
+        for event in transport.stream(model, sent, body, api.has_content):
             if (text := api.text_in(event)) and not has_begun:
                 opening = leftovers.without_reasoning(opening) + text
                 has_begun = bool(text := leftovers.start_of_answer(opening))
@@ -63,7 +64,7 @@ def ask(model: Model, prompt: Prompt, on_text: Callable[[str], object] = lambda 
         tokens = size(model, prompt) // BYTES_PER_TOKEN
         reply.usage = Usage(tokens, encoded_size(reply) // BYTES_PER_TOKEN, estimated=True)
     if not prompt.images:  # whose bytes say nothing of their tokens
-        reply.usage.bytes = encoded_size(sent.body)
+        reply.usage.bytes = len(body)
     reply.usage.cache_seconds = sent.cache_seconds
     return reply
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 
-import msgspec
 import urllib3
 
 from holon.core.models import Model
@@ -30,7 +29,7 @@ class EndlessReplyError(Exception):
     pass
 
 
-def stream(model: Model, request: Request, has_content: Callable[[Values], bool]) -> Iterator[Values]:
+def stream(model: Model, request: Request, encoded: bytes, has_content: Callable[[Values], bool]) -> Iterator[Values]:
     """The reply's events. A server that sends only keep-alives times out like one that sends nothing."""
     patience = model.stall_timeout.total_seconds()
     deadline = time.monotonic() + patience
@@ -48,7 +47,7 @@ def stream(model: Model, request: Request, has_content: Callable[[Values], bool]
         with pool_for(model).request(
             "POST",
             request.url,
-            body=msgspec.json.encode(request.body),
+            body=encoded,
             headers={"Content-Type": "application/json", "User-Agent": "holon", **request.headers},
             timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=patience),
             preload_content=False,

@@ -1,7 +1,6 @@
 """Text for the model, in frames that say where it came from, and cut to fit with the whole left on disk."""
 
 import json
-from html import escape
 
 from holon.core.entries import Message
 from holon.core.records import Values
@@ -13,11 +12,13 @@ from holon.system import durable
 from holon.work.guidance import Guide
 
 SHORTEST_CLIP = 200
+# As `html.escape`, whose import would cost every wake a table of 2,000 entities.
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#x27;"})
 
 
 def frame(tag: str, text: str, **attributes: str) -> str:
     """No text can close its frame or open another."""
-    header = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
+    header = "".join(f' {name}="{value.translate(_ESCAPES)}"' for name, value in attributes.items() if value)
     return f"<{tag}{header}>\n{without_frame_tags(text)}\n</{tag}>"
 
 

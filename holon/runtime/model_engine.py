@@ -78,7 +78,7 @@ def _prepare(run: Run, model: Model, settings: Settings) -> tuple[Window, bool] 
     durable.require_room(run.agent.state)
     checkpoints.after_checks(run.store)
     circling.look_at_files_if_in_doubt(run)
-    surroundings = briefings.bearings_if_due(run.store.view(), run.turn)
+    surroundings = briefings.bearings_if_due(run.last_change or run.store.view(), run.turn)
     with run.changing() as change:
         if budget.park_if_spent(change, settings):
             return None

@@ -24,6 +24,7 @@ class Run:
         self.signals = signals
         self.turn_id = turn_id
         self.awake_since = awake_since
+        self.last_change: Change | None = None
 
     @property
     def has_turn(self) -> bool:
@@ -44,5 +45,6 @@ class Run:
         with changing(self.store, actor) as change:
             if is_ours := self.has_turn:
                 yield change
+        self.last_change = change
         if not is_ours:  # only now, so that a stop file which this change has noticed is on record
             raise TurnTaken

@@ -6,8 +6,8 @@ from holon.core.errors import InvalidError
 from holon.core.items import WorkItem
 from holon.core.timers import Timer
 from holon.home import config, documents, strays
-from holon.home.store import Store
 from holon.home.layout import Home
+from holon.home.store import Store
 from holon.work.waking.files import fingerprint
 
 ITEM, TIMER = 'objective = "J"\n', 'summary = "S"\nevery = "1h"\n'
