@@ -19,6 +19,7 @@ listen = "127.0.0.1:{port}"
 
 [limits]
 tokens_per_day = 1_000_000_000  # so that no run parks
+tokens_per_home_day = 1_000_000_000
 """
 
 

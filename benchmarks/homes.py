@@ -57,6 +57,15 @@ def with_agents(holon: Holon, count: int, *, each: int = 10) -> Holon:
     return holon
 
 
+def with_spending(holon: Holon, agents: int) -> Holon:
+    """As if each agent had made a request today, which every wake must count against the home's limit."""
+    now = rfc3339(time.time())
+    charge = {"type": "charge", "at": now, "seq": 1, "model": "local/mock", "input": 3000, "output": 100}
+    lines = (json.dumps(charge | {"agent": name, "family": name}) + "\n" for name in agent_names(agents))
+    write(holon.home / f".holon/state/spending/{now[:10]}.jsonl", "".join(lines))
+    return holon
+
+
 def with_finished_items(holon: Holon, count: int) -> Holon:
     ended = rfc3339(int(time.time()) - DAY)
     for number in range(count):

@@ -76,7 +76,7 @@ def crowd(bench: Bench) -> Iterator[Row]:
     for size in (1, QUICK_CROWD if bench.quick else CROWD):
         name, holon = f"{size:,} agent{'s' * (size > 1)}", bench.new(Holon)
         holon.longest_command = 3600  # for the first wake of each
-        with homes.with_agents(holon, size, each=1).daemon() as daemon:
+        with homes.with_spending(homes.with_agents(holon, size, each=1), size).daemon() as daemon:
             before = processes.cpu_seconds(daemon)
             latency[name] = samples = [holon.message_latency(daemon) for _ in range(bench.repeats(30))]
             cpu[name] = [(processes.cpu_seconds(daemon) - before) / len(samples)]

@@ -1,6 +1,7 @@
 """uvicorn, on sockets that someone else has bound."""
 
 import asyncio
+import gc
 import resource
 import socket
 import time
@@ -13,6 +14,7 @@ from holon.home.layout import Home
 
 HEADER_SECONDS = 30
 IDLE_SECONDS = 3
+USUAL_GC_THRESHOLD = 2000
 
 
 class Protocol(H11Protocol):
@@ -47,6 +49,7 @@ class ServerUntilIdle(uvicorn.Server):
 
 
 def serve(home: Home, sockets: list[socket.socket], until_idle: bool) -> None:
+    gc.set_threshold(USUAL_GC_THRESHOLD)  # a command's is high, and here garbage would lie for days
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536) if most > 0 else 10240, most))
     config = uvicorn.Config(

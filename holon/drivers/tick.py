@@ -10,6 +10,7 @@ from holon.system import locks
 from holon.work import waking
 
 LONGEST_STAY = 55  # seconds, after which cron's next tick takes over
+WORTH_WARMING_FOR = 3  # runners, each of which would otherwise import the runtime for itself
 
 
 def tick(home: Home, *, lingers: bool = False) -> bool:
@@ -47,6 +48,10 @@ def _see_through(home: Home, queue: list[Agent], has_channels: bool) -> bool:
     from holon.drivers.runners import Runners
 
     runners, most, failed = Runners("trouble"), config.parallel_agents(home), set[str]()
+    if len(queue) >= WORTH_WARMING_FOR:
+        from holon.drivers.warmth import warm_up
+
+        warm_up(home)
     couriers = None
     if has_channels:
         from holon.drivers.couriers import Couriers

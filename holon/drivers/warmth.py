@@ -11,6 +11,7 @@ from holon.core.timers import Timer
 from holon.home import known_models, snapshot, spending, toml_text
 from holon.home.layout import Agent, Home
 from holon.home.store import Store
+from holon.system import clock
 from holon.work.waking import files
 
 MODULES = (
@@ -28,8 +29,15 @@ def warm_up(home: Home) -> None:
     snapshot.decoder()
     spending.decoder()
     known_models.decoder()
+    follow_spending(home)
     rehearse(home)
     gc.freeze()  # or the collector would make each runner copy these pages
+
+
+def follow_spending(home: Home) -> None:
+    """A runner then reads only the requests that are newer, and not all that the home has made today."""
+    with suppress(OSError):
+        spending.totals(home, clock.now().date())
 
 
 def rehearse(home: Home) -> None:

@@ -22,7 +22,7 @@ class Watcher:
         self.polling = sys.platform != "linux"
         self.descriptors: list[int] = []
         self._warn = warn
-        self._owners: dict[int, set[str]] = {}
+        self._owners: dict[int, tuple[str, ...]] = {}  # a set for each would take four times the memory
         if not self.polling:
             from watchdog.observers.inotify_c import InotifyFD
 
@@ -37,9 +37,9 @@ class Watcher:
         concerned: set[str] = set()
         for event in self._inotify.read_events():
             if event.is_ignored:
-                concerned |= self._owners.pop(event.wd, set())  # the folder is gone, and may be made again
+                concerned.update(self._owners.pop(event.wd, ()))  # the folder is gone, and may be made again
             elif not event.name.startswith(b"."):
-                concerned |= self._owners.get(event.wd, {ANY_OWNER})  # an overflow belongs to no watch
+                concerned.update(self._owners.get(event.wd, [ANY_OWNER]))  # an overflow belongs to no watch
         return concerned
 
     def watch(self, folder: Path, owner: str) -> None:
@@ -52,7 +52,8 @@ class Watcher:
         changes = In.IN_CREATE | In.IN_DELETE | In.IN_MOVE | In.IN_CLOSE_WRITE | In.IN_ATTRIB | In.IN_MOVE_SELF
         watch = inotify_add_watch(self.descriptors[0], os.fsencode(folder), changes)
         if watch >= 0:
-            self._owners.setdefault(watch, set()).add(owner)
+            if owner not in (owners := self._owners.get(watch, ())):
+                self._owners[watch] = (*owners, owner)
         elif ctypes.get_errno() in (errno.ENOSPC, errno.ENOMEM):
             self._fall_back("inotify watch limit reached")
 

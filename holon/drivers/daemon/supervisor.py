@@ -9,12 +9,13 @@ from datetime import datetime
 
 from holon.core.names import is_name
 from holon.drivers import log
+from holon.drivers.daemon.alarms import Alarms
 from holon.drivers.daemon.listeners import Listeners
 from holon.drivers.daemon.mailroom import CHANNELS, Mailroom
 from holon.drivers.runners import Runners
 from holon.drivers.systemd.handover import hand_over
 from holon.drivers.systemd.service import Service
-from holon.drivers.warmth import warm_up
+from holon.drivers.warmth import follow_spending, warm_up
 from holon.home import config, ephemeral
 from holon.home.layout import Agent, Home
 from holon.system import locks
@@ -47,7 +48,7 @@ class Supervisor:
         self.mailroom = Mailroom(home, self.watcher, listens=not listeners.on_demand)
         self.hints: set[str] = {EVERY_AGENT}
         self.queue: dict[str, None] = {}  # first come, first woken
-        self.look_at: dict[str, float] = {}
+        self.alarms = Alarms()
         self.failures: dict[str, int] = {}
         self.rescan_at = 0.0
         self.most_runners = 1
@@ -81,10 +82,12 @@ class Supervisor:
 
     def _has_handed_over(self) -> bool:
         """On demand: once all has been quiet for a while, have systemd watch, and look a last time."""
+        if not self.listeners.on_demand:
+            return False
         has_child = self.runners.pids or self.listeners.pid or self.mailroom.is_busy
-        if has_child or self.queue or any(map(self._is_running, self.look_at)):
+        if has_child or self.queue or any(map(self._is_running, self.alarms.times)):
             self.busy_at = time.monotonic()
-        if not self.listeners.on_demand or time.monotonic() < self.busy_at + LINGER:
+        if time.monotonic() < self.busy_at + LINGER:
             return False
         if (due := self._due_times()) is not None:
             hand_over(self.home, due)
@@ -96,7 +99,7 @@ class Supervisor:
         return False
 
     def _is_running(self, name: str) -> bool:
-        return self.listeners.on_demand and locks.holder(Agent(self.home, name).run_lock) is not None
+        return locks.holder(Agent(self.home, name).run_lock) is not None
 
     def _due_times(self) -> dict[str, datetime] | None:
         """None if an agent needs a wake, now or too soon to leave. One that keeps failing waits for the safety tick."""
@@ -118,7 +121,9 @@ class Supervisor:
         self.stopping = True
 
     def _reap(self) -> None:
-        for name, status in self.runners.reap().items():
+        if ended := self.runners.reap():
+            follow_spending(self.home)
+        for name, status in ended.items():
             if status < 0:
                 log.say(f"{name}: its runner was killed by signal {-status}")
             self.busy_at = time.monotonic()
@@ -130,7 +135,7 @@ class Supervisor:
 
     def _back_off(self, name: str) -> None:
         self.failures[name] = self.failures.get(name, 0) + 1
-        self.look_at[name] = time.time() + min(0.05 * 2 ** min(self.failures[name], 20), LONGEST_BACKOFF)
+        self.alarms.set_for(name, time.time() + min(0.05 * 2 ** min(self.failures[name], 20), LONGEST_BACKOFF))
 
     def _look_around(self) -> None:
         now = time.time()
@@ -149,13 +154,13 @@ class Supervisor:
                 from holon.admin import ephemeral_agents
 
                 ephemeral_agents.clear_abandoned(self.home, log.say)
-        names |= {name for name, at in self.look_at.items() if at <= now}
+        names.update(self.alarms.take_due(now))
         # A back-off can seem this long only if the clock has been set back.
-        names |= {name for name in self.failures if self.look_at.get(name, now) > now + LONGEST_BACKOFF}
+        names |= {name for name in self.failures if self.alarms.times.get(name, now) > now + LONGEST_BACKOFF}
         self.mailroom.tend(is_hinted=is_rescan or CHANNELS in self.hints)
         self.hints = set()
         for name in sorted(filter(is_name, names - self.runners.pids.keys())):
-            self.look_at.pop(name, None)
+            self.alarms.cancel(name)
             try:
                 self._look(Agent(self.home, name))
             except (OSError, ValueError) as error:
@@ -169,14 +174,14 @@ class Supervisor:
         if not agent.path.is_dir():
             self.failures.pop(agent.name, None)
         elif locks.holder(agent.run_lock) is not None:
-            self.look_at[agent.name] = time.time() + BUSY_CHECK
+            self.alarms.set_for(agent.name, time.time() + BUSY_CHECK)
         elif note := waking.asleep(agent):
             self.failures.pop(agent.name, None)
             times = [note.agenda.wake_at.timestamp()] if note.agenda.wake_at else []
             if note.agenda.tasks or note.agenda.chores:
                 times.append(time.time() + KEEPER_CHECK)
             if times:
-                self.look_at[agent.name] = min(times)
+                self.alarms.set_for(agent.name, min(times))
         else:
             self.queue[agent.name] = None
 
@@ -194,7 +199,7 @@ class Supervisor:
 
     def _time_to_sleep(self) -> float:
         next_letter = self.mailroom.due_at.timestamp() if self.mailroom.due_at else float("inf")
-        next_look = min([next_letter, *self.look_at.values()]) - time.time()
+        next_look = min(next_letter, self.alarms.none_before) - time.time()
         return max(
             0, min(next_look, self.rescan_at - time.monotonic(), LINGER if self.listeners.on_demand else LONGEST_SLEEP)
         )
