@@ -3,29 +3,41 @@
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from holon.core.settings import Settings
 from holon.home import formats, segments, snapshot
 from holon.home.layout import Agent
 from holon.home.store import Store
 from holon.system import clock, durable
+from holon.work import passage_index
 
 KEPT_OPENINGS = 2  # so that a damaged one can be made again from the one before
 
 
-def compress(store: Store) -> None:
+def collect(store: Store, settings: Settings, most: int | None, *, dry_run: bool) -> list[tuple[Path, int]]:
+    """Prune, and then compress and index at most `most` segments. Returns what is pruned, with its size."""
+    days = settings.limit("keep_journal_days")
+    pruned = _prune(store, days, dry_run=dry_run) if days else []
+    if not dry_run:
+        _compress(store, most)
+        passage_index.bring_up_to_date(store.agent, most)
+    return pruned
+
+
+def _compress(store: Store, most: int | None) -> None:
     """The lock is taken for one segment at a time, since a home in format 1 may have hundreds."""
     folder = store.agent.journal
-    for segment in segments.listed(folder)[:-1]:
-        if (folder / segment).exists():
-            formats.migrate(store.agent.home)
-            with store.held():
-                if (folder / segment).exists():
-                    segments.compress(folder, segment)
+    plain = [segment for segment in segments.listed(folder)[:-1] if (folder / segment).exists()]
+    for segment in plain[:most]:
+        formats.migrate(store.agent.home)
+        with store.held():
+            if (folder / segment).exists():
+                segments.compress(folder, segment)
     with store.held():
         for segment in _with_openings(store.agent)[:-KEPT_OPENINGS]:
             durable.remove(segments.opening_of(folder, segment))
 
 
-def prune(store: Store, days: int, *, dry_run: bool) -> list[tuple[Path, int]]:
+def _prune(store: Store, days: int, *, dry_run: bool) -> list[tuple[Path, int]]:
     """The segments that have ended over `days` ago and that an opening sums up, each with its size."""
     folder = store.agent.journal
     with store.held():

@@ -24,6 +24,7 @@ COLLECT_EVERY = timedelta(hours=1)
 DOUBTFUL_GAP = timedelta(days=2)  # the clock may be wrong, so a longer one ages nothing until the next collection
 # Files that were sent along or dropped into the inbox, images, and worktrees that were put aside. Open work keeps them.
 _MAY_BE_YOURS = r"[0-9a-f]{20}[.-]|worktrees-"
+SEGMENTS_IN_A_WAKE = 3  # are compressed and indexed, since an upgrade or a lost cache may leave hundreds to do
 
 
 class Leftover(NamedTuple):
@@ -53,7 +54,9 @@ def collect_now(actor: Actor, agents: list[Agent], *, dry_run: bool) -> tuple[li
     return removed, failures
 
 
-def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelta()) -> list[Leftover]:
+def _collect(
+    store: Store, *, dry_run: bool = False, grace: timedelta = timedelta(), most_segments: int | None = None
+) -> list[Leftover]:
     """Remove what is older than `keep_days`, then the oldest of the rest until it fits `keep_bytes`."""
     if not store.agent.state.is_dir():
         return []
@@ -78,23 +81,13 @@ def _collect(store: Store, *, dry_run: bool = False, grace: timedelta = timedelt
         if (freed := checkpoint_retention.collect(store, settings, oldest, dry_run=dry_run)) is not None:
             expired.append(Leftover(False, oldest, store.agent.checkpoints, freed))
     if len(store.journal.segments()) > 1:
-        pruned = _shrink_journal(store, settings, dry_run=dry_run)
+        from holon.admin import journal_retention
+
+        pruned = journal_retention.collect(store, settings, most_segments, dry_run=dry_run)
         expired += [Leftover(False, oldest, path, size) for path, size in pruned]
     if not dry_run:
         spending.compress_before(store.agent.home, change.now.date() - timedelta(days=1))
     return expired
-
-
-def _shrink_journal(store: Store, settings: Settings, *, dry_run: bool) -> list[tuple[Path, int]]:
-    from holon.admin import journal_retention
-    from holon.work import passage_index
-
-    days = settings.limit("keep_journal_days")
-    pruned = journal_retention.prune(store, days, dry_run=dry_run) if days else []
-    if not dry_run:
-        journal_retention.compress(store)
-        passage_index.bring_up_to_date(store.agent)
-    return pruned
 
 
 def _collect_timers(change: Change, settings: Settings, *, dry_run: bool) -> list[Leftover]:
@@ -112,7 +105,7 @@ def collect_if_due(store: Store, now: datetime) -> None:
     if gap is None or abs(gap) > COLLECT_EVERY:
         durable.write_cache(mark, b"")
         os.utime(mark, (now.timestamp(), now.timestamp()))
-        _collect(store, grace=gap if gap and gap > DOUBTFUL_GAP else timedelta())
+        _collect(store, grace=gap if gap and gap > DOUBTFUL_GAP else timedelta(), most_segments=SEGMENTS_IN_A_WAKE)
 
 
 def _tasks(view: View) -> list[Leftover]:

@@ -37,8 +37,9 @@ class Matches(NamedTuple):
     total: int
 
 
-def bring_up_to_date(agent: Agent) -> None:
-    _with_index(agent, segments.listed(agent.journal)[:-1], lambda index: None)
+def bring_up_to_date(agent: Agent, most: int | None) -> None:
+    """With at most `most` more segments. A search adds whatever is left."""
+    _with_index(agent, segments.listed(agent.journal)[:-1], lambda index: None, most)
 
 
 def matches(agent: Agent, closed: Sequence[str], words: Sequence[str]) -> Matches:
@@ -46,12 +47,14 @@ def matches(agent: Agent, closed: Sequence[str], words: Sequence[str]) -> Matche
     return _with_index(agent, closed, lambda index: _matches(index, words, segments.first_seq(closed[0])))
 
 
-def _with_index(agent: Agent, closed: Sequence[str], use: Callable[[sqlite3.Connection], T]) -> T:
+def _with_index(
+    agent: Agent, closed: Sequence[str], use: Callable[[sqlite3.Connection], T], most: int | None = None
+) -> T:
     def attempt() -> T:
         agent.cache.mkdir(exist_ok=True)
         with closing(sqlite3.connect(agent.search_index, PATIENCE_SECONDS, isolation_level=None)) as index:
             index.executescript(_TABLES)
-            _catch_up(index, Journal(agent.journal), closed)
+            _catch_up(index, Journal(agent.journal), closed, most)
             return use(index)
 
     try:
@@ -64,13 +67,13 @@ def _with_index(agent: Agent, closed: Sequence[str], use: Callable[[sqlite3.Conn
         raise HolonError(f"{tilde(agent.search_index)}: {error}") from None
 
 
-def _catch_up(index: sqlite3.Connection, journal: Journal, closed: Sequence[str]) -> None:
+def _catch_up(index: sqlite3.Connection, journal: Journal, closed: Sequence[str], most: int | None) -> None:
     known = dict(index.execute("SELECT name, signature FROM segments"))
     kept = {segment: segments.signature(journal.folder, segment) for segment in closed}
     has_changed = any(known[segment] != kept[segment] for segment in known.keys() & kept.keys())
     if has_changed or len(known.keys() - kept.keys()) > len(kept):  # or most of it has been pruned
         raise sqlite3.DatabaseError("it does not match the journal")
-    for segment in (segment for segment in closed if segment not in known):
+    for segment in [segment for segment in closed if segment not in known][:most]:
         with index:
             index.execute("BEGIN IMMEDIATE")
             _add(index, journal, segment)
