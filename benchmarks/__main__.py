@@ -15,6 +15,7 @@ from benchmarks import (
     cost,
     growth,
     machine,
+    page,
     piles,
     processes,
     report,
@@ -36,7 +37,7 @@ PARTS: dict[str, Part] = {
         *(speed.commands, speed.start, speed.latency, speed.timers, speed.tools, checkpoints.checkpoints),
         *(weight.memory, weight.idle, weight.request, weight.size, cost.cost),
         *(piles.backlog, piles.old_timers, piles.crowd, year.year),
-        *(growth.growth, growth.history, growth.burst),
+        *(growth.growth, growth.history, page.page, growth.burst),
     )
 }
 DISTRIBUTIONS = {"holon": "holon-home", "nanobot": "nanobot-ai", "hermes": "hermes-agent", "dbos": "dbos"}

@@ -2,19 +2,22 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import urlencode, urljoin, urlsplit
 
 import pytest
+from support.channels.telegram import TelegramService
+from support.channels.wiring import awaited, connect
 from support.http import send
 from support.model import call, say
 from support.shell import until
 
 from holon.actions import page
-from holon.core import page_paths
+from holon.home import address
 from holon.home.layout import Home
-from holon.system.locks import holder
+from holon.system.locks import holder, lifetime_lock
 
 HOSTILE = (
     '"><script>alert(1)</script><img src=x onerror=alert(1)> ![a](http://elsewhere.invalid/a.png) '
@@ -93,8 +96,9 @@ def test_only_a_link_from_the_operator_lets_a_browser_in_and_only_from_the_pages
 
     holon.use_model(model, top='http.public_url = "https://holon.invalid/home"')
     proxied = {"Host": "holon.invalid", "Origin": "https://holon.invalid"}
-    link = holon("web")
+    link = (links := holon.json("web"))["url"]
     assert link.startswith("https://holon.invalid/home/ui/enter?code=")
+    assert late.get(links["direct_url"]).status == 200
     assert late.enter(link, **proxied | {"Origin": "http://holon.invalid"}).status == 403
     assert "Secure" in late.enter(link, **proxied).headers["Set-Cookie"]
     copy = late.cookie
@@ -107,6 +111,18 @@ def test_only_a_link_from_the_operator_lets_a_browser_in_and_only_from_the_pages
     code = holon("web").partition("=")[2]
     clock.advance(minutes=16)
     assert page.sign_in(Home(holon.home), code) is None
+
+
+def test_no_link_leads_to_a_port_that_the_home_does_not_have(holon):
+    holon.write("config.toml", 'http.listen = ""')
+    assert "set http.listen or http.public_url" in holon.run("web", status=1).stderr
+    holon.configure()
+    home = Home(holon.home)
+    home.run.mkdir(exist_ok=True)
+    with lifetime_lock(home.daemon_lock):  # as a daemon that has found its default port taken
+        address.announce(home, address.Listening(trouble="the port is in use"))
+        refused = holon.run("web", status=1)
+    assert "the port is in use" in refused.stderr and not refused.stdout
 
 
 def test_hostile_text_stays_text_on_every_screen(holon, model, browser):
@@ -148,8 +164,6 @@ def test_hostile_text_stays_text_on_every_screen(holon, model, browser):
         re.sub(r"/(\w+)/[^/]+$", r"/\1/ID", url.partition("/main")[2]) for url in seen if "alert(1)" in seen[url]
     }
     assert showing >= {"", "/items", "/items/ID", "/tasks", "/tasks/ID", "/timers", "/notices/ID"}
-    for raised in holon.journal("raised"):  # where a channel links to
-        assert f"{browser.origin}/ui/{page_paths.of_agent('main', 'notices', raised['notice']['id'])}" in seen
     assert "\\u202e" in seen[f"{browser.origin}/ui/"]  # a command to approve hides nothing
 
     for path, status in {
@@ -161,6 +175,31 @@ def test_hostile_text_stays_text_on_every_screen(holon, model, browser):
     }.items():
         response = browser.get(path)
         assert (response.status, "<img>" in response.text) == (status, False), path
+
+
+def test_the_links_in_a_channels_notices_lead_to_the_question_and_then_to_the_brief(holon, model, tmp_path):
+    def behind_the_link(text):
+        response = browser.get(re.search(r"http://\S+", awaited(service, text).text)[0])
+        assert response.status == 200
+        return response.text
+
+    browser = Browser(holon)
+    holon.use_model(model, top=f'http.public_url = "{browser.origin}"')
+    model.script(call("WaitFor", wake="operator_input", reason="Which port?"), call("CompleteWorkItem", summary="Set."))
+    with closing(TelegramService(tmp_path)) as service, closing(holon):
+        connect(holon, service)
+        holon.start_daemon()
+        browser.enter(holon("web"))
+        item = holon("work-item", "create", "Serve it")
+        question = behind_the_link("Which port?")
+        assert "Which port?" in question
+        tags = [attributes for _, attributes in Tags(question).found]
+        action = next(tag["action"] for tag in tags if tag.get("action", "").endswith("/reply"))
+        form = {tag["name"]: tag["value"] for tag in tags if tag.get("type") == "hidden"}
+        assert browser.post(action.lstrip("./"), form | {"text": "8080"}).status == 303
+        assert "Set." in behind_the_link(f"{item} completed")
+        assert "That is settled" in behind_the_link("Which port?")
+    assert holon.messages("operator") == ["8080"]
 
 
 def test_a_form_that_is_sent_twice_acts_once_even_across_a_restart(holon, model, browser):

@@ -38,15 +38,18 @@ def url_of(host: str, port: int) -> str:
 
 def public_url(home: Home, if_none: str = "callbacks have no address") -> str:
     """The start of every callback URL, and of the page's. No server need be running."""
-    http = config.read_home_config(home).http
-    if http.public_url:
-        return http.public_url.rstrip("/")
+    if not (url := config.read_home_config(home).http.public_url.rstrip("/") or direct_url(home)):
+        raise HolonError(f"{if_none}; set http.listen or http.public_url in {tilde(home.config)}")
+    return url
+
+
+def direct_url(home: Home) -> str | None:
+    """Where the server listens, or will, with no proxy in between."""
     if (running := listening(home)) and running.url:
         return running.url
-    host, port = split_address(DEFAULT_LISTEN if http.listen is None else http.listen or "none:0")
-    if not port:
-        raise HolonError(f"{if_none}; set http.listen or http.public_url in {tilde(home.config)}")
-    return url_of(host, port)
+    listen = config.read_home_config(home).http.listen
+    host, port = split_address(DEFAULT_LISTEN if listen is None else listen or "none:0")
+    return url_of(host, port) if port else None
 
 
 def reach_warning(home: Home) -> str | None:

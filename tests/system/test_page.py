@@ -134,7 +134,8 @@ def test_a_nights_work_is_reviewed_and_decided_on_a_phone(holon, model, page):
     assert (holon.cwd / "login.py").read_text() == lived_in.LOGIN
     follow(page, "Bring them back")
     press(page, "Undo 2 files")
-    until((holon.cwd / "CHANGES.md").exists)
+    page.wait_for_url("**/agents/builder/items")
+    assert (holon.cwd / "CHANGES.md").exists()
 
     page.goto(f"{root}agents/main/items")
     page.get_by_label("Objective").fill("Put the cache back")

@@ -23,6 +23,8 @@ def web(revoke: bool) -> None:
         return
     link = page.make_link(actor, home)
     output.show(link, link.url)
+    if link.direct_url:
+        output.note(f"Or, on this machine or through an ssh tunnel: {link.direct_url}")
     output.note(f"It works once, within {format_duration(LIFETIMES['link'])}. Whoever opens it can act as you.")
     if not (Daemon(home).describe() or Systemd(home).describe()):
         output.note("Nothing serves the page yet; type `holon daemon start`.")
