@@ -3,3 +3,8 @@
 
 class EvalError(Exception):
     """The run cannot go on. The message says why."""
+
+
+def key_variable(provider: str) -> str:
+    """The one variable that is passed on to Holon, such as ANTHROPIC_API_KEY."""
+    return f"{provider.upper().replace('-', '_')}_API_KEY"

@@ -7,7 +7,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from evals import EvalError, budget
+from evals import EvalError, budget, key_variable
 from evals.home import Home
 
 TOKENS_PER_JOB = 1_000_000  # so that one job that goes round in circles leaves money for the others
@@ -27,7 +27,7 @@ class Subject:
 
     def secrets(self) -> dict[str, str]:
         """The provider's own key, and no other."""
-        name = f"{self.provider.upper().replace('-', '_')}_API_KEY"
+        name = key_variable(self.provider)
         return {name: os.environ[name]} if os.environ.get(name) else {}
 
     def config(self, daily_limit: float) -> dict[str, Any]:

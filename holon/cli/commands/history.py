@@ -77,8 +77,20 @@ def _tail_folded(limit: int | None, since: datetime | None, *, follow: bool) -> 
 
 @click.command(cls=Command)
 @click.option("--limit", "-n", type=click.IntRange(0, 10**9), metavar="N", help="Only the latest entries.")
-def transcript(limit: int | None) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "atif"]),
+    default="text",
+    help="atif is the JSON trajectory that harbor reads; --limit then counts its steps.",
+)
+def transcript(limit: int | None, form: str) -> None:
     """Show the conversation in full."""
+    if form == "atif":
+        from holon.views.trajectory import trajectory
+
+        output.out_json(trajectory(_chosen_agent(), limit))
+        return
     said = events.transcript(_chosen_agent(), limit)
     if context.wants_json():
         output.out_json(said)
