@@ -13,6 +13,7 @@ from contextlib import nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 
+from holon.core.seals import filled_in
 from holon.home.layout import Home
 from holon.system.locks import holder, short_lock
 from holon.work.waking import asleep
@@ -203,7 +204,7 @@ class Shell:
 
 def segments_in(folder):
     """The bytes of each segment of a journal. A crash may leave one both plain and compressed."""
-    found = {path.name[:12]: gzip.decompress(path.read_bytes()) for path in folder.glob("*.jsonl.gz")}
+    found = {path.name[:12]: filled_in(gzip.decompress(path.read_bytes())) for path in folder.glob("*.jsonl.gz")}
     found |= {path.name[:12]: path.read_bytes() for path in folder.glob("*.jsonl")}
     return [found[name] for name in sorted(found)]
 
