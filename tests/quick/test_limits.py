@@ -4,11 +4,10 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-from holon.channels.mail import body, headers
-
 from holon.api import callbacks as callback_routes
 from holon.api import server
 from holon.channels import ntfy
+from holon.channels.email import body, headers
 from holon.cli import options
 from holon.core import fitting, permissions, times
 from holon.core.settings import DEFAULT_LIMITS
