@@ -21,6 +21,7 @@ from holon.system import durable, locks
 
 KEEPER = Path(__file__).with_name("start_keeper.py")
 ORPHAN_GRACE_SECONDS = 2.0
+CUT_OFF = "a reboot or a kill cut it off, perhaps part way; it has ended, and it was not run again"
 
 
 class TaskState(msgspec.Struct):
@@ -83,9 +84,7 @@ class Keeper:
             return msgspec.json.decode((self.folder / "exit.json").read_bytes(), type=TaskState)
         except FileNotFoundError:
             if lost:
-                return TaskState(
-                    "interrupted", remark="its keeper was lost to a reboot or a kill; it was not run again"
-                )
+                return TaskState("interrupted", remark=CUT_OFF)
             return TaskState("running")
         except (msgspec.MsgspecError, UnicodeError):
             remark = "how it ended is not known, since that record is damaged; it was not run again"

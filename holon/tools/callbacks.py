@@ -11,8 +11,8 @@ from holon.work import callbacks, checks, workspaces
 
 
 class CreateCallback(Tool, frozen=True, kw_only=True):
-    """Get a secret URL that wakes you when POSTed to. Questions hide it: hand it over by command, or have the
-    operator run `holon callback url ID`. Then WaitFor(external)."""
+    """Get a secret URL that wakes you at each POST. It is masked in what you tell the operator: pass it on in a
+    command, or have them run `holon callback url ID`. Then WaitFor(external), with no resource."""
 
     summary: str
     delivery_mode: Annotated[DeliveryMode, "wake_only drops the body"] = "enqueue_message"

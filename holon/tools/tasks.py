@@ -24,6 +24,7 @@ NO_PROMPT_SEEN = (
     "no prompt was detected; if the output asks something, answer with TaskInput, "
     "or else follow it with TaskOutput and yield_time_ms, since no prompt wakes you"
 )
+HELD = "the operator has been asked to approve this command; you wait, and a message brings its result or the refusal"
 
 
 class ExecCommand(Tool, frozen=True, kw_only=True):
@@ -35,7 +36,7 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
     cmd: str
     workdir: Annotated[str, "default: the workspace"] = ""
     yield_time_ms: Annotated[int, "default 10000; 0 for a command known to be long"] = 10_000
-    timeout_ms: Annotated[int | None, "end it after this long"] = None
+    timeout_ms: Annotated[int | None, "default: no limit"] = None
     accepts_input: Annotated[bool, "for TaskInput"] = False
     tty: Annotated[bool, "in a terminal, for a REPL, prompt or full-screen program; accepts input"] = False
 
@@ -44,7 +45,7 @@ class ExecCommand(Tool, frozen=True, kw_only=True):
         name = call.once(self.change)["task_id"]
         if (task := call.store.ledger.tasks.get(name)) and task.is_held:
             held = {"status": "awaiting_approval", "exit_status": None, "output": ""}
-            return {"task_id": name, "approval_id": name, **held}
+            return {"task_id": name, "approval_id": name, **held, "remark": HELD}
         return _await(call, name, seconds, until_prompt=self.tty)
 
     def change(self, change: Change) -> Values:

@@ -26,7 +26,7 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
     timezone: str = ""
     path: Annotated[str, "or for new and changed files: a glob"] = ""
     check: Annotated[str, "a command, run at no cost; you are woken only if it exits 0"] = ""
-    wake_on: Annotated[Literal["success", "change"], "change: instead, if its output changes"] = "success"
+    wake_on: Annotated[Literal["success", "change"], "change: instead, if its output changes from now"] = "success"
     context: Annotated[Literal["shared", "fresh"], "fresh: no history"] = "shared"
     standing: bool = False
 

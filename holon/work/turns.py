@@ -184,5 +184,5 @@ def _nudge(change: Change, name: str) -> str:
     if change.ledger.items.stalls_of(name):
         return f"WorkItem {name} is still open and did not advance. Go on with it, wait (WaitFor), or complete it."
     if change.items.records[name].plan_status == "draft":
-        return f"Work on WorkItem {name}. It is a draft: plan it first."
+        return f"Work on WorkItem {name}. It is a draft: if it takes several steps, look around and plan it first."
     return f"Work on WorkItem {name}."
