@@ -56,7 +56,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="holon-bench-", dir=options.scratch) as scratch:
         bench = Bench(options.venvs, Path(scratch), Model(), options.peers, options.quick, options.agents)
         rows = [row for name in PARTS if name in options.only for row in _run(name, bench)]
-    print(report.header(), *rows, sep="\n")
+        print(report.header(), *rows, sep="\n", flush=True)  # now, since removing a crowd takes a while
     return int(any(isinstance(row.outcome, str) for row in rows))
 
 

@@ -1,5 +1,6 @@
 """What piles up over the years, in CPU time: a backlog, timers, and agents."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -21,7 +22,7 @@ QUICK_CROWD = 1000
 def backlog(bench: Bench) -> Iterator[Row]:
     """CPU time for one item, out of a backlog of 100 and of 2,000."""
     measures = {f"a backlog of {size:,}": partial(_for_each_item, bench, size) for size in BACKLOGS}
-    yield from against_first("An item, CPU", "ms", in_turns(measures, 1 if bench.quick else 5), NEARLY_FLAT)
+    yield from against_first("An item, CPU", "ms", in_turns(measures, 1 if bench.quick else 3), NEARLY_FLAT)
 
 
 def _for_each_item(bench: Bench, size: int) -> float:
@@ -30,11 +31,13 @@ def _for_each_item(bench: Bench, size: int) -> float:
     model.forget()
     model.calls.extend([("CompleteWorkItem", {"summary": "Merged."})] * size)
     runner = holon.start(["holon", "wake", "main"], "wake")
+    deadline = time.monotonic() + holon.longest_command
 
     def spent_by(requests: int) -> tuple[float, int]:
         with model.news:  # the model answers nothing meanwhile, so the runner gets no further
-            if not model.news.wait_for(lambda: len(model.requests) >= requests, timeout=300):
-                raise BenchError(f"the runner has stopped working: {holon.last_words('wake')}")
+            while not model.news.wait_for(lambda: len(model.requests) >= requests, timeout=1):
+                if runner.poll() is not None or time.monotonic() > deadline:
+                    raise BenchError(f"the runner has stopped working: {holon.last_words('wake')}")
             return processes.cpu_seconds(runner.pid), len(model.requests)
 
     try:

@@ -162,6 +162,28 @@ def test_what_another_process_changes_in_a_backlog_is_no_edit_by_hand(holon, mod
     assert not any("edited" in text for text in holon.messages("edit"))
 
 
+def test_a_glance_reads_a_finished_item_that_has_just_become_a_dependency(holon, model, clock, parsed):
+    write_items(holon, runnable=1)
+    model.script(DONE)
+    clock.wake()
+    store = store_of(holon)
+    store.items.patience = 3600
+    assert "job-00" not in store.view().items.records
+    with changing(store, OPERATOR) as change:
+        change.update(change.items, "job-40", depends_on=["job-00"])
+        change.items.fetch(["job-00"])
+    assert store.view().items.records["job-00"].state == "completed"
+
+
+def test_deleting_a_file_that_could_not_be_read_is_an_edit(holon, model, clock, parsed):
+    path, store = write_items(holon, runnable=0)[7], store_of(holon)
+    for edit, is_open in ((lambda: None, True), (lambda: path.write_text("objective = "), True), (path.unlink, False)):
+        edit()
+        for _ in range(2):  # the second finds all as it was
+            with changing(store, OPERATOR) as change:
+                assert ("job-07" in change.ledger.open_items) == is_open
+
+
 def finished_timers(holon, count):
     with changing(store := store_of(holon), OPERATOR) as change:
         names = [timers.create(change, Timer(summary="Look again", cron="@daily")) for _ in range(count)]

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+_LOWERED = {code: f"_{chr(code).lower()}" for code in range(ord("A"), ord("Z") + 1)}
+
 
 def _snake_case(name: str) -> str:
-    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
+    return name.translate(_LOWERED).lstrip("_")
 
 
 class Base(Struct, kw_only=True, omit_defaults=True, tag=_snake_case):

@@ -82,11 +82,8 @@ def fold(checkpoints: Checkpoints, entry: e.Entry, turn: Turn | None) -> None:
             checkpoints.changesets = [changeset for changeset in checkpoints.changesets if changeset.id not in gone]
             for changeset in checkpoints.changesets:
                 if changeset.id in entry.gaps:
-                    changeset.before, changeset.after, changeset.trouble = (
-                        "",
-                        "",
-                        "its earliest checkpoints have expired",
-                    )
+                    changeset.before = changeset.after = ""
+                    changeset.trouble = "its earliest checkpoints have expired"
 
 
 def _end_watch(changesets: list[Changeset], watch: Watch, entry: e.Checkpoint) -> None:
