@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 
 from benchmarks import BenchError, homes, processes
@@ -9,7 +10,7 @@ from benchmarks.bench import Bench, in_turns
 from benchmarks.growth import NEARLY_FLAT, against_first
 from benchmarks.holon import Holon
 from benchmarks.model import new_marker
-from benchmarks.report import Outcome, Row
+from benchmarks.report import Row
 
 BACKLOGS = (100, 2000)
 ITEMS_TAKEN = 80  # of either backlog, so that the model's history is as long for both
@@ -73,17 +74,18 @@ def old_timers(bench: Bench) -> Iterator[Row]:
 
 def crowd(bench: Bench) -> Iterator[Row]:
     """A callback's latency and CPU time, and the daemon's memory, with 10,000 agents (1,000 if quick)."""
-    latency: dict[str, Outcome] = {}
-    cpu: dict[str, Outcome] = {}
-    memory: dict[str, Outcome] = {}
+    crowds = {}
     for size in (1, QUICK_CROWD if bench.quick else CROWD):
-        name, holon = f"{size:,} agent{'s' * (size > 1)}", bench.new(Holon)
+        holon = bench.new(Holon)
         holon.longest_command = 3600  # for the first wake of each
-        with homes.with_spending(homes.with_agents(holon, size, each=1), size).daemon() as daemon:
-            before = processes.cpu_seconds(daemon)
-            latency[name] = samples = [holon.message_latency(daemon) for _ in range(bench.repeats(30))]
-            cpu[name] = [(processes.cpu_seconds(daemon) - before) / len(samples)]
-            memory[name] = [processes.pss(processes.tree(daemon))]
+        crowds[f"{size:,} agent{'s' * (size > 1)}"] = homes.with_spending(homes.with_agents(holon, size, each=1), size)
+    repeats = bench.repeats(30)
+    with ExitStack() as running:
+        daemons = {name: running.enter_context(holon.daemon()) for name, holon in crowds.items()}
+        before = {name: processes.cpu_seconds(pid) for name, pid in daemons.items()}
+        latency = in_turns({name: partial(crowds[name].message_latency, pid) for name, pid in daemons.items()}, repeats)
+        cpu = {name: [(processes.cpu_seconds(pid) - before[name]) / (1 + repeats)] for name, pid in daemons.items()}
+        memory = {name: [processes.pss(processes.tree(pid))] for name, pid in daemons.items()}
     yield from against_first("Wake latency, in a crowd", "ms", latency, NEARLY_FLAT)
     yield from against_first("A callback and its wake, CPU", "ms", cpu, NEARLY_FLAT)
     yield from against_first("Daemon's memory in a crowd, PSS", "MB", memory, NEARLY_FLAT)

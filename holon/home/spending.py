@@ -43,6 +43,10 @@ class Charge(msgspec.Struct, kw_only=True, omit_defaults=True, tag="charge"):
         """The same in this record, in the agent's journal, and in any copy of that."""
         return self.at, self.seq, self.input, self.output
 
+    @property
+    def total(self) -> "Total":
+        return Total(self.family, self.input + self.output, self.cost, min(self.cached, self.input))
+
 
 class _Renamed(msgspec.Struct, tag="renamed"):
     old: str
@@ -63,12 +67,14 @@ class Total(NamedTuple):
 
 
 Totals = dict[str, Total]  # by agent
+_WHOLE_HOME = "*"  # stands where a family's name would
 
 
 class _Reading(NamedTuple):
     file: tuple[Path, int] | None = None  # with its inode
     offset: int = 0
     totals: Totals = {}
+    families: Totals = {}  # by the eldest's name
 
 
 _latest = _Reading()  # so that each step of a turn reads only the lines that are new
@@ -93,18 +99,54 @@ def rename(home: Home, old: str, new: str, day: date) -> None:
 
 def totals(home: Home, day: date) -> Totals:
     """Also of the agents that are gone."""
+    return _reading_of(home, day).totals
+
+
+def against_limits(home: Home, day: date, family: str) -> tuple[Total, Total]:
+    """What the family has spent, and what the whole home has. Every step asks, so this goes over no other agent."""
+    families = _reading_of(home, day).families
+    return families.get(family, Total()), families.get(_WHOLE_HOME, Total())
+
+
+def _reading_of(home: Home, day: date) -> _Reading:
     global _latest
     path, known = _file_of(home, day), _latest
     try:
         status = path.stat()
     except FileNotFoundError:
-        return _totals_in_format_1(home, day)
+        return _reading_before(None, home, day)
     if known.file != (path, status.st_ino) or known.offset > status.st_size:
-        known = _Reading((path, status.st_ino), 0, _totals_in_format_1(home, day))
+        known = _reading_before((path, status.st_ino), home, day)
     if known.offset < status.st_size:
         lines, offset = _read(path, known.offset)
-        _latest = known = _Reading(known.file, offset, _added_up(known.totals, lines))
-    return known.totals
+        found = _added_up(known.totals, lines)
+        if all(_keeps_the_families(line, known.totals, found) for line in lines):
+            families = _by_family(known.families, (line.total for line in lines if isinstance(line, Charge)))
+        else:
+            families = _by_family({}, found.values())
+        _latest = known = _Reading(known.file, offset, found, families)
+    return known
+
+
+def _reading_before(file: tuple[Path, int] | None, home: Home, day: date) -> _Reading:
+    earlier = _totals_in_format_1(home, day)
+    return _Reading(file, 0, earlier, _by_family({}, earlier.values()))
+
+
+def _keeps_the_families(line: _Line, before: Totals, after: Totals) -> bool:
+    """An agent that comes into another family takes its whole day along."""
+    if isinstance(line, _Renamed):
+        return False
+    known = [some[line.agent] for some in (before, after) if line.agent in some]
+    return not line.family or all(total.family == line.family for total in known)
+
+
+def _by_family(earlier: Totals, further: Iterable[Total]) -> Totals:
+    found = dict(earlier)
+    for total in further:
+        for name in (total.family, _WHOLE_HOME) if total.family else ():
+            found[name] = found.get(name, Total()).plus(total)
+    return found
 
 
 def sum_of(some: Iterable[Total]) -> Total:
@@ -167,8 +209,7 @@ def _added_up(earlier: Totals, lines: list[_Line]) -> Totals:
                 found[line.new] = found.get(line.new, Total()).plus(moved)
             found |= {name: one._replace(family=line.new) for name, one in found.items() if one.family == line.old}
         elif line.family:
-            spent = Total(line.family, line.input + line.output, line.cost, min(line.cached, line.input))
-            found[line.agent] = found.get(line.agent, Total()).plus(spent)
+            found[line.agent] = found.get(line.agent, Total()).plus(line.total)
     return found
 
 

@@ -1,6 +1,5 @@
 """The check before every model request, and the account after it."""
 
-from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from holon.core import spend
@@ -49,21 +48,20 @@ def charge(change: Change, turn: Turn, entry: Charged, model: Model, settings: S
 
 
 def _gauges(change: Change, settings: Settings) -> list[Gauge]:
-    ledger, family = change.ledger, _family(change)
-    everyone = spending.totals(change.agent.home, change.now.date()).values()
+    ledger = change.ledger
+    family, home = spending.against_limits(change.agent.home, change.now.date(), _family(change))
     spent = {
         "turn": ledger.spending.turn,
         "item": ledger.spending.on_item(ledger.current),
-        "day": _spent(total for total in everyone if total.family == family),
-        "home_day": _spent(everyone),
+        "day": _spent(family),
+        "home_day": _spent(home),
     }
     steps = Gauge("steps_per_turn", ledger.spending.steps, settings.limit("steps_per_turn"))
     return [steps, *spend.gauges(settings, spent)]
 
 
-def _spent(totals: Iterable[spending.Total]) -> Spent:
-    whole = spending.sum_of(totals)
-    return Spent(whole.tokens, whole.cost, whole.cached)
+def _spent(total: spending.Total) -> Spent:
+    return Spent(total.tokens, total.cost, total.cached)
 
 
 def _family(change: Change) -> str:

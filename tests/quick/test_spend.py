@@ -1,4 +1,5 @@
-from datetime import date, datetime, timedelta
+import random
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import given
@@ -68,3 +69,20 @@ def test_the_agents_limit_comes_before_the_homes_and_the_default(home, agent, li
         home=HomeConfig(limits=Limits(cost_per_turn=home)), agent=AgentConfig(limits=Limits(cost_per_turn=agent))
     )
     assert [limit_reached(settings, {"turn": Spent(0, cost)}) for cost in (limit - 1, limit)] == [None, "cost_per_turn"]
+
+
+def test_the_sums_for_the_limits_are_those_of_the_agents_however_they_move(tmp_path):
+    home, now, choose = Home(tmp_path), datetime(2027, 3, 4, tzinfo=UTC), random.Random(3)
+    for seq in range(150):
+        agent, other = choose.sample("abcd", 2)
+        if choose.random() < 0.1:
+            spending.rename(home, agent, other, now.date())
+        else:
+            family = choose.choice([agent, agent, agent, other, ""])
+            spending.post(home, spending.Charge(at=now, seq=seq, agent=agent, family=family, input=seq, cached=3))
+        if choose.random() < 0.5:  # so that some readings take in several lines
+            everyone = spending.totals(home, now.date()).values()
+            for family in "abcd":
+                expected = [spending.sum_of(one for one in everyone if one.family == family), spending.sum_of(everyone)]
+                found = spending.against_limits(home, now.date(), family)
+                assert [total[1:] for total in found] == [total[1:] for total in expected]
