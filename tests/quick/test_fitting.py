@@ -68,7 +68,7 @@ def test_a_sound_schema_is_read_however_it_was_saved(schema, encoding):
     ("text", "cause"),
     [
         ("", "is not JSON"),
-        ('{"type": "object",\n}', "line 2"),
+        ('{"type": "object",\noops}', "line 2"),
         ('{"const": NaN}', "is not JSON"),
         ("[]", "not a JSON object"),
         ('{"type": "text"}', "at $.type, 'text' is not one of ['array'"),
