@@ -75,6 +75,17 @@ def test_endless_stdin_is_refused(holon, command):
         assert re.search(r"over \d+ MiB", capped(holon, *command.split(), stdin=endless, status=2))
 
 
+def test_a_skill_with_a_huge_file_is_refused_unread(holon):
+    (skill := holon.cwd / "big").mkdir()
+    (skill / "SKILL.md").write_text("---\nname: big\ndescription: It is big.\n---\n")
+    with open(skill / "weights", "wb") as sparse:
+        sparse.truncate(2**32)
+        assert "'weights' in the source is over 32 MiB" in capped(holon, "skill", "install", "./big", status=1)
+        assert not list(holon.home.rglob("SKILL.md"))
+        sparse.truncate(2**20)
+    holon("skill", "install", "./big")
+
+
 def test_an_engine_that_prints_without_end_is_ended(holon):
     holon.use_script("exec yes")
     assert "printed over 64 MiB" in capped(holon, "run", "Go", status=1)
@@ -105,6 +116,8 @@ def resident_bytes(pid):
 
 def test_stalled_uploads_take_bounded_memory_and_hold_up_no_small_one(holon, url):
     assert send(url, "first").status == 202
+    with raw_request(url, "Endless: " + "x" * 17_000) as connection:
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
     server = holder(holon.home / "run/server.lock")
     resource.prlimit(server, resource.RLIMIT_DATA, (CAPS[resource.RLIMIT_AS],) * 2)
     before, body = resident_bytes(server), memoryview(b"x" * 24 * 2**20)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from holon.home.origins import Origin
 from holon.system import durable, git
 
 CLONE_SECONDS = 600
+MOST_FILES = 10_000  # of one template or skill
+LARGEST_FILE = 32 * 2**20
 
 
 class Kind(NamedTuple):
@@ -120,7 +123,7 @@ def remove(home: Home, path: Path) -> None:
 
 def _update(kind: Kind, target: Path, folder: Path, origin: Origin) -> Synced:
     """Take what the source has changed, except in files that have been changed here too."""
-    theirs = {str(relative): _digest(folder / relative) for relative in kind.files_of(folder)}
+    theirs = {str(relative): _digest(folder / relative) for relative in _files_within_limits(kind, folder)}
     if odd := [relative for relative in theirs if storable(relative) != relative]:
         raise HolonError(f"the name of {odd[0]!r} in the source is not UTF-8; rename the file")
     updated, kept = [], []
@@ -140,6 +143,17 @@ def _update(kind: Kind, target: Path, folder: Path, origin: Origin) -> Synced:
     origin.files = {relative: digest for relative, digest in sorted(theirs.items()) if digest}
     origins.write(target, origin)
     return Synced(target.name, updated, kept)
+
+
+def _files_within_limits(kind: Kind, folder: Path) -> list[Path]:
+    files = list(islice(kind.files_of(folder), MOST_FILES + 1))
+    if len(files) > MOST_FILES:
+        raise HolonError(f"the {kind.noun} has over {MOST_FILES:,} files; take what it does not need out of its folder")
+    for relative in files:
+        if (path := folder / relative).is_file() and path.stat().st_size > LARGEST_FILE:
+            cause = f"{str(relative)!r} in the source is over {LARGEST_FILE >> 20} MiB"
+            raise HolonError(f"{cause}; take it out of the {kind.noun}'s folder")
+    return files
 
 
 def _digest(path: Path) -> str:

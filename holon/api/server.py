@@ -13,6 +13,7 @@ from holon.api.app import application
 from holon.home.layout import Home
 
 HEADER_SECONDS = 30
+LARGEST_HEADERS = 16 * 1024
 IDLE_SECONDS = 3
 USUAL_GC_THRESHOLD = 2000
 
@@ -56,6 +57,7 @@ def serve(home: Home, sockets: list[socket.socket], until_idle: bool) -> None:
         application(home),
         loop="asyncio",
         http=Protocol,
+        h11_max_incomplete_event_size=LARGEST_HEADERS,
         ws="none",
         lifespan="off",
         log_config=None,

@@ -4,12 +4,13 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
+from holon.admin import sources
 from holon.api import callbacks as callback_routes
 from holon.api import server
 from holon.channels import ntfy
 from holon.channels.email import body, headers
 from holon.cli import options
-from holon.core import fitting, permissions, times
+from holon.core import fitting, passages, permissions, times
 from holon.core.settings import DEFAULT_LIMITS
 from holon.home import documents, key_commands, skills, yaml_text
 from holon.providers import listing, transport
@@ -47,6 +48,8 @@ FIGURES = {
     "A skill's front matter": [documents.LARGEST],
     "A folder of skills": [skills.MOST_FOLDERS, skills.DEEPEST],
     "The list of skills in a request": [listed_skills.ROOM],
+    "A skill or a template to install or sync": [sources.MOST_FILES, sources.LARGEST_FILE, sources.CLONE_SECONDS],
+    "A query for `MemorySearch`": [passages.MOST_WORDS],
     "A schema for `--schema`": [fitting.LARGEST_SCHEMA, results.SCHEMA_SECONDS],
     "A duration": [times._LONGEST_MS / 1000],
     "A command that `deny` or `ask` is matched against": [permissions.LONGEST_COMMAND, permissions.MOST_READINGS],
@@ -56,6 +59,7 @@ FIGURES = {
     "A workspace in a checkpoint": [taking.MOST_FILES, taking.LISTING_SECONDS],
     "A callback's body": [callback_routes.LARGEST_BODY],
     "The body of a request to the API or the web page": [bodies.LARGEST_JSON, bodies.LARGEST_FORM],
+    "A request's headers, until their end has arrived": [server.LARGEST_HEADERS],
     "The time for a request": [server.HEADER_SECONDS, bodies.BODY_SECONDS],
     "Large bodies at once": [bodies.MOST_AT_ONCE, bodies.SMALL_BODY, bodies.MOST_WAITING],
     "Calls to one callback": [DEFAULT_LIMITS["callbacks_per_second"]],
