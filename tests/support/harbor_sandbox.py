@@ -13,7 +13,7 @@ from harbor.environments.base import BaseEnvironment, ExecResult
 from harbor.environments.capabilities import EnvironmentCapabilities
 
 SHARED = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", sys.base_prefix)
-FOR_INSTALLERS = ("PIP_CERT", "PIP_INDEX_URL", "UV_DEFAULT_INDEX", "SSL_CERT_FILE", "HTTPS_PROXY", "https_proxy")
+NOT_INHERITED = ("PYTHONPATH", "_API_KEY")  # the rest lets installers reach the package index
 
 
 class Sandbox(BaseEnvironment):
@@ -54,7 +54,7 @@ class Sandbox(BaseEnvironment):
     async def exec(self, command, cwd=None, env=None, timeout_sec=None, user=None):
         """As with `docker exec`, a command runs on if the wait for it is cancelled."""
         shared = [word for path in SHARED for word in ("--ro-bind-try", path, path)]
-        variables = {name: os.environ[name] for name in FOR_INSTALLERS if name in os.environ}
+        variables = {name: value for name, value in os.environ.items() if not name.endswith(NOT_INHERITED)}
         variables |= {"HOME": "/home/user", "PATH": f"{sys.base_prefix}/bin:/usr/bin:/bin"}
         process = await asyncio.create_subprocess_exec(
             *("bwrap", "--bind", self.root, "/", *shared, "--dev", "/dev", "--ro-bind", "/proc", "/proc"),
