@@ -25,6 +25,7 @@ from benchmarks import (
     year,
 )
 from benchmarks.bench import Bench
+from benchmarks.misbehaviour.table import NOT_MEASURED, misbehaviour
 from benchmarks.model import Model
 from benchmarks.report import Row
 
@@ -40,6 +41,7 @@ PARTS: dict[str, Part] = {
         *(growth.growth, growth.history, page.page, growth.burst),
     )
 }
+ALL_PARTS = {misbehaviour.__name__: misbehaviour, **PARTS}  # the first has a table of its own
 DISTRIBUTIONS = {"holon": "holon-home", "nanobot": "nanobot-ai", "hermes": "hermes-agent", "dbos": "dbos"}
 
 
@@ -55,9 +57,22 @@ def main() -> int:
     _introduce(options)
     with tempfile.TemporaryDirectory(prefix="holon-bench-", dir=options.scratch) as scratch:
         bench = Bench(options.venvs, Path(scratch), Model(), options.peers, options.quick, options.agents)
+        caught = _misbehaviour(bench) if misbehaviour.__name__ in options.only else ""
         rows = [row for name in PARTS if name in options.only for row in _run(name, bench)]
-        print(report.header(), *rows, sep="\n", flush=True)  # now, since removing a crowd takes a while
-    return int(any(isinstance(row.outcome, str) for row in rows))
+        # Printed now, since removing a crowd takes a while.
+        if rows:
+            print(report.header(), *rows, sep="\n", flush=True)
+        if caught:
+            print(f"\n{caught}", flush=True)
+    return int(any(isinstance(row.outcome, str) for row in rows) or NOT_MEASURED in caught)
+
+
+def _misbehaviour(bench: Bench) -> str:
+    print("misbehaviour: ", end="", file=sys.stderr, flush=True)
+    began = time.monotonic()
+    table = misbehaviour(bench)
+    print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
+    return table
 
 
 def _run(name: str, bench: Bench) -> list[Row]:
@@ -87,8 +102,8 @@ def _introduce(options: argparse.Namespace) -> None:
 
 def _parse() -> argparse.Namespace:
     def parts(text: str) -> list[str]:
-        if unknown := set(text.split(",")) - set(PARTS):
-            raise argparse.ArgumentTypeError(f"no part {min(unknown)!r}; choose from {', '.join(PARTS)}")
+        if unknown := set(text.split(",")) - set(ALL_PARTS):
+            raise argparse.ArgumentTypeError(f"no part {min(unknown)!r}; choose from {', '.join(ALL_PARTS)}")
         return text.split(",")
 
     def folder(text: str) -> Path:
@@ -97,11 +112,11 @@ def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="parts:\n" + "\n".join(f"  {name:12}{part.__doc__}" for name, part in PARTS.items()),
+        epilog="parts:\n" + "\n".join(f"  {name:14}{part.__doc__}" for name, part in ALL_PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("--only", type=parts, default=list(PARTS), metavar="PART,…", help="run these parts alone")
+    add("--only", type=parts, default=list(ALL_PARTS), metavar="PART,…", help="run these parts alone")
     add("--no-peers", dest="peers", action="store_false", help="neither install nor run the peers")
     add("--quick", action="store_true", help="take fewer samples")
     add("--agents", type=int, default=1000, metavar="N", help="in the largest home (default: 1000)")

@@ -24,6 +24,13 @@ class Request:
     body: bytes
 
 
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    call: tuple[str, Json] | None = None
+    is_cut_off: bool = False  # by the output limit, in the middle of the call's arguments
+
+
 def new_marker() -> str:
     """A word by which to know the request that a message has caused."""
     return f"mark{uuid.uuid4().hex[:10]}"
@@ -49,6 +56,11 @@ class Model(ThreadingHTTPServer):
             if request := self.news.wait_for(find, timeout):
                 return request
         raise BenchError(f"no model request came within {timeout:.0f} s")
+
+    def reply(self, *, is_step: bool) -> Reply:
+        if is_step and self.calls:
+            return Reply(call=self.calls.popleft())
+        return Reply("That is done, and nothing else is needed.")
 
     def forget(self) -> None:
         self.requests.clear()
@@ -79,8 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         asked = json.loads(body)
         is_step = bool(asked.get("tools"))
-        call = self.server.calls.popleft() if is_step and self.server.calls else None
-        reply, kind = _reply(call, len(body), stream=bool(asked.get("stream")))
+        reply, kind = _encoded(self.server.reply(is_step=is_step), len(body), stream=bool(asked.get("stream")))
         with self.server.news:
             if is_step:
                 self.server.requests.append(Request(arrived, time.time(), body))
@@ -95,15 +106,16 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _reply(call: tuple[str, Json] | None, asked_bytes: int, *, stream: bool) -> tuple[str, str]:
+def _encoded(reply: Reply, asked_bytes: int, *, stream: bool) -> tuple[str, str]:
     """The body and its content type."""
-    message: Json = {"role": "assistant", "content": None if call else "That is done, and nothing else is needed."}
-    if call:
-        function = {"name": call[0], "arguments": json.dumps(call[1])}
+    message: Json = {"role": "assistant", "content": None if reply.call else reply.text}
+    if reply.call:
+        name, arguments = reply.call[0], json.dumps(reply.call[1])
+        function = {"name": name, "arguments": arguments[: len(arguments) // 2] if reply.is_cut_off else arguments}
         message["tool_calls"] = [
             {"index": 0, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": function}
         ]
-    ending = {"index": 0, "finish_reason": "tool_calls" if call else "stop"}
+    ending = {"index": 0, "finish_reason": "length" if reply.is_cut_off else "tool_calls" if reply.call else "stop"}
     usage = {"prompt_tokens": asked_bytes // 4, "completion_tokens": 10, "total_tokens": asked_bytes // 4 + 10}
     head = {"id": "bench", "model": "mock", "created": int(time.time())}
     if not stream:
