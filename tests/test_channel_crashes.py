@@ -118,9 +118,9 @@ def test_no_message_is_lost_or_applied_twice_whichever_write_fails(model, usual,
     assert sum(map(bool, strikes)) > len(chosen) * 0.8
 
 
-def test_the_sweep_catches_a_missing_deduplication(model, usual, monkeypatch):
+def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
+    before_the_response = ("holon", "+re.", "kill before")  # by then the answer is journalled, but not acknowledged
+    assert len(run(model, before_the_response)[0]) == 1
     monkeypatch.setattr(notices, "once", lambda change, key, act: act(change))
-    responses = [number for number, write in usual if "open" in write and "+re." in write]
     with pytest.raises(AssertionError, match=f"{DOUBLED}|{LOST}"):
-        for number in responses:
-            run(model, ("holon", number, "kill before"))
+        run(model, before_the_response)

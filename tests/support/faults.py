@@ -86,7 +86,8 @@ def _listing(folder):
 class Injector:
     """Counts the writes under `folder`/root by all processes of one role, and strikes as `folder`/plan says.
 
-    The plan is a list of [role, number, fault]. Each number counts from the strike before.
+    The plan is a list of [role, number, fault]. Each number counts from the strike before. Where processes write side
+    by side, numbers shift from run to run, so a text in place of one means the next write whose path holds it.
     """
 
     def __init__(self, folder, role):
@@ -173,7 +174,8 @@ class Injector:
             return None
         _, number, fault = self.plan[len(strikes)]
         counts = {role: _count(f"{self.folder}/writes-{role}") for role in ("holon", "keeper")}
-        if counts[self.role] - (strikes[-1][0][self.role] if strikes else 0) < number:
+        made = counts[self.role] - (strikes[-1][0][self.role] if strikes else 0)
+        if not (number in write if isinstance(number, str) else made >= number):
             return None
         _append(f"{self.folder}/strikes", [counts, fault, write[-120:]])
         return fault
