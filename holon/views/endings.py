@@ -7,6 +7,7 @@ from holon.core.items import WorkItem
 from holon.core.records import build
 from holon.core.status import Question
 from holon.core.trail import Trail
+from holon.home import inbox
 from holon.home.layout import Agent, scan
 from holon.home.store import View
 from holon.views.holds import hold_on
@@ -98,6 +99,7 @@ def _may_be_answered(view: View, name: str) -> bool:
     if not name:
         return False
     seen = view.ledger.files.seen["work_item"].get(name)
-    if seen is None or build(WorkItem, seen) != view.items.records[name] or scan(view.agent.inbox):
+    if seen is None or build(WorkItem, seen) != view.items.records[name]:
         return True
-    return view.store.journal.has_grown()  # a wake may have taken the file since the view was made
+    # In the order in which a wake moves a file on, so that none slips past.
+    return bool(scan(view.agent.inbox) or scan(inbox.arrivals(view.agent))) or view.store.journal.has_grown()
