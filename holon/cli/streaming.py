@@ -14,8 +14,8 @@ class ReplyPrinter:
 
     def show(self, piece: Piece) -> None:
         if piece.kind == "text":
+            self._is_in_a_line = True  # first, since Ctrl-C may come as soon as the text shows
             click.echo(printable(piece.text), nl=False)
-            self._is_in_a_line = True
             return
         self.end_line()
         if piece.kind == "whole":
