@@ -2,15 +2,19 @@ PYTHON ?= python3
 PREFIX ?= /usr/local
 .DEFAULT_GOAL := test
 
-.PHONY: quick test test-system sweep soak test-live lint bench eval reference models demo install uninstall clean
+.PHONY: quick test test-long test-system sweep soak test-live lint bench eval reference models demo install uninstall clean
 
 # All that starts no process.
 quick: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 2 --no-skips tests/quick $(ARGS)
 
-# All that needs only Python, git and make, the quick tests included.
+# These two need only Python, git and make. The first includes the quick tests.
 test: .venv/installed
-	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --no-skips --ignore=tests/system $(ARGS)
+	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --no-skips --ignore=tests/system -m "not long" $(ARGS)
+
+# Samples of the crash sweeps and of the soak, and runs of hundreds of turns.
+test-long: .venv/installed
+	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --no-skips --ignore=tests/system -m long $(ARGS)
 
 # All that needs root or an outside program; .ci/run lists the programs.
 test-system: .venv/installed

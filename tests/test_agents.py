@@ -149,6 +149,7 @@ def test_a_copy_has_the_set_up_and_none_of_the_work(holon):
     assert before[0].items() <= holon.files().items() and before[1] == shared.read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill after", "power before"])
 @pytest.mark.parametrize("command", ["rename", "copy", "cp"])
 def test_a_crash_at_any_write_leaves_whole_agents(model, command, fault):

@@ -132,6 +132,7 @@ def test_many_callbacks_start_only_a_few_checks_at_once(holon, create, latch):
     await_verdicts(holon, MOST_AT_ONCE + 2)
 
 
+@pytest.mark.long
 def test_kills_lose_double_and_reorder_nothing(holon, create, latch):
     def post(number):
         try:
@@ -154,6 +155,7 @@ def test_kills_lose_double_and_reorder_nothing(holon, create, latch):
     assert list(map(int, re.findall(r"<(\d+)>", told))) == list(range(0, 20, 2))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "ENOSPC"])
 def test_held_deliveries_end_the_same_whichever_write_fails(model, fault):
     def play(number):

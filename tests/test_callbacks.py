@@ -81,6 +81,7 @@ def test_a_ci_system_wakes_the_agent_across_a_restart(holon, model, mode):
     assert not any(token[:8] in text for text in printed)
 
 
+@pytest.mark.long
 def test_a_thousand_posts_across_a_kill_are_each_delivered_once(holon):
     holon.configure("limits.callbacks_per_second = 1000")
     holon.use_script("")

@@ -41,6 +41,7 @@ def test_several_large_results_fit_and_are_whole_on_disk(holon, model, small):
         assert "\n1000\n" in Path(result["whole_result"]).read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("summary", [say("Nothing of note."), say(""), FAILURE], ids=["useless", "empty", "failing"])
 def test_what_matters_outlasts_compactions_between_steps(holon, model, api, summary):
     holon.use_model(model, api, provider=f"context_tokens = {WINDOW}")

@@ -1,6 +1,6 @@
 """The sweep: the whole story, with a fault at each write in turn and another during the recovery.
 
-`make sweep` tries every write; `make test` tries a sample.
+`make sweep` tries every write; `make test-long` tries a sample.
 """
 
 import os
@@ -68,6 +68,7 @@ def points(writes_by_role, first):
     ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", FAULTS)
 def test_the_story_ends_the_same_whichever_write_fails(model, usual, name):
     first, second = FAULTS[name]
@@ -81,6 +82,7 @@ def test_the_story_ends_the_same_whichever_write_fails(model, usual, name):
     assert sum(map(bool, strikes)) > len(chosen) * 0.8  # the count of writes varies a little with timing
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("writes_later", [8, 25, 70])
 def test_what_a_kill_left_unsynced_is_not_relied_on(model, usual, writes_later):
     """Recovery finds the work done, and only a loss of power shows whether it also made it durable."""
@@ -101,6 +103,7 @@ def sweep_until_caught(model, everywhere, fault, pattern, complaint):
                 run(model, (role, number, fault))
 
 
+@pytest.mark.long
 def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
     append = Journal.append
     monkeypatch.setattr(Journal, "append", lambda self, entries, sync=False: append(self, entries, sync=False))
@@ -108,6 +111,7 @@ def test_the_sweep_catches_a_missing_fsync(model, monkeypatch):
     model.faults.clear()  # a history with a gap may have run its script out
 
 
+@pytest.mark.long
 def test_the_sweep_catches_a_missing_deduplication(model, monkeypatch):
     monkeypatch.setattr(base.changes, "once", lambda change, key, act: act(change))
     sweep_until_caught(model, points(run(model)[1], "kill"), "kill after", "echo-quick.*spec.json", story.TASK_COUNT)
@@ -135,11 +139,13 @@ def test_the_story_ends_the_same_with_two_wakes_at_once(model):
 
 def test_a_missing_lock_is_caught(model, monkeypatch):
     monkeypatch.setattr(locks, "lifetime_lock", lambda path: nullcontext(True))
+    monkeypatch.setattr(locks, "is_lost", lambda path: False)
     with pytest.raises(AssertionError, match="asked twice"):
         play_against_a_rival(model)
     model.faults.clear()
 
 
+@pytest.mark.long
 def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undone(model):
     def undo_with(fault, number):
         with Rig(model) as rig:
@@ -170,6 +176,7 @@ def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undo
         assert sum(takewhile(bool, (undo_with(fault, number) for number in numbers))) >= 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after"])
 def test_a_new_file_a_change_and_a_success_are_each_told_once(model, fault):
     def watch_with(number):

@@ -1,6 +1,6 @@
 """Damage to an agent's state costs only what was damaged.
 
-`make sweep` tries every line and every file; `make test` tries a sample.
+`make sweep` tries every line and every file; `make test-long` tries a sample.
 """
 
 import json
@@ -109,6 +109,7 @@ def sample(cases):
     return [(*case, has_cache) for case in cases for has_cache in (True, False)][::STRIDE]
 
 
+@pytest.mark.long
 def test_one_harmed_line_costs_no_other_message(life):
     files = {path: path.read_bytes().splitlines(keepends=True) for path in sorted(life.agent.journal.glob("*.jsonl"))}
     cases = sample(
@@ -131,6 +132,7 @@ def test_one_harmed_line_costs_no_other_message(life):
     print(f"{len(cases)} harmed lines")
 
 
+@pytest.mark.long
 def test_one_harmed_file_costs_no_message(life):
     files = [path for path in sorted(life.agent.state.rglob("*")) if path.is_file() and path.suffix != ".jsonl"]
     files = [path for path in files if not path.is_relative_to(life.agent.checkpoints)]  # which is git's

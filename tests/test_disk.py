@@ -151,6 +151,7 @@ def test_a_format_1_home_is_marked_at_the_first_write_and_not_by_reading(holon, 
     assert (now, b"# mine" in path.read_bytes()) == (was | {"format": 2}, b"# mine" in (config or b""))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "power after", "power after, names survive", "ENOSPC"])
 def test_no_fault_lets_an_entry_into_a_home_that_is_not_marked(model, fault):
     for number in itertools.count(1):

@@ -236,7 +236,7 @@ def test_check_and_status_name_every_problem_and_change_nothing(holon):
             'objective = "J"\ndepends_on = ["a", "twoo"]\n',
             [(2, "b -> a -> b"), (2, "did you mean 'two'?")],
         ),
-        "work-items/bomb.yaml": (bomb, [(1, "over 20000 values")]),
+        "work-items/bomb.yaml": (bomb, [(1, "over 20,000 values")]),
         "work-items/deep.toml": ("a = " + "[" * 5000, [(1, "nested over 20 deep")]),
         "work-items/deeper.yaml": ("a: " + "[" * 5000, [(1, "nested over 20 deep")]),
         "work-items/dotted.toml": ("a." * 100_000 + "a = 1", [(1, "nested over 20 deep")]),

@@ -179,6 +179,7 @@ def test_a_program_runs_with_a_schema_and_can_use_holon(holon):
     )
 
 
+@pytest.mark.long
 def test_whichever_write_a_kill_follows_nothing_is_left_after_the_next_command(model):
     def play(*plan):
         with Rig(model, plan) as rig:

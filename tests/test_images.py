@@ -21,6 +21,7 @@ def stored(holon):
 def test_an_image_reaches_the_model_from_everywhere_and_is_stored_once(holon, model, api):
     model.script(call("ReadFile", path="shot.png") + call("ReadFile", path="."), say("Teal."), say("Again."))
     assert holon("run", "What colour?", "-f", "shot.png") == "Teal."
+    holon.rest()
     (holon.agent() / "inbox" / "dropped").write_bytes(SHOT)
     holon("tick")
     assert [request.images for request in model.requests] == [[SHOT], [SHOT] * 2, [SHOT] * 3]

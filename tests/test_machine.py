@@ -7,6 +7,7 @@ from collections import Counter
 from datetime import timedelta
 from itertools import count
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
@@ -133,6 +134,7 @@ class Operator(RuleBasedStateMachine):
             assert comment in path.read_text()
 
 
+@pytest.mark.long
 def test_nothing_is_lost_or_doubled_in_any_order_of_events(model):
     options = settings(max_examples=RUNS, stateful_step_count=30, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Operator(model), settings=options)

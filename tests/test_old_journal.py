@@ -80,6 +80,7 @@ def test_only_a_setting_prunes_the_journal(holon, model, clock, old):
     assert "Latest" in holon("transcript") and holon("usage") and holon("report")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "power before, names survive", "ENOSPC"])
 def test_segments_are_begun_compressed_and_pruned_whichever_write_fails(model, fault):
     def live_with(number):
@@ -106,6 +107,7 @@ def test_segments_are_begun_compressed_and_pruned_whichever_write_fails(model, f
     assert sum(takewhile(bool, map(live_with, count(1 + len(fault) % STRIDE, STRIDE)))) >= 2
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "ENOSPC"])
 def test_a_repair_that_is_cut_off_is_finished_by_the_next(model, fault):
     def repair_with(number):

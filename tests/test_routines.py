@@ -54,6 +54,7 @@ ROUNDS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shape", ROUNDS)
 def test_requests_stop_growing_and_an_alarm_is_not_forgotten(holon, model, api, clock, shape):
     timer(holon, model, clock)

@@ -108,6 +108,7 @@ def test_the_schema_and_the_count_of_tries_survive_a_crash(holon, model, with_sc
     assert "after 4 tries" in holon("tail")
 
 
+@pytest.mark.long
 def test_whichever_write_a_kill_follows_the_job_ends_once_with_its_result(model):
     def play(*plan):
         with Rig(model, plan) as rig:

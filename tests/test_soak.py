@@ -6,6 +6,7 @@ import signal
 from collections import Counter
 from contextlib import suppress
 
+import pytest
 from support.shell import until
 from support.worker import WIDE_WINDOW, check_nothing_is_doubled, started, worker
 
@@ -20,6 +21,7 @@ KILLS = int(os.environ.get("SOAK_KILLS", 30))
 LOCKS = {"daemon": "run/daemon.lock", "runner": "agents/*/state/run.lock", "keeper": "agents/*/state/tasks/*/lock"}
 
 
+@pytest.mark.long
 def test_random_kills_lose_nothing_and_double_nothing(holon, model, tmp_path):
     dice, kills, given = random.Random(0), Counter(), Counter()
     names = [f"agent-{number}" for number in range(AGENTS)]

@@ -172,6 +172,7 @@ def test_faults_say_what_to_do(holon, solver, github, submitted):
     assert "SOLVER_URL is missing or wrong" in solver.watch(status=2)
 
 
+@pytest.mark.long
 def test_watching_and_waiting_cost_no_tokens_and_no_rate_limit(holon, model, clock, solver, github):
     def wake(**duration):
         clock.wake("solver", **duration)

@@ -118,6 +118,7 @@ CIRCLES = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shape", CIRCLES)
 def test_a_circle_is_named_and_then_put_to_the_operator(holon, model, shape):
     model.otherwise = lambda request: CIRCLES[shape](len(model.requests))
@@ -136,6 +137,7 @@ def test_a_circle_without_an_item_ends_a_run_with_a_question(holon, model):
     assert 'The last was: ReadFile {"path": "missing"}' in holon("run", "Read it", status=3)
 
 
+@pytest.mark.long
 def test_a_script_that_only_rewords_its_plan_is_stopped_too(holon):
     holon.use_script("""holon tool UpdateWorkItem "{\\"plan\\": \\"$$\\"}" """)
     assert "going in circles" in holon("work-item", "wait", holon("work-item", "create", "Job"), status=3)
@@ -154,6 +156,7 @@ PROGRESS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("shape", PROGRESS)
 def test_real_progress_is_never_called_a_circle(holon, model, shape):
     model.script(*(step for number in range(20) for step in PROGRESS[shape](number)), DONE)
@@ -181,6 +184,7 @@ def test_a_watch_that_sleeps_between_its_looks_is_no_circle(holon, model, clock)
     assert (len(model.requests), "circles" in model.requests[-1].told) == (20, False)
 
 
+@pytest.mark.long
 def test_a_script_may_poll_quickly(holon):
     wait = """holon tool WaitFor '{"wake": "external", "reason": "R", "recheck_after_ms": 1}'"""
     holon.use_script(

@@ -20,6 +20,7 @@ def installed(holon, tmp_path):
     return package
 
 
+@pytest.mark.long
 def test_the_daemon_takes_up_an_upgrade_and_outlasts_a_broken_one(holon, model, installed, latch):
     gate = Gate(call("ListTasks"))
     model.script(gate)

@@ -258,6 +258,7 @@ def test_a_check_runs_again_if_the_items_own_command_changed_files_under_it(holo
     assert (len(checks(holon)), "added `spoiled`" in brief) == (2, True)
 
 
+@pytest.mark.long
 def test_a_claim_that_keeps_lapsing_is_a_circle(holon):
     holon.use_script(
         """holon work-item complete "$HOLON_WORK_ITEM"; holon tool UpdateWorkItem "{\\"done_when\\": \\"$$\\"}" """
