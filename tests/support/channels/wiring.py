@@ -1,5 +1,7 @@
 """Giving a home a channel to a service."""
 
+import time
+
 import tomli_w
 
 from support.shell import until
@@ -22,6 +24,7 @@ def connect(holon, service, name="chat", **settings):
         staged = holon.write(".saving", (path.read_text() if path.exists() else "") + "\n" + text)
         staged.chmod(0o600)
         staged.rename(path)
+    until(lambda: time.time() > path.stat().st_mtime + 0.001)  # a stand-in's clock has only milliseconds
 
 
 def with_text(service, text):
