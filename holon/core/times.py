@@ -55,11 +55,11 @@ def parse_duration(text: str) -> timedelta:
 
 def format_duration(duration: timedelta, terms: int | None = None) -> str:
     left = duration // timedelta(milliseconds=1)
-    parts = []
+    parts: list[str] = []
     for unit, size in _UNITS.items():
         count, left = divmod(left, size)
-        if count:
-            parts.append(f"{count}{unit}")
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")  # an empty term counts, or "3d26s" would pass for rough
     return "".join(parts[:terms]) or "0s"
 
 

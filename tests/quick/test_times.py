@@ -14,6 +14,7 @@ from holon.core.times import (
     parse_duration,
     parse_instant,
     parse_since,
+    roughly,
     to_the_second,
 )
 
@@ -131,3 +132,10 @@ def test_since_on_the_morning_that_summer_time_begins(text, expected):
     except InvalidError as error:
         found = str(error)
     assert expected in found
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(0, "0s"), (61, "1m1s"), (3601, "1h"), (3 * 86400 + 26, "3d"), (86400 + 3660, "1d1h")]
+)
+def test_a_rough_duration_has_two_neighbouring_units(seconds, words):
+    assert roughly(timedelta(seconds=seconds)) == words
