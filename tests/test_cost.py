@@ -73,9 +73,13 @@ def test_the_first_request_is_small(holon, model):
 def test_status_from_the_last_wakes_note_is_what_the_files_say(holon, settled):
     holon("prompt", "--wait", "Hello")
     holon.rest()
-    from_the_note = holon("status")
+
+    def status():
+        return re.sub(r"asked \w+ ago", "asked some time ago", holon("status"))
+
+    from_the_note = status()
     (holon.agent() / "state/cache/sleep.json").unlink()
-    assert from_the_note == holon("status")
+    assert from_the_note == status()
     assert ("blocked by: you" in from_the_note, "tokens" in from_the_note) == (True, True)
 
     holon("tick")
