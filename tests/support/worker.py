@@ -19,6 +19,8 @@ def worker(starts, pause=0):
         made = {tool for id, tool, given in calls if f"[{name}]" in json.dumps(given) and "error" not in results[id]}
         if not name or (request.history[-1][0] == "result" and "error" in request.results[-1]):
             return say("Noted.")
+        if f'answers="Go on with [{name}]?"' in request.told:  # a long sleep may have had the calls summarized away
+            made |= {"ExecCommand", "WaitFor"}
         if "ExecCommand" not in made:
             return call("ExecCommand", cmd=f"echo {name} >> {starts}; sleep {pause} # [{name}]", yield_time_ms=60_000)
         if name.startswith("ask") and "WaitFor" not in made:
