@@ -70,7 +70,7 @@ class Timeline:
 
     def _newest_first(self, agent: Agent, since: datetime | None) -> Iterator[FleetEvent]:
         self._feeds[agent.name] = events.Feed(agent, last := events.last_id(agent))
-        entries = (entry for entry in Journal(agent.journal).newest_first() if entry.seq <= last)
+        entries = Journal(agent.journal).back_from(last + 1)
         for event in events.narrated(takewhile(lambda entry: since is None or entry.at >= since, entries)):
             yield _of(agent, event)
 

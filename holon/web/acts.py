@@ -110,7 +110,7 @@ def _cancel_item(store: Store, form: Form) -> Done:
 
 def _undo(store: Store, form: Form) -> Done:
     undone = workspace.undo(OPERATOR, store, form.id, dry_run=False)
-    kept = [file.path for file in undone.files if file.action == "kept"]
+    kept = undone.kept
     said = f"Took back the changes to {count(len(undone.files) - len(kept), 'file')}."
     if kept:
         said += f" Left as they are: {', '.join(kept[:5])}{' and more' if kept[5:] else ''}."
