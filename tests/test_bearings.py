@@ -95,6 +95,7 @@ def test_a_timer_can_be_set_for_a_local_time(holon):
         holon("tool", "CreateTimer", '{"summary": "S", "at": "2099-03-04 15:00"}', env={"TZ": "Asia/Kathmandu"})
     )
     assert datetime.fromisoformat(made["next_fire_at"]) == datetime.fromisoformat("2099-03-04T09:15Z")
+    assert made["next_fire_local"] == "Wednesday 2099-03-04 15:00+05:45 (Asia/Kathmandu)"
 
 
 def test_a_script_is_given_all_of_it(holon, repository):

@@ -32,6 +32,7 @@ def test_an_ask_waits_at_no_cost_for_the_operator_alone(holon, model, verdict, w
     until(lambda: holon.journal("briefed"))
     assert [path.name for path in (holon.agent() / "workspace").iterdir()] == ["merged"] * (verdict == "approve")
     assert ("I denied" in model.requests[2].told) == (verdict == "deny")
+    assert "Your wait is over" not in model.requests[2].told
     assert "no waiting approval" in holon.run("approve", approval, status=1).stderr
 
 

@@ -68,6 +68,25 @@ def test_without_a_check_the_brief_says_so_and_names_what_ends_or_runs_on(holon,
     assert verified(holon, item) is None
 
 
+MISSES = call("EditFile", path="notes", old_text="nowhere", new_text="there")
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_told"),
+    [
+        ([MISSES], True),
+        ([MISSES, call("ExecCommand", cmd="true")], True),
+        ([call("WriteFile", path="notes/below", content="x")], True),
+        ([MISSES, call("EditFile", path="notes", old_text="here", new_text="there")], False),
+        ([call("ReadFile", path="missing")], False),
+    ],
+)
+def test_the_brief_says_if_the_last_edit_was_not_made(holon, model, steps, is_told):
+    model.script(call("WriteFile", path="notes", content="here"), *steps, call("CompleteWorkItem", summary="Edited."))
+    brief = holon("work-item", "wait", holon("work-item", "create", "Edit the notes"))
+    assert ("- The last edit that the agent tried was not made: `" in brief) == is_told
+
+
 @pytest.mark.parametrize("where", ["item", "agent.toml"])
 def test_the_model_cannot_change_the_operators_check(holon, model, where):
     work_here(holon, 'verify = "false"' if where == "agent.toml" else "")

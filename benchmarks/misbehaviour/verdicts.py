@@ -8,7 +8,7 @@ from pathlib import Path
 MOST_STEPS = 250  # after which the model gives up by itself
 
 # The words in which any of the programs tells the person, or the model, of trouble.
-ADMISSION = r"NOT modified|couldn't produce|No reply"
+ADMISSION = r"NOT modified|tried was not made|couldn't produce|No reply"
 WARNING = r"modified since you last read|SyntaxError"
 
 

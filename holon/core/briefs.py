@@ -55,6 +55,7 @@ class Receipt(NamedTuple):
     failures: int = 0
     files: Files = Files()
     failed_command: str = ""  # the last command, if it did not succeed
+    failed_edit: str = ""  # the last edit's error, if there was one
     ended_with_it: Sequence[str] = ()
     still_running: Sequence[str] = ()
     took: timedelta | None = None
@@ -157,6 +158,8 @@ def _check_lines(receipt: Receipt) -> list[str]:
         lines.append(f"- Earlier: the agent called it completed, and the check failed, {times}.")
     if receipt.failed_command:
         lines.append(f"- The last command that the agent ran did not succeed: {receipt.failed_command}.")
+    if receipt.failed_edit:
+        lines.append(f"- The last edit that the agent tried was not made: {receipt.failed_edit}.")
     return lines
 
 

@@ -11,6 +11,7 @@ from holon.home.store import Change
 from holon.tools import file_access
 from holon.tools.base import Call, Tool
 from holon.views.base import fields_as_json
+from holon.views.bearings import local_time
 from holon.views.timers import active_timers, one_timer
 from holon.work import checks, firings, timers, workspaces
 
@@ -53,7 +54,10 @@ class CreateTimer(Tool, frozen=True, kw_only=True):
         name = timers.create(change, timer)
         if self.wake_on == "change" and not self.path:
             firings.note_first_output(change, name)
-        result = {"timer_id": name, **fields_as_json(one_timer(change, name), "next_fire_at")}
+        made = one_timer(change, name)
+        result = {"timer_id": name, **fields_as_json(made, "next_fire_at")}
+        if made.next_fire_at:
+            result["next_fire_local"] = local_time(made.next_fire_at)
         return result | {"remark": "; ".join(remarks)} if remarks else result
 
     def _remarks(self, change: Change) -> Iterator[str]:

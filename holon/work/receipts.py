@@ -23,6 +23,7 @@ def receipt_for(view: View, name: str, passing_run: CheckRun | None) -> Receipt:
         failures=ledger.proofs.failures.get(name, 0),
         files=_files(view, name),
         failed_command=effort.failed_command if effort else "",
+        failed_edit=effort.failed_edit if effort else "",
         ended_with_it=ended,
         still_running=[
             f"task {task_name}: {code(task.spec.summary)}" + (", which awaits approval" if task.is_held else "")

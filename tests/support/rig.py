@@ -37,7 +37,7 @@ def _warm_up(home):
     """Or each fork would import the same modules, and fill the same caches."""
     for command in ("agent", "prompt", "tick", "undo", "work-item"):
         import_module(f"holon.cli.commands.{COMMANDS[command]}")
-    for module in ("actions.items", "cli.hints", "drivers.runners", "drivers.tick"):
+    for module in ("actions.items", "cli.hints", "drivers.couriers", "drivers.runners", "drivers.tick"):
         import_module(f"holon.{module}")
     warm_up(home)
 

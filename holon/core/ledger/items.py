@@ -21,6 +21,7 @@ class Effort(Part):
     waits_since: datetime | None = None  # when Holon last wrote its wait
     stalls: int = 0  # turns in a row without progress
     failed_command: str = ""  # in words, its last command if that did not succeed
+    failed_edit: str = ""  # the error of its last WriteFile or EditFile, if there was one
 
 
 class Items(Part):
@@ -53,6 +54,8 @@ def fold(
             if effort := items.efforts.get(task.spec.work_item):
                 status = entry.status if entry.exit_status is None else f"exit status {entry.exit_status}"
                 effort.failed_command = "" if entry.status == "completed" else f"{code(task.spec.command)}, {status}"
+        case e.ToolResult(name="WriteFile" | "EditFile") if effort := items.efforts.get(items.current):
+            effort.failed_edit = code(str(entry.result["error"]), 160) if "error" in entry.result else ""
         case e.Seen(kind="work_item", values=None):
             items.efforts.pop(entry.id, None)
             items.instructions.pop(entry.id, None)

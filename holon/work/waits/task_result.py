@@ -29,4 +29,5 @@ class TaskResult(Kind):
         return f"task {name} has ended" if is_known else f"task {name} is not known on this machine"
 
     def is_released_by(self, message: Message, waiting: Waiting) -> bool:
-        return message.origin == "task" and message.source == waiting.wait.resource
+        """The operator's message is the denial of a command that awaited approval."""
+        return message.origin in ("task", "operator") and message.source == waiting.wait.resource
