@@ -31,6 +31,8 @@ def lane_of(entries: Iterable[e.Entry], since: datetime, now: datetime) -> tuple
     began: dict[SpanKind, datetime] = {}
     spans, marks = [], []
     for entry in entries:
+        if isinstance(entry, e.Renamed) and entry.kind == "work_item":
+            reasons["wait"] = {entry.new if name == entry.old else name for name in reasons["wait"]}
         for kind, reason, holds in _turning_points(entry):
             if holds:
                 reasons[kind].add(reason)

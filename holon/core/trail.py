@@ -45,6 +45,8 @@ class Trail:
                 self.unread, self.is_aborted = "", True
             case e.Picked() if self.is_in_turn:
                 self._take_on(entry.work_item)
+            case e.Renamed(kind="work_item"):
+                self.work_items = [entry.new if name == entry.old else name for name in self.work_items]
             case e.AgentWaits() if entry.job == self.job:
                 self._add_wait(entry)
             case e.Reply() | e.Compacted() | e.Unanswered() if self.is_in_turn:

@@ -356,6 +356,12 @@ def test_a_renamed_timer_takes_everything_along():
     assert (set(ledger.timers.firings), ledger.waits[0].wait.resource) == ({"new/cron */5", "older/every 1h"}, "new")
 
 
+@pytest.mark.parametrize("kind", ["work_item", "timer"])
+def test_what_a_provider_has_declined_stays_suspect_under_a_new_name(kind):
+    declined = e.Declined(reason="no", suspects=["old", "other"])
+    assert after(declined, e.Renamed(kind=kind, old="old", new="new")).declines.suspects == ["new", "other"]
+
+
 @given(st.lists(st.text(max_size=2), unique=True), st.integers(1, 4))
 def test_a_bounded_table_keeps_its_latest_rows(keys, most):
     table = {}

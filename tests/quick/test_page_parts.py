@@ -4,7 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from holon.core.lanes import Span
+from holon.core import entries as e
+from holon.core.lanes import Span, lane_of
 from holon.views.activity import Lane
 from holon.web import charts, patches, prose
 
@@ -89,3 +90,15 @@ def test_a_busy_lane_is_drawn_in_few_bars_and_a_moment_is_still_visible():
     )
     assert [(bar.left, round(bar.width, 1)) for bar in drawn.bars] == [(0, 50), (99.7, 0.3)]
     assert drawn.totals["work"] == timedelta(hours=6)
+
+
+@pytest.mark.parametrize(("kind", "old", "hours"), [("work_item", "a", 2), ("work_item", "b", 9), ("timer", "a", 9)])
+def test_a_wait_in_a_lane_ends_with_its_item_under_a_new_name(kind, old, hours):
+    hour = timedelta(hours=1)
+    entries = [
+        e.Changed(at=NOON, kind="work_item", id="a", values={"wait": {"wake": "external"}}, was={}),
+        e.Renamed(at=NOON + hour, kind=kind, old=old, new="new"),
+        e.Seen(at=NOON + 2 * hour, kind="work_item", id="new"),
+    ]
+    spans, _ = lane_of(entries, NOON, NOON + 9 * hour)
+    assert spans == [Span(kind="wait", start=NOON, end=NOON + hours * hour)]

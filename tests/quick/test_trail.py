@@ -70,3 +70,10 @@ def test_a_message_takes_on_the_items_of_its_turns(entries, expected):
 def test_the_trail_of_an_item_keeps_to_that_item():
     trail = follow(Trail("a"), e.TurnStarted(work_item="a"), e.Picked(work_item="b"), END, e.TurnStarted(work_item="b"))
     assert (trail.work_items, trail.reply, trail.is_under_way) == (["a"], "Done.", False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "expected"), [("work_item", "a", "new"), ("work_item", "b", "a"), ("timer", "a", "a")]
+)
+def test_a_trail_follows_its_item_to_a_new_name(kind, old, expected):
+    assert follow(Trail("a"), e.Renamed(kind=kind, old=old, new="new")).work_items == [expected]

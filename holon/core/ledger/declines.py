@@ -25,3 +25,5 @@ def fold(declines: Declines, entry: e.Entry, turn: Turn | None) -> None:
             declines.reasons, declines.unexplained = [], 0
         case e.HistoryReset():
             declines.reasons, declines.unexplained = [], 0
+        case e.Renamed():
+            declines.suspects = [entry.new if name == entry.old else name for name in declines.suspects]
