@@ -178,3 +178,9 @@ def test_a_compaction_puts_back_the_messages_that_it_drops_unread(kept, pending,
     assert [one.id for one in ledger.pending] == pending
     assert [one.id for one in ledger.turn.given.messages] == given
     assert not ledger.turn.given.is_in_history
+
+
+@pytest.mark.parametrize("kept", [2, 3, 4])
+def test_a_compaction_that_keeps_more_than_damage_has_left_puts_nothing_back(kept):
+    deliveries = [message("m"), delivered("m"), message("n"), delivered("n")]
+    assert after(e.TurnStarted(), *deliveries, e.Compacted(text="summary", kept=kept)).pending == []

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from holon.core import entries as e
 from holon.core import replies
 from holon.core.jobs import Job
+from holon.core.ledger.history import replaced_by
 from holon.core.ledger.parts import Part, rename_owner
 from holon.core.records import Values
 
@@ -212,7 +213,7 @@ def fold(turn: Turn, entry: e.Entry, pending: list[e.Message], history: list[e.H
         case e.Claimed():
             turn.has_progressed = True
         case e.Compacted():
-            _put_back_unseen(turn, pending, dropped=history[: len(history) - entry.kept])
+            _put_back_unseen(turn, pending, dropped=history[: replaced_by(entry, history)])
         case e.Changed(kind="work_item") | e.Seen(kind="work_item"):
             if entry.id == turn.work_item:
                 turn.has_progressed = True
