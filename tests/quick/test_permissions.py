@@ -25,6 +25,8 @@ from holon.core.permissions import Permissions, first_match
         "bash <<'END'\ngh pr merge\nEND",
         "git commit -m \"$(cat <<'END'\nIt's 5\" wide\nEND\n)\" && gh pr merge",
         "2>&1 >log gh pr merge",
+        "eval gh pr merge 7",
+        "cd x && eval GH_TOKEN=x gh 'pr' merge",
     ],
 )
 def test_a_pattern_is_matched_against_each_simple_command(command):
@@ -32,7 +34,15 @@ def test_a_pattern_is_matched_against_each_simple_command(command):
 
 
 @pytest.mark.parametrize(
-    "command", ["gh pr view 7", "echo gh pr merge", "git commit -m 'then; gh pr merge'", "echo '$('", "# gh pr merge"]
+    "command",
+    [
+        "gh pr view 7",
+        "echo gh pr merge",
+        "echo eval gh pr merge",
+        "git commit -m 'then; gh pr merge'",
+        "echo '$('",
+        "# gh pr merge",
+    ],
 )
 def test_words_that_are_only_arguments_do_not_match(command):
     assert first_match(command, ["gh pr merge*"]) is None
