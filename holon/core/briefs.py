@@ -101,7 +101,10 @@ def outcome_of(brief: str) -> Outcome:
 
 
 def summary_in(brief: str) -> str:
-    return brief.partition("\n## What was done\n")[2].partition("\n## ")[0].strip()
+    """A summary may have headings of its own, so it ends at "Why". A brief written by hand may lack that section."""
+    rest = brief.partition("\n## What was done\n")[2]
+    next_section = "\n## Why\n" if "\n## Why\n" in rest else "\n## "
+    return rest.partition(next_section)[0].strip()
 
 
 def ended_in(brief: str) -> datetime | None:

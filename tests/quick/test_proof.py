@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.entries import START
 
 from holon.core import replies
-from holon.core.briefs import Account, CheckRun, Files, Receipt, outcome_of, verified_in, write_brief
+from holon.core.briefs import Account, CheckRun, Files, Receipt, outcome_of, summary_in, verified_in, write_brief
 from holon.core.checks import Check
 from holon.core.items import WorkItem
 
@@ -40,6 +40,18 @@ def test_nobodys_text_can_pass_for_the_receipt(objective, summary, command, path
     assert (outcome_of(brief), verified_in(brief)) == ("failed", False)
     for start in ("- Proof:", "- Outcome:", "## What Holon saw"):
         assert sum(line.startswith(start) for line in brief.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    "summary", ["Done.", "## Result\n\nIt works.", "Two things.\n\n## First\nOne.\n\n## Why not\nTwo.", "### Small\nx"]
+)
+def test_a_summary_is_read_back_whole_with_its_own_headings(summary):
+    account = Account(summary, "## Reason\nIt was asked for.", ["a.py"], "Looked.")
+    assert summary_in(write_brief("job", WorkItem(objective="Job"), "completed", START, account, Receipt())) == summary
+
+
+def test_the_summary_of_a_brief_written_by_hand_ends_at_the_next_heading():
+    assert summary_in("# Job\n\n## What was done\n\nAll of it.\n\n## Notes\n\nNone.\n") == "All of it."
 
 
 @pytest.mark.parametrize(
