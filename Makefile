@@ -22,9 +22,7 @@ test-system: .venv/installed
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
 sweep: .venv/installed
-	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rP -n auto tests/test_crashes.py tests/test_channel_crashes.py
-	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -n auto tests/test_callback_filters.py tests/test_ephemeral.py tests/test_run_options.py -k whichever_write
-	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rP -n auto tests/test_damage.py tests/test_old_journal.py
+	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rfP -n auto --dist worksteal --ignore=tests/system -m sweep $(ARGS)
 
 soak: .venv/installed
 	SOAK_AGENTS=50 SOAK_KILLS=1000 MACHINE_RUNS=200 .venv/bin/python -m pytest -q -rP -n 2 tests/test_soak.py tests/test_machine.py

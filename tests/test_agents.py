@@ -10,6 +10,7 @@ from support.http import send
 from support.model import call, say
 from support.rig import Rig
 from support.shell import until
+from support.sweeps import stride
 
 from holon.home.store import Store
 
@@ -149,12 +150,13 @@ def test_a_copy_has_the_set_up_and_none_of_the_work(holon):
     assert before[0].items() <= holon.files().items() and before[1] == shared.read_text()
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill after", "power before"])
 @pytest.mark.parametrize("command", ["rename", "copy", "cp"])
 def test_a_crash_at_any_write_leaves_whole_agents(model, command, fault):
     model.otherwise = say("Seen.")
-    for writes in count(1, 1 if os.environ.get("SWEEP_STRIDE") == "1" else 5):
+    for writes in count(1, stride(5)):
         with Rig(model) as rig:
             assert rig.holon("callback", "create") and rig.holon("agent", "stop")
             rig.save(rig.home.agents / "kid/agent.toml", 'parent = "main"\n')

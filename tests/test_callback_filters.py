@@ -4,7 +4,6 @@ import hashlib
 import hmac
 import http.client
 import json
-import os
 import re
 import time
 from itertools import count, takewhile
@@ -14,12 +13,13 @@ from support.http import send
 from support.model import call, say
 from support.rig import Rig
 from support.shell import is_alive, kill, until
+from support.sweeps import stride
 
 from holon.work.callback_checks import MOST_AT_ONCE, MOST_TRIES
 
 WAIT = call("WaitFor", wake="external", resource="ci:run-1", reason="CI")
 DONE = call("CompleteWorkItem", summary="Done.")
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 29))
+STRIDE = stride(29)
 
 
 @pytest.fixture
@@ -155,6 +155,7 @@ def test_kills_lose_double_and_reorder_nothing(holon, create, latch):
     assert list(map(int, re.findall(r"<(\d+)>", told))) == list(range(0, 20, 2))
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "ENOSPC"])
 def test_held_deliveries_end_the_same_whichever_write_fails(model, fault):

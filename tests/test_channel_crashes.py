@@ -104,6 +104,7 @@ def usual(tmp_path_factory):
         return list(enumerate(run(model)[1], 1))
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("name", FAULTS)
 def test_no_message_is_lost_or_applied_twice_whichever_write_fails(model, usual, name):

@@ -3,7 +3,6 @@
 `make sweep` tries every write; `make test-long` tries a sample.
 """
 
-import os
 import random
 import re
 import threading
@@ -17,12 +16,13 @@ from support.model import call, say
 from support.rig import Rig
 from support.scratch import model_in_a_scratch_shell
 from support.shell import tree_of
+from support.sweeps import stride
 
 from holon.home.journal import Journal
 from holon.system import locks
 from holon.tools import base
 
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 61))
+STRIDE = stride(61)
 RECOVERY_WRITES = 12
 
 # The first fault, and the one that strikes the recovery from it.
@@ -68,6 +68,7 @@ def points(writes_by_role, first):
     ]
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("name", FAULTS)
 def test_the_story_ends_the_same_whichever_write_fails(model, usual, name):
@@ -82,6 +83,7 @@ def test_the_story_ends_the_same_whichever_write_fails(model, usual, name):
     assert sum(map(bool, strikes)) > len(chosen) * 0.8  # the count of writes varies a little with timing
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("writes_later", [8, 25, 70])
 def test_what_a_kill_left_unsynced_is_not_relied_on(model, usual, writes_later):
@@ -145,6 +147,7 @@ def test_a_missing_lock_is_caught(model, monkeypatch):
     model.faults.clear()
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undone(model):
     def undo_with(fault, number):
@@ -176,6 +179,7 @@ def test_an_undo_that_is_cut_off_is_finished_by_the_same_command_and_can_be_undo
         assert sum(takewhile(bool, (undo_with(fault, number) for number in numbers))) >= 2
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after"])
 def test_a_new_file_a_change_and_a_success_are_each_told_once(model, fault):

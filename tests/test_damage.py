@@ -14,6 +14,7 @@ from contextlib import suppress
 import pytest
 from support.model import Gate, call, say
 from support.shell import segments_in, tree_of, until
+from support.sweeps import stride
 
 from holon.admin import damage, repair
 from holon.core import seals
@@ -22,7 +23,7 @@ from holon.core.errors import DamageError
 from holon.home import journal, store
 from holon.home.layout import Home
 
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 17))
+STRIDE = stride(17)
 ANSWERED, WAITING = ["word-1 RUN", "word-2 ITEM", "word-3", "word-4 RUN"], ["word-5", "word-6 RUN", "word-7"]
 AS_A_MESSAGE = re.compile(r"<message [^>]*>\s*(word-\d)")
 
@@ -109,6 +110,7 @@ def sample(cases):
     return [(*case, has_cache) for case in cases for has_cache in (True, False)][::STRIDE]
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 def test_one_harmed_line_costs_no_other_message(life):
     files = {path: path.read_bytes().splitlines(keepends=True) for path in sorted(life.agent.journal.glob("*.jsonl"))}
@@ -132,6 +134,7 @@ def test_one_harmed_line_costs_no_other_message(life):
     print(f"{len(cases)} harmed lines")
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 def test_one_harmed_file_costs_no_message(life):
     files = [path for path in sorted(life.agent.state.rglob("*")) if path.is_file() and path.suffix != ".jsonl"]

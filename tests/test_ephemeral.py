@@ -10,11 +10,12 @@ from support.http import send
 from support.model import Gate, Refusal, call, say
 from support.rig import Rig
 from support.shell import PATIENCE, children_of, is_alive, kill, until
+from support.sweeps import stride
 
 from holon.system.locks import holder
 
 RUN = ("run", "--ephemeral")
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 19))
+STRIDE = stride(19)
 
 
 def left_in(home):
@@ -179,6 +180,7 @@ def test_a_program_runs_with_a_schema_and_can_use_holon(holon):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 def test_whichever_write_a_kill_follows_nothing_is_left_after_the_next_command(model):
     def play(*plan):

@@ -1,6 +1,5 @@
 """A journal of many segments: rebuilding from the last, and compressing, searching and pruning the others."""
 
-import os
 import shutil
 from datetime import timedelta
 from itertools import count, takewhile
@@ -8,13 +7,14 @@ from itertools import count, takewhile
 import pytest
 from support.model import say
 from support.rig import Rig
+from support.sweeps import stride
 
 from holon.admin import damage
 from holon.home import journal, segments
 from holon.home.layout import Home
 from holon.home.store import Store
 
-STRIDE = int(os.environ.get("SWEEP_STRIDE", 7))
+STRIDE = stride(7)
 FACTS = ["The walrus is called Odin", "Deploys happen on Tuesdays", "密码在抽屉里", *(f"Filler {n}" for n in range(5))]
 
 
@@ -80,6 +80,7 @@ def test_only_a_setting_prunes_the_journal(holon, model, clock, old):
     assert "Latest" in holon("transcript") and holon("usage") and holon("report")
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "power before, names survive", "ENOSPC"])
 def test_segments_are_begun_compressed_and_pruned_whichever_write_fails(model, fault):
@@ -107,6 +108,7 @@ def test_segments_are_begun_compressed_and_pruned_whichever_write_fails(model, f
     assert sum(takewhile(bool, map(live_with, count(1 + len(fault) % STRIDE, STRIDE)))) >= 2
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["kill before", "kill after", "power after", "ENOSPC"])
 def test_a_repair_that_is_cut_off_is_finished_by_the_next(model, fault):
@@ -123,4 +125,4 @@ def test_a_repair_that_is_cut_off_is_finished_by_the_next(model, fault):
             assert ["Worst" in path.read_text() for path in rig.agent.damaged.glob("[!.]*")] == [True]
             return bool(rig.strikes)
 
-    assert sum(takewhile(bool, map(repair_with, count(1, 1 if STRIDE == 1 else 3)))) >= 2
+    assert sum(takewhile(bool, map(repair_with, count(1, stride(3))))) >= 2

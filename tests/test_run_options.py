@@ -1,13 +1,13 @@
 """`holon run` with --fresh, --model, --schema and --json."""
 
 import json
-import os
 import socket
 
 import pytest
 from support.model import Gate, Refusal, Reply, call, say
 from support.rig import Rig
 from support.shell import kill, until
+from support.sweeps import stride
 from support.terminal import Terminal
 
 SCHEMA = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
@@ -108,6 +108,7 @@ def test_the_schema_and_the_count_of_tries_survive_a_crash(holon, model, with_sc
     assert "after 4 tries" in holon("tail")
 
 
+@pytest.mark.sweep
 @pytest.mark.long
 def test_whichever_write_a_kill_follows_the_job_ends_once_with_its_result(model):
     def play(*plan):
@@ -120,7 +121,7 @@ def test_whichever_write_a_kill_follows_the_job_ends_once_with_its_result(model)
             return len(rig.writes("holon"))
 
     model.otherwise = lambda request: say(FITS if "is not JSON" in request.told else "Three.")
-    for number in range(play(), 0, -int(os.environ.get("SWEEP_STRIDE", 19))):
+    for number in range(play(), 0, -stride(19)):
         play(("holon", number, "kill after"))
 
 

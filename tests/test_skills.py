@@ -7,6 +7,7 @@ import pytest
 from support.rig import Rig
 from support.shell import tree_of
 from support.skills import link, listed, make, offered, system_prompt
+from support.sweeps import stride
 
 from holon.home.layout import Home
 from holon.home.store import Store
@@ -219,6 +220,7 @@ def test_a_bad_source_installs_nothing(holon, tmp_path):
     assert holon("skill", "install", ".", "--name", "good") == "good"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fault", ["kill after", "power after", "ENOSPC"])
 def test_a_crash_leaves_all_of_a_skill_or_none(model, tmp_path, fault):
     source = make(tmp_path / "pdf")
@@ -237,5 +239,5 @@ def test_a_crash_leaves_all_of_a_skill_or_none(model, tmp_path, fault):
                 assert not is_there or tree_of(installed).items() >= tree_of(source).items()
             return bool(rig.strikes)
 
-    numbers = count(1, 1 if os.environ.get("SWEEP_STRIDE") == "1" else 4)
+    numbers = count(1, stride(4))
     assert sum(takewhile(bool, map(is_struck, numbers))) >= 3
