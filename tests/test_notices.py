@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -179,7 +180,24 @@ def test_a_wrong_signature_is_counted_with_its_cause(holon, heard):
 def test_a_wake_that_does_not_come_is_a_failure(holon, clock):
     holon.write("agents/main/timers/t.toml", 'summary = "S"\nevery = "1h"')
     clock.wake(hours=-2)
-    assert "nothing has woken it" in holon("status", "--check", status=1)
+    printed = holon("status", "--check", status=1)
+    assert ("nothing has woken it" in printed, "holon ack" in printed) == (True, False)
+    assert "holon ack" not in holon("agent", "status", "main")
+    assert [notice["dismissible"] for notice in notices(holon)] == [False]
+    assert [row["notice"]["dismissible"] for row in holon.json("report")["problems"]] == [False]
+
+
+def test_an_unreadable_journal_cannot_be_dismissed_and_holds_up_no_other_agents_notice(holon):
+    holon("prompt", "First")
+    holon("agent", "create", "other")
+    holon.write("agents/other/timers/t.toml", "every = ")
+    [segment] = holon.agent().glob("state/journal/*.jsonl")
+    segment.write_text(segment.read_text() + '{"type": "nonsense"}\n')
+    by_flag = {notice["dismissible"]: notice for notice in notices(holon)}
+    assert re.findall(r"holon ack (\S+)`", holon("status")) == [by_flag[True]["id"]]
+    assert "t.toml" in holon.run("ack").stderr
+    assert [notice["id"] for notice in notices(holon)] == [by_flag[False]["id"]]
+    assert segment.name in holon.run("ack", status=1).stderr
 
 
 def test_a_question_from_an_earlier_holon_has_its_age_and_runs_no_hook_again(holon, heard):

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode, urljoin, urlsplit
 
 import pytest
+from starlette.requests import Request
 from support.channels.telegram import TelegramService
 from support.channels.wiring import awaited, connect
 from support.http import send
@@ -18,6 +19,8 @@ from holon.actions import page
 from holon.home import address
 from holon.home.layout import Home
 from holon.system.locks import holder, lifetime_lock
+from holon.web.home_screens import overview
+from holon.web.rendering import render
 
 HOSTILE = (
     '"><script>alert(1)</script><img src=x onerror=alert(1)> ![a](http://elsewhere.invalid/a.png) '
@@ -123,6 +126,18 @@ def test_no_link_leads_to_a_port_that_the_home_does_not_have(holon):
         address.announce(home, address.Listening(trouble="the port is in use"))
         refused = holon.run("web", status=1)
     assert "the port is in use" in refused.stderr and not refused.stdout
+
+
+def test_the_page_offers_to_dismiss_only_what_can_be(holon, clock):
+    """With no server, since its daemon would bring the wake that is overdue."""
+    holon.write("agents/main/timers/t.toml", 'summary = "S"\nevery = "1h"')
+    clock.wake(hours=-2)
+    clock.advance(hours=2)
+    holon.write("agents/other/timers/t.toml", "every = ")
+    request = Request({"type": "http", "raw_path": b"/ui/", "query_string": b""})
+    html = render(request, overview(Home(holon.home), request)).body.decode()
+    assert "nothing has woken it" in html
+    assert re.findall(r"agents/(\w+)/notices/[^/]+/dismiss", html) == ["other"]
 
 
 def test_hostile_text_stays_text_on_every_screen(holon, model, browser):

@@ -287,6 +287,21 @@ async def test_a_damaged_journal_is_reported_and_the_prompt_kept(holon):
         await user.sees("ready", "First")
 
 
+@piloted
+async def test_ack_is_offered_only_if_it_would_dismiss_all_that_has_failed(holon):
+    holon.use_script("true")
+    holon("agent", "create", "other")
+    holon("prompt", "--agent", "other", "First")
+    for name in "abcd":
+        holon.write(f"agents/main/timers/{name}.toml", "every = ")
+    async with opened(holon, size=(200, 40)) as user:
+        await user.sees("and 1 more; `holon status` shows all, and `holon ack` dismisses them")
+        [segment] = holon.home.glob("agents/other/state/journal/*.jsonl")
+        segment.write_text(segment.read_text() + '{"type": "nonsense"}\n')
+        await user.sees("and 2 more; `holon status` shows all")
+        assert "holon ack" not in user.screen
+
+
 def fill_journal(holon, entries):
     holon("init")
     store = Store(Home(holon.home).agent("main"))

@@ -20,19 +20,30 @@ STALE = "That has been settled already, or is no longer asked, so your reply has
 
 
 def acknowledge(actor: Actor, agents: Sequence[Agent], wanted: str | None) -> list[tuple[str, Notice]]:
-    """`wanted` begins the id of a notice or of its subject. Without it, all that asks nothing is dismissed."""
+    """`wanted` begins the id of a notice or of its subject. Without it, all that asks nothing is dismissed.
+
+    An agent that cannot be read does not hold up the others. Its error is raised only if nothing was dismissed.
+    """
     actor.require_operator("dismiss a notice")
-    dismissed = []
+    dismissed: list[tuple[str, Notice]] = []
+    errors: list[HolonError | OSError] = []
     for store in map(Store, agents):
-        if _chosen(store.view(), wanted):
+        try:
+            chosen = _chosen(store.view(), wanted)
+        except (HolonError, OSError) as error:
+            errors.append(error)
+            continue
+        if chosen:
             with changing(store, actor) as change:
                 notices.note_problems(change, problems.in_words(change))
                 notices.review(change, len(change.entries))  # no wake may have raised it yet
                 chosen = _chosen(change, wanted)
                 change.record(Acknowledged(notices=[notice.id for notice in chosen]))
             dismissed += [(store.agent.name, notice) for notice in chosen]
+    if errors and not dismissed:
+        raise errors[0]
     if wanted is not None and not dismissed:
-        raise not_found("notice", wanted, (), "`holon status` shows them")
+        raise not_found("notice", wanted, (), "`holon status` shows which can be dismissed")
     return dismissed
 
 

@@ -19,8 +19,7 @@ from holon.views.base import as_json
 from holon.views.briefs import all_briefs
 from holon.views.callbacks import all_callbacks
 from holon.views.items import all_items
-from holon.views.notices import all_notices
-from holon.views.status import agent_status
+from holon.views.status import agent_status, all_notices
 from holon.views.tasks import all_tasks
 from holon.views.timers import all_timers
 

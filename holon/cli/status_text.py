@@ -8,6 +8,7 @@ from holon.core.times import distance_to
 from holon.home.layout import Home
 from holon.system import clock
 from holon.views import fleet
+from holon.views.notices import as_shown
 
 NO_DRIVER = "Nothing wakes the agents; type `holon daemon start`."
 
@@ -35,7 +36,8 @@ def describe_notice(notice: Notice) -> str:
         return f"{verbatim(notice.text)}\n  {notice.remedy}\n  asked {age}"
     if notice.kind == "brief":
         return f"{notice.text} ({age})"
-    details = filter(None, (notice.remedy, f"{age}; `holon ack {notice.id}` dismisses it"))
+    dismissal = f"; `holon ack {notice.id}` dismisses it" if as_shown(notice).dismissible else ""
+    details = filter(None, (notice.remedy, age + dismissal))
     return "\n".join([notice.text.replace("\n", "\n    "), *(f"  {line}" for line in details)])
 
 

@@ -182,6 +182,7 @@ def _failures(overview: Overview, status: AgentStatus, but_for: str) -> list[Tex
         sign, colour = ("✗", BAD) if notice.kind == "failure" else ("!", NOTICE)
         owner = "" if agent == status.id else f"{agent}: "
         found.append(line(f"{sign} {when(notice.since)} · {owner}{notice.text}", colour))
-    if more := len(troubles[MOST_FAILURES:]):
-        found.append(line(f"  and {more} more; `holon status` shows all, and `holon ack` dismisses them", FAINT))
+    if more := troubles[MOST_FAILURES:]:
+        dismissal = ", and `holon ack` dismisses them" if all(notice.dismissible for _, notice in troubles) else ""
+        found.append(line(f"  and {len(more)} more; `holon status` shows all{dismissal}", FAINT))
     return found

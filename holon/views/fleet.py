@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from holon.core.errors import HolonError
-from holon.core.notices import Notice, urgency
+from holon.core.notices import urgency
 from holon.core.status import Headline
 from holon.home import skills, spending, strays
 from holon.home.layout import Home
 from holon.system import clock, durable
+from holon.views.notices import ShownNotice, as_shown
 from holon.work import waking
 from holon.work.waking.files import edited_after_their_briefs
 
@@ -60,17 +61,17 @@ def last_active(home: Home) -> str | None:
     return max(active, key=active.__getitem__, default=None)
 
 
-def notices_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
+def notices_of(agents: Sequence[Headline]) -> list[tuple[str, ShownNotice]]:
     """Each with its agent, the most urgent first. One about a file that all share comes once."""
-    first_with: dict[tuple[str, str], tuple[str, Notice]] = {}
+    first_with: dict[tuple[str, str], tuple[str, ShownNotice]] = {}
     for agent in agents:
         for notice in agent.notices:
             owner = "" if notice.text in agent.problems else agent.id
-            first_with.setdefault((owner, notice.id), (agent.id, notice))
+            first_with.setdefault((owner, notice.id), (agent.id, as_shown(notice)))
     return sorted(first_with.values(), key=lambda pair: urgency(pair[1]))
 
 
-def troubles_of(agents: Sequence[Headline]) -> list[tuple[str, Notice]]:
+def troubles_of(agents: Sequence[Headline]) -> list[tuple[str, ShownNotice]]:
     """The notices of what has failed, and then the warnings."""
     return [(agent, notice) for agent, notice in notices_of(agents) if notice.kind in ("failure", "warning")]
 

@@ -18,12 +18,13 @@ from holon.home.store import Store
 from holon.system import clock
 from holon.views import briefs, fleet, usage
 from holon.views.base import Info
+from holon.views.notices import ShownNotice
 from holon.views.status import of_broken_agent
 
 
 class AgentNotice(Info, kw_only=True):
     agent: str
-    notice: Notice
+    notice: ShownNotice
 
 
 class Ended(Info, kw_only=True):

@@ -19,6 +19,7 @@ from holon.views import models, problems
 from holon.views.callbacks import CallbackInfo, one_callback
 from holon.views.holds import hold_on
 from holon.views.items import ItemInfo, all_items
+from holon.views.notices import NoticeInfo, ShownNotice, as_shown, with_seq
 from holon.views.tasks import TaskInfo, one_task, unfinished_ids
 from holon.views.timers import TimerInfo, active_timers
 from holon.work import callbacks, causes, firings, notices, timers, turns, waits, waking, worktrees
@@ -47,8 +48,10 @@ class AgentStatus(Headline, kw_only=True):
 def agent_status(view: View) -> AgentStatus:
     ledger = view.ledger
     view.items.fetch(edited_after_their_briefs(view.agent))
+    line = headline(view, agenda_of(view))
+    line.notices = [as_shown(notice) for notice in line.notices]
     return AgentStatus(
-        **asdict(headline(view, agenda_of(view))),
+        **asdict(line),
         path=view.agent.path,
         parent=view.settings.agent.parent or None,
         current_work_item=ledger.current or None,
@@ -72,7 +75,12 @@ def status_even_if_broken(agent: Agent) -> AgentStatus:
 
 
 def of_broken_agent(error: HolonError | OSError) -> Notice:
-    return Notice(id=notice_id(explain(error)), kind="failure", text=explain(error), remedy="", since=clock.now())
+    text = explain(error)
+    return ShownNotice(id=notice_id(text), kind="failure", text=text, remedy="", since=clock.now(), dismissible=False)
+
+
+def all_notices(view: View) -> list[NoticeInfo]:
+    return [with_seq(view.ledger, notice) for notice in notices.shown(view, problems.in_words(view))]
 
 
 def headline(view: View, agenda: Agenda) -> Headline:
@@ -100,7 +108,8 @@ def _overdue(view: View, state: AgentState, agenda: Agenda) -> list[Notice]:
     if state != "ready" or agenda.due_at is None or view.now - agenda.due_at < OVERDUE:
         return []
     text, remedy = "it was due to wake, and nothing has woken it", "`holon doctor` checks the driver"
-    return [Notice(id=notice_id(view.agent.name, text), kind="failure", text=text, remedy=remedy, since=agenda.due_at)]
+    name = notice_id(view.agent.name, text)
+    return [ShownNotice(id=name, kind="failure", text=text, remedy=remedy, since=agenda.due_at, dismissible=False)]
 
 
 def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentState, str]:

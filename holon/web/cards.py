@@ -6,13 +6,13 @@ from holon.core.callback_tokens import hidden
 from holon.core.entries import TaskStarted
 from holon.core.notices import Notice
 from holon.home.store import View
-from holon.views.notices import with_seq
+from holon.views.notices import ShownNotice, with_seq
 from holon.work.causes import PARKED
 
 
 class Card(NamedTuple):
     agent: str
-    notice: Notice
+    notice: ShownNotice
     is_readable: bool = False  # whether its agent is; if not, no button would work
     seq: int = 0
     task: TaskStarted | None = None  # that awaits approval
@@ -37,7 +37,8 @@ class Card(NamedTuple):
 
 def card_of(view: View, notice: Notice) -> Card:
     held = view.ledger.tasks.get(notice.subject) if notice.kind == "approval" else None
-    card = Card(view.agent.name, notice, True, with_seq(view, notice).seq, held.spec if held else None)
+    info = with_seq(view.ledger, notice)
+    card = Card(view.agent.name, info, is_readable=True, seq=info.seq, task=held.spec if held else None)
     name = held.spec.work_item if held else notice.subject
     item = view.items.get(name)
     return card._replace(item=name, objective=item.objective, state=item.state) if item else card

@@ -8,11 +8,11 @@ from functools import cache
 from starlette.requests import Request
 
 from holon.core.errors import HolonError, InvalidError
-from holon.core.notices import Notice
 from holon.home.layout import Agent, Home
 from holon.home.store import Store, View
 from holon.system import clock
 from holon.views import activity, briefs, fleet
+from holon.views.notices import ShownNotice
 from holon.web import charts
 from holon.web.cards import Card, card_of
 from holon.web.paging import Page, number_in
@@ -55,7 +55,7 @@ def overview(home: Home, request: Request) -> Screen:
     )
 
 
-def _cards(home: Home, notices: list[tuple[str, Notice]]) -> list[Card]:
+def _cards(home: Home, notices: list[tuple[str, ShownNotice]]) -> list[Card]:
     @cache
     def view_of(name: str) -> View:
         return Store(Agent(home, name)).view()
@@ -69,7 +69,7 @@ def _cards(home: Home, notices: list[tuple[str, Notice]]) -> list[Card]:
     return cards
 
 
-def _briefs(home: Home, notices: list[tuple[str, Notice]]) -> list[tuple[str, briefs.BriefInfo]]:
+def _briefs(home: Home, notices: list[tuple[str, ShownNotice]]) -> list[tuple[str, briefs.BriefInfo]]:
     found = []
     for name, notice in notices:
         with suppress(FileNotFoundError):  # deleted by hand

@@ -5,12 +5,13 @@ import click
 from holon.cli import context, output
 from holon.cli.options import Command
 from holon.cli.status_text import NO_DRIVER, agents_of, describe_notice, dismissed_problems, print_agents
-from holon.core.notices import Health, Notice, health_of
+from holon.core.notices import Health, health_of
 from holon.core.status import Headline
 from holon.core.text import one_line
 from holon.drivers import choice
 from holon.home import daemon_code
 from holon.views import fleet
+from holon.views.notices import ShownNotice
 
 MOST_BRIEFS = 5
 MOST_FAILURES = 20
@@ -51,7 +52,7 @@ def _print(agents: list[Headline]) -> None:
         output.note(f"{agent}: {describe_notice(notice)}")  # on stderr, since scripts take further lines for trouble
 
 
-def _print_troubles(agents: list[Headline], troubles: list[tuple[str, Notice]]) -> None:
+def _print_troubles(agents: list[Headline], troubles: list[tuple[str, ShownNotice]]) -> None:
     problems = {problem for agent in agents for problem in agent.problems}  # each of these names its own place
     for number, (agent, notice) in enumerate(troubles):
         label = "" if notice.text in problems else f"{agent}: "
