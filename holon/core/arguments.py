@@ -4,7 +4,6 @@ Whatever is not plain is left as it is, for the tool to refuse with its reason.
 """
 
 import json
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,21 +12,16 @@ from typing import Any
 
 from holon.core.errors import InvalidError
 from holon.core.records import Values
-from holon.core.text import storable
+from holon.core.text import squeezed, storable
 from holon.core.times import parse_duration
 
-Synonyms = Mapping[str, Sequence[str]]  # by a word in `spelling`'s form, the keys or choices that it may stand for
+Synonyms = Mapping[str, Sequence[str]]  # by a word in `squeezed` form, the keys or choices that it may stand for
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _NOTHING = ("", "null", "none")
 _WRAPPERS = ("arguments", "parameters", "input", "args", "params")
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _LEFT_OUT = object()
-
-
-def spelling(word: str) -> str:
-    """The same for `work_item_id`, `workItemId` and `Work-Item ID`."""
-    return re.sub(r"[\s_-]", "", word).lower()
 
 
 def is_blank(value: Any) -> bool:
@@ -69,8 +63,8 @@ class _Reader:
         """The one choice that `word` stands for, if there is just one."""
         if word in choices:
             return word
-        alike = [choice for choice in choices if spelling(str(choice)) == spelling(word)]
-        alike = alike or [choice for choice in self.synonyms.get(spelling(word), ()) if choice in choices]
+        alike = [choice for choice in choices if squeezed(str(choice)) == squeezed(word)]
+        alike = alike or [choice for choice in self.synonyms.get(squeezed(word), ()) if choice in choices]
         return alike[0] if len(alike) == 1 else None
 
     def _value(self, key: str, value: Any, schema: Any, is_optional: bool) -> Any:
@@ -87,7 +81,9 @@ class _Reader:
             return meant
         if is_optional and (value is None or says_nothing):
             return _LEFT_OUT
-        for form in () if fitting else forms:
+        if fitting:  # of the right type, but not among the choices
+            return value
+        for form in forms:
             if (converted := _converted(key, value, form["type"])) is not None:
                 return converted if (meant := self._within(key, converted, form)) is None else meant
         return value

@@ -7,14 +7,14 @@ from typing import Literal, get_args
 from msgspec import field
 
 from holon.core.errors import InvalidError
-from holon.core.names import is_name
+from holon.core.names import is_name, is_variable_name
 from holon.core.records import Record, to_values
 
 ChannelKind = Literal["ntfy", "email", "telegram", "slack"]
 EventKind = Literal["brief", "question", "reply", "failure"]
 EVENTS: tuple[EventKind, ...] = get_args(EventKind)
 
-_KEYS_OF_ONE_KIND: dict[str, ChannelKind] = dict.fromkeys(("address", "user", "imap_url", "authenticated_by"), "email")
+_EMAIL_KEYS = ("address", "user", "imap_url", "authenticated_by")
 
 
 class ChannelSettings(Record, frozen=True, kw_only=True):
@@ -58,9 +58,9 @@ def check_channels(channels: dict[str, ChannelSettings]) -> None:
 
 def _first_wrong_key(settings: ChannelSettings) -> tuple[str, str] | None:
     for key in to_values(settings):
-        if _KEYS_OF_ONE_KIND.get(key, settings.kind) != settings.kind:
-            return key, f"is only for {_KEYS_OF_ONE_KIND[key]}; remove it"
-    if settings.token_env and not re.fullmatch(r"[A-Za-z_]\w*", settings.token_env):
+        if key in _EMAIL_KEYS and settings.kind != "email":
+            return key, "is only for email; remove it"
+    if settings.token_env and not is_variable_name(settings.token_env):
         return "token_env", "is not the name of a variable; put the secret in secrets.env, and its name here"
     schemes = {"url": "smtp", "imap_url": "imap"} if settings.kind == "email" else {"url": "http"}
     for key, scheme in schemes.items():

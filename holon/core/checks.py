@@ -19,6 +19,11 @@ def in_force(own: Check, agents_default: str) -> Check | None:
     return own if own.command else None
 
 
+def cannot_be_run(command: str) -> bool:
+    """False for "", which stands for no command."""
+    return "\0" in command or command.isspace()
+
+
 def require_command(verify: str) -> None:
-    if "\0" in verify or verify.isspace():
+    if cannot_be_run(verify):
         raise InvalidError('verify is not a command; give one, such as "make test", or remove the key', "verify")

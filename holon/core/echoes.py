@@ -24,7 +24,7 @@ class Echo(Struct, frozen=True, omit_defaults=True):
         return self.times == TOLERATED + 1
 
     def after(self, message: str, text: str, *, is_reply: bool) -> "Echo":
-        """Numbers are left out, since such a reply may give the time or a case number."""
+        """The count after one more message. Numbers are ignored, since a reply may give the time or a case number."""
         if not is_reply or len(text) < SHORTEST:
             return Echo()
         if message == self.message:

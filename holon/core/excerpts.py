@@ -28,7 +28,7 @@ class Page(NamedTuple):
 
 
 def first_page(data: bytes, room: Room, keys: Sequence[str] = (), *, tty: bool = False) -> Page:
-    """As much of the start as fits, in whole lines if there is one. It always gets on, however small the room."""
+    """As much of the start as fits, in whole lines if there is one. It takes some bytes however small the room."""
     terminal, done, step = Terminal(tty=tty), 0, max(room.text, SMALLEST_STEP)
     whole_lines = None
     while done < len(data):

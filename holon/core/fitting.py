@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
 
 def read_schema(data: bytes) -> str:
-    """As one line. Raises if it is no schema, or one that could not be applied."""
+    """The schema as one line of JSON. Raises if it is no schema, or one that could not be applied."""
     if len(data) > LARGEST_SCHEMA:
         raise InvalidError(f"it is over {LARGEST_SCHEMA // 1024} KiB; cut it down to what the reply needs")
     try:
@@ -114,6 +114,6 @@ def _validator(schema: dict[str, Any]) -> Any:
 
 
 def _as_one_line(value: Any) -> str:
-    """Which a terminal's filter leaves as it is."""
+    """As JSON that `printable` leaves as it is, so that printing cannot change the value."""
     text = json.dumps(value, ensure_ascii=False)
     return text if printable(text) == text and len(text.splitlines()) == 1 else json.dumps(value)

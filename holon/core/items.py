@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
-from holon.core.checks import Check, Setter, in_force, require_command
+from holon.core.checks import Check, Setter, cannot_be_run, in_force, require_command
 from holon.core.errors import InvalidError
 from holon.core.records import Record, spellings
 from holon.core.text import one_line
@@ -52,7 +52,7 @@ class Wait(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.until and self.wake != "external":
             raise InvalidError('until is for an outside event; give wake = "external" with it', "wait.until")
-        if "\0" in self.until or self.until.isspace():
+        if cannot_be_run(self.until):
             raise InvalidError("until is not a command; give one, or leave it out", "wait.until")
 
     def __str__(self) -> str:

@@ -1,3 +1,5 @@
+"""Jobs, which keep one run's work apart from the rest of what an agent does."""
+
 from msgspec import Struct
 
 ASKING_FOR_RESULT = "schema"  # the source of the messages that give a job its schema

@@ -1,4 +1,4 @@
-"""The lines of a journal: writing them, and telling a sound one from a torn end, from damage and from the future."""
+"""The lines of a journal: writing them, and telling a sound one from a torn, a damaged or a newer Holon's."""
 
 import re
 from collections.abc import Sequence

@@ -15,7 +15,7 @@ _LOGIN_IN_URL = r"://([^/:@\s]*:([^/\s]+)@)"
 
 
 def secrets_among(variables: Mapping[str, str]) -> list[str]:
-    """Others are plain settings, such as an address, which the model may need to read."""
+    """The values that are secret by their name, or as a URL's password. The model may need to read the others."""
     found = [value.strip() for name, value in variables.items() if re.search(_SECRET_NAME, name)]
     for value in variables.values():
         if login := re.search(_LOGIN_IN_URL, value):

@@ -4,10 +4,11 @@ import re
 import shlex
 from datetime import timedelta
 from fnmatch import fnmatchcase
-from typing import ClassVar
 
 from holon.core.errors import InvalidError
-from holon.core.records import Record
+from holon.core.names import is_header_name
+from holon.core.records import Record, spellings
+from holon.core.text import squeezed
 
 SEPARATOR = "__"  # between a server's name and a tool's; neither a server nor a built-in tool has it in its name
 
@@ -19,23 +20,22 @@ _SECRET_VALUE = r"(?i)^(bearer|basic|token) |(?=[a-z]*\d)[a-z\d]{20}"
 _EDITOR_VARIABLE = r"\$\{(workspaceFolder|workspaceRoot|userHome|input:|env:)"
 _TYPES = {"stdio": "command", "local": "command", "http": "url", "streamablehttp": "url", "remote": "url"}
 
-# The keys of other clients, by what to write in their place.
-_OTHER_SPELLINGS = {
-    'write type = "stdio" or "http", or leave it out': ("transport", "transportType"),
-    'write url = "https://…"': ("serverUrl", "httpUrl", "baseUrl", "uri"),
-    'write env = { NAME = "value" }': ("environment", "envs"),
-    'put the variables in secrets.env, and write pass_env = ["NAME"]': ("envFile", "env_file", "env_vars"),
-    'put NAME=value in secrets.env, and write token_env = "NAME"': ("bearer_token_env_var", "bearer_token", "token"),
-    'write headers = { X-Api-Key = "${NAME}" }': ("http_headers", "env_http_headers"),
-    'write tools = ["get_*"], with patterns for those that the agent may use': ("enabled_tools", "includeTools"),
-    'write timeout = "90s"': ("startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec"),
-    "remove it, since Holon asks nobody before it calls a server's tool": ("autoApprove", "alwaysAllow", "trust"),
-    "remove it; to turn a server off, comment out its table": ("disabled", "enabled"),
-}
-
 
 class McpServer(Record, frozen=True, kw_only=True):
-    other_spellings: ClassVar[dict[str, str]] = {key: text for text, keys in _OTHER_SPELLINGS.items() for key in keys}
+    other_spellings = spellings(
+        {
+            'write type = "stdio" or "http", or leave it out': "transport transportType",
+            'write url = "https://…"': "serverUrl httpUrl baseUrl uri",
+            'write env = { NAME = "value" }': "environment envs",
+            'put the variables in secrets.env, and write pass_env = ["NAME"]': "envFile env_file env_vars",
+            'put NAME=value in secrets.env, and write token_env = "NAME"': "bearer_token_env_var bearer_token token",
+            'write headers = { X-Api-Key = "${NAME}" }': "http_headers env_http_headers",
+            'write tools = ["get_*"], with patterns for those that the agent may use': "enabled_tools includeTools",
+            'write timeout = "90s"': "startup_timeout_sec startup_timeout_ms tool_timeout_sec",
+            "remove it, since Holon asks nobody before it calls a server's tool": "autoApprove alwaysAllow trust",
+            "remove it; to turn a server off, comment out its table": "disabled enabled",
+        }
+    )
 
     type: str = ""  # it follows from command or url, but servers' READMEs give it
     command: list[str] = []
@@ -83,11 +83,14 @@ def check_servers(servers: dict[str, McpServer]) -> None:
         if server.timeout <= timedelta(0):
             raise _invalid(name, "timeout", 'this leaves no time; give a duration like "5m"')
         _check_type(name, server)
-        (_check_program if server.command else _check_address)(name, server)
+        if server.command:
+            _check_program(name, server)
+        else:
+            _check_address(name, server)
 
 
 def _check_type(name: str, server: McpServer) -> None:
-    kind, given = re.sub(r"[_ -]", "", server.type.lower()), "command" if server.command else "url"
+    kind, given = squeezed(server.type), "command" if server.command else "url"
     if kind == "sse":
         remedy = 'write type = "http", with the url for streamable HTTP, which often ends in /mcp'
         raise _invalid(name, "type", f"Holon does not speak the older HTTP+SSE transport; {remedy}")
@@ -126,7 +129,7 @@ def _check_address(name: str, server: McpServer) -> None:
         raise _invalid(name, "url", "this holds a credential; move it to secrets.env, and name it in headers_env")
     if not re.fullmatch(_URL, server.url):
         raise _invalid(name, "url", 'this is not an HTTP URL; write it like "https://example.org/mcp"')
-    if not all(re.fullmatch(r"[A-Za-z0-9_-]+", header) for header in server.headers_env):
+    if not all(is_header_name(header) for header in server.headers_env):
         raise _invalid(name, "headers_env", 'a key is not a header\'s name; write it like { X-Api-Key = "NAME" }')
     named = [("token_env", server.token_env)] if server.token_env else []
     for key, variable in named + [("headers_env", variable) for variable in server.headers_env.values()]:
@@ -135,7 +138,7 @@ def _check_address(name: str, server: McpServer) -> None:
 
 
 def _check_header(name: str, header: str, value: str) -> None:
-    if not (re.fullmatch(r"[A-Za-z0-9_-]+", header) and re.fullmatch(r"[ -~]*", value)):
+    if not (is_header_name(header) and re.fullmatch(r"[ -~]*", value)):
         raise _invalid(name, "headers", 'this cannot be sent; write it in plain ASCII, like { X-Team = "blue" }')
     example = '"Bearer ${NAME}"' if header.lower() == "authorization" else '"${NAME}"'
     remedy = f"put NAME=value in secrets.env, and write headers = {{ {header} = {example} }}"

@@ -45,10 +45,10 @@ def choose_model(
 ) -> Model:
     """`home` is the home's path as it would be typed in a shell, for the remedies."""
     model = describe(settings, variables, home, named, table)
-    provider, named = _provider(settings, model.provider, home), repr(model)
+    provider = _provider(settings, model.provider, home)
     key_variable = None if provider.api_key_command else provider.api_key_env
-    key = _secret(variables, key_variable, named, home) if key_variable else ""
-    headers = {header: _secret(variables, variable, named, home) for header, variable in provider.headers_env.items()}
+    key = _secret(variables, key_variable, model, home) if key_variable else ""
+    headers = {header: _secret(variables, variable, model, home) for header, variable in provider.headers_env.items()}
     return replace(model, key=key, headers=provider.headers | headers)
 
 
@@ -125,10 +125,10 @@ def _laid_over(provider: Provider, own: ModelSettings) -> ModelSettings:
     return build(ModelSettings, values, strict=False)
 
 
-def _secret(variables: Mapping[str, str], name: str, model: str, home: str) -> str:
+def _secret(variables: Mapping[str, str], name: str, model: Model, home: str) -> str:
     value = variables.get(name, "").strip()
     if not value:
-        raise HolonError(f"{model} needs {name}; type: {_how_to_set(name, home)}")
+        raise HolonError(f"{model!r} needs {name}; type: {_how_to_set(name, home)}")
     if not (value.isascii() and value.isprintable()):
         raise HolonError(f"{name} holds characters that no key has; set it again")
     return value

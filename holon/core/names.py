@@ -1,4 +1,4 @@
-"""Agent names and generated ids."""
+"""What may name an agent, a variable or a header, and the ids that Holon generates."""
 
 import os
 import re
@@ -15,6 +15,14 @@ _SLUG_LENGTH = 28
 
 def is_name(name: str) -> bool:
     return re.fullmatch(r"\w[\w .-]{0,63}", name) is not None and not name.endswith(" ")
+
+
+def is_variable_name(name: str) -> bool:
+    return re.fullmatch(r"[A-Za-z_]\w*", name) is not None
+
+
+def is_header_name(name: str) -> bool:
+    return re.fullmatch(r"[A-Za-z0-9_-]+", name) is not None
 
 
 def check_name(kind: str, name: str) -> str:

@@ -14,10 +14,10 @@ COMPARED_LINES = 30_000  # by likeness, which is slow
 
 def account_of_miss(lines: list[str], wanted: str) -> str:
     """It goes on from "old_text is not in the file"."""
-    squeezed = [_squeezed(line) for line in lines]
-    if span := _same_but_for_spaces(squeezed, _squeezed(wanted)):
+    bare_lines = [_without_spaces(line) for line in lines]
+    if span := _same_but_for_spaces(bare_lines, _without_spaces(wanted)):
         return f"; it differs only in whitespace from {_numbers(span)}. Copy from this:\n{_quoted(lines, span)}"
-    if span := _most_alike(squeezed, [_squeezed(line) for line in wanted.splitlines()]):
+    if span := _most_alike(bare_lines, [_without_spaces(line) for line in wanted.splitlines()]):
         return f"; the nearest text is at {_numbers(span)}. Copy from this:\n{_quoted(lines, span)}"
     return ", and nor is anything like it; read the file again"
 
@@ -51,18 +51,20 @@ def _most_alike(lines: list[str], wanted: list[str]) -> range | None:
         places[line].append(number)
     votes: Counter[int] = Counter()
     for offset, line in enumerate(wanted):
-        for number in places.get(line, [])[:LISTED_MATCHES] if len(line) > 3 else ():
-            votes[number - offset] += len(line)
+        if len(line) > 3:  # a shorter one, such as a brace, stands in too many places
+            for number in places.get(line, [])[:LISTED_MATCHES]:
+                votes[number - offset] += len(line)
     if not votes and (longest := max(wanted, key=len, default="")):
         starts = {line[:200]: number for number, line in enumerate(lines[:COMPARED_LINES])}
         for alike in get_close_matches(longest[:200], starts, n=1):
             votes[starts[alike] - wanted.index(longest)] = 1
-    for first, _ in votes.most_common(1):
-        return range(max(first - 1, 0), min(first + len(wanted) + 1, len(lines)))
-    return None
+    if not votes:
+        return None
+    first = votes.most_common(1)[0][0]
+    return range(max(first - 1, 0), min(first + len(wanted) + 1, len(lines)))
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(text.split())
 
 

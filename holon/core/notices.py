@@ -42,7 +42,7 @@ def lasting_id(agent: str, topic: str, subject: str) -> str:
 
 
 def urgency(notice: Notice) -> tuple[int, datetime]:
-    """For sorting."""
+    """A key that sorts the most urgent kind first, and the oldest first within a kind."""
     return BY_URGENCY.index(notice.kind), notice.since
 
 
@@ -61,6 +61,6 @@ def command(verb: str, agent: str, *arguments: str) -> str:
 def how_to_settle(agent: str, kind: NoticeKind, subject: str) -> str:
     if kind == "approval":
         return f"{command('approve', agent, subject)}   (or deny)"
-    return (
-        f"{command('answer', agent, subject)} TEXT" if kind == "question" else command("work-item edit", agent, subject)
-    )
+    if kind == "question":
+        return f"{command('answer', agent, subject)} TEXT"
+    return command("work-item edit", agent, subject)

@@ -1,10 +1,10 @@
 """What config.toml may say about a provider, a model and its price."""
 
-import re
 from datetime import timedelta
 from typing import Any, Literal
 
 from holon.core.errors import InvalidError
+from holon.core.names import is_header_name
 from holon.core.records import Record, at_least
 
 Api = Literal["anthropic", "openai-chat", "openai-responses"]
@@ -39,16 +39,12 @@ class Provider(ModelSettings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, value in (self.headers | self.headers_env).items():
-            if not _is_header_name(name) or not (value.isascii() and value.isprintable()):
+            if not is_header_name(name) or not (value.isascii() and value.isprintable()):
                 raise InvalidError(f"{name!r} cannot be sent as a header; use one line of ASCII", "headers")
-        if self.api_key_header and not _is_header_name(self.api_key_header):
+        if self.api_key_header and not is_header_name(self.api_key_header):
             raise InvalidError('api_key_header is not a header\'s name; write it like "api-key"', "api_key_header")
         if "\0" in (self.api_key_command or ""):
             raise InvalidError("api_key_command holds a NUL character; remove it", "api_key_command")
-
-
-def _is_header_name(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z0-9_-]+", name))
 
 
 class Price(Record, frozen=True, kw_only=True):

@@ -43,12 +43,12 @@ def build(kind: type[R], values: Mapping[str, Any], *, strict: bool = True, wher
     """Check `values` against `kind`. An unknown key is an error if `strict`, and is passed over otherwise."""
     known = fields_of(kind)
     given = {key: value for key, value in values.items() if value is not None}
-    strangers = [key for key in given if key not in known]
-    if strict and strangers:
-        raise unknown_key(strangers[0], kind, where)
+    unknown = [key for key in given if key not in known]
+    if strict and unknown:
+        raise unknown_key(unknown[0], kind, where)
     for name, field in known.items():
         if field.required and name not in given:
-            if misspelt := closest(name, strangers):
+            if misspelt := closest(name, unknown):
                 raise unknown_key(misspelt, kind, where)
             raise InvalidError(f"{where}{name} is missing; add it", where.rstrip("."))
     return kind(**{key: _coerce(given[key], known[key].type, where + key, strict) for key in known if key in given})
@@ -130,8 +130,8 @@ def at_least(least: int, value: int, key: str) -> None:
 
 def to_values(record: Record, *, everything: bool = False) -> Values:
     """The record as its file would say it: without defaults, unless `everything` is wanted."""
-    fields = zip(_defaults(type(record)).items(), astuple(record), strict=True)
-    return {name: plain(value) for (name, default), value in fields if everything or value != default}
+    pairs = zip(_defaults(type(record)).items(), astuple(record), strict=True)
+    return {name: plain(value) for (name, default), value in pairs if everything or value != default}
 
 
 def plain(value: Any) -> Any:
@@ -170,7 +170,8 @@ def _defaults(kind: type[Record]) -> Values:
 
 @cache
 def _shape(annotation: Any) -> tuple[Any, Any]:
-    return (kind := bare_type(annotation)), get_origin(kind)
+    kind = bare_type(annotation)
+    return kind, get_origin(kind)
 
 
 def _coerce(value: Any, annotation: Any, key: str, strict: bool) -> Any:
@@ -178,7 +179,9 @@ def _coerce(value: Any, annotation: Any, key: str, strict: bool) -> Any:
     if kind is Any:
         return value
     if origin is list:
-        elements = value if isinstance(value, list) else [value] if value != "" else []
+        if value == "":
+            return []
+        elements = value if isinstance(value, list) else [value]
         return [_coerce(element, get_args(kind)[0], key, strict) for element in elements if element is not None]
     if origin is dict:
         entries = _table(value, key).items()

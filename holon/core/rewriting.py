@@ -134,7 +134,7 @@ class TextFile:
 
 
 def _readable(text: str) -> str:
-    """Of the same length."""
+    """With a mark for each byte that could not be decoded. It keeps its length, so that offsets hold for both."""
     return text if text.isascii() else re.sub("[\ud800-\udfff]", _NOT_UTF_8, text)
 
 

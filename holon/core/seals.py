@@ -23,7 +23,7 @@ def is_intact(line: bytes) -> bool:
 
 
 def blanked(lines: bytes) -> bytes:
-    """For a compressed file, which has a digest of its own, and of which these would take up a third."""
+    """With the digests emptied, for a compressed file: it has one of its own, and these would be a third of it."""
     return b"\n".join(line[:-SEAL_BYTES] + _BLANK if is_intact(line) else line for line in lines.split(b"\n"))
 
 

@@ -9,7 +9,7 @@ from holon.core.channel_settings import ChannelSettings, check_channels
 from holon.core.checks import require_command
 from holon.core.errors import InvalidError
 from holon.core.mcp_servers import McpServer, check_servers
-from holon.core.names import is_name, slot_in
+from holon.core.names import is_name, is_variable_name, slot_in
 from holon.core.permissions import Permissions, SandboxKind
 from holon.core.provider_settings import ModelSettings, Price, Provider
 from holon.core.records import Record, at_least, fields_of
@@ -17,7 +17,7 @@ from holon.core.versions import FIRST_FORMAT
 
 DEFAULT_LISTEN = "127.0.0.1:7878"
 
-# For any other limit it is 1.
+# The least value that each of these limits may have. For any other it is 1.
 _LEAST_LIMITS = {"task_output_bytes": 1024} | dict.fromkeys(
     ("max_children", "keep_days", "keep_bytes", "keep_timers", "keep_journal_days"), 0
 )
@@ -116,7 +116,7 @@ class Search(Record, frozen=True, kw_only=True):
         if self.url and not re.fullmatch(r"https?://[^\s?#@/]+(/[^\s?#]*)?", self.url):
             remedy = 'write it like "https://search.example.org", with no query and no password'
             raise InvalidError(f"search.url is not a plain URL; {remedy}", "search.url")
-        if self.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", self.api_key_env):
+        if self.api_key_env and not is_variable_name(self.api_key_env):
             remedy = "put the key in secrets.env, and its name here"
             raise InvalidError(f"search.api_key_env is not the name of a variable; {remedy}", "search.api_key_env")
 
@@ -175,9 +175,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.model and self.command:
             raise InvalidError("model and command each choose an engine; keep one", "command")
-        if self.exec_prefix and (
-            (" " in self.exec_prefix[0] and "/" not in self.exec_prefix[0]) or not self.exec_prefix[0]
-        ):
+        if self.exec_prefix and not _may_name_a_program(self.exec_prefix[0]):
             raise InvalidError(
                 'exec_prefix names no program; write each word apart, like ["ssh", "host"]', "exec_prefix"
             )
@@ -193,7 +191,7 @@ class AgentConfig(Record, frozen=True, kw_only=True):
             force_setattr(self, "permissions", replace(self.permissions, sandbox=self.sandbox))
         self.check_sandbox()
         for name, value in self.env.items():
-            if not re.fullmatch(r"[A-Za-z_]\w*", name) or "\0" in value:
+            if not is_variable_name(name) or "\0" in value:
                 raise InvalidError(f'env: {name!r} cannot be set in an environment; use NAME = "text"', "env")
 
     def check_sandbox(self) -> None:
@@ -206,6 +204,11 @@ class AgentConfig(Record, frozen=True, kw_only=True):
         ):
             if is_set:
                 raise InvalidError(f"sandbox and {key} do not go together, since {why}; keep one", key)
+
+
+def _may_name_a_program(word: str) -> bool:
+    """A path may hold a space. A bare name that does is a whole command line, such as "ssh host"."""
+    return bool(word) and (" " not in word or "/" in word)
 
 
 def under_parent(child: AgentConfig, parent: AgentConfig) -> AgentConfig:

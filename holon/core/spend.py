@@ -41,8 +41,10 @@ def put_price_on(usage: Usage, model: Model) -> None:
     if model.chosen_price:
         usage.cost, usage.billed = cost_of(usage, model.chosen_price), False
     elif (listed := model.listed).price and not usage.billed:
-        is_dearer = 0 < listed.dearer_from < usage.input
-        usage.cost = cost_of(usage, listed.price, *((listed.dearer_input, listed.dearer_output) if is_dearer else ()))
+        if 0 < listed.dearer_from < usage.input:
+            usage.cost = cost_of(usage, listed.price, listed.dearer_input, listed.dearer_output)
+        else:
+            usage.cost = cost_of(usage, listed.price)
 
 
 def cost_of(usage: Usage, price: Price, input_factor: float = 1, output_factor: float = 1) -> float:

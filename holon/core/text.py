@@ -75,7 +75,7 @@ def with_detail(text: str, detail: str) -> str:
 
 
 def weight(value: object) -> int:
-    """Its bytes in a request."""
+    """How many bytes it takes in a request, where it is written as JSON."""
     return len(json.dumps(value, ensure_ascii=False).encode())
 
 
@@ -87,4 +87,4 @@ def start_that_fits(text: str, room: int) -> str:
 
 def squeezed(name: str) -> str:
     """The same for `workItems`, `work_items` and `Work Items`."""
-    return name.lower().replace("-", "").replace("_", "").replace(" ", "")
+    return "".join(name.lower().replace("-", "").replace("_", "").split())

@@ -18,4 +18,4 @@ def ticket_in(text: str) -> str:
 
 
 def without_tickets(text: str) -> str:
-    return re.sub(_TICKET, " ", text)  # a space, or the halves of another might join
+    return re.sub(_TICKET, " ", text)  # with no space, the text on both sides might join into a ticket

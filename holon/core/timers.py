@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from holon.core import calendars
-from holon.core.checks import Setter, require_command
+from holon.core.checks import Setter, cannot_be_run, require_command
 from holon.core.errors import InvalidError
 from holon.core.records import Record, Values, build, plain, spellings
 from holon.core.times import milliseconds
@@ -86,7 +86,7 @@ class Timer(Record, frozen=True, kw_only=True, dict=True):  # the dict is for `c
             raise InvalidError(f"{starts[0]} and {starts[1]} are two schedules; keep one", starts[1])
         if self.max_fires is not None and self.max_fires < 1:
             raise InvalidError("max_fires is below 1, so the timer can never fire; raise it", "max_fires")
-        if "\0" in self.check or self.check.isspace():
+        if cannot_be_run(self.check):
             raise InvalidError("check is not a command; give one, or remove the key", "check")
         if self.wake_on == "change" and not self.check:
             raise InvalidError("wake_on = change compares what a check prints; give a check too", "wake_on")
@@ -141,7 +141,10 @@ class Timer(Record, frozen=True, kw_only=True, dict=True):  # the dict is for `c
             yield instant
 
     def watches(self, count: int) -> bool:
-        """After `count` firings. `until` has no say: a file that came before it fires the timer however late."""
+        """Whether it still looks for files after `count` firings.
+
+        `until` has no say, since a file that came before it fires the timer however late.
+        """
         return bool(self.path) and self.is_active and (self.max_fires is None or count < self.max_fires)
 
     def end(self, zone: tzinfo) -> datetime | None:

@@ -59,7 +59,7 @@ def format_duration(duration: timedelta, terms: int | None = None) -> str:
     for unit, size in _UNITS.items():
         count, left = divmod(left, size)
         if count or parts:
-            parts.append(f"{count}{unit}" if count else "")  # an empty term counts, or "3d26s" would pass for rough
+            parts.append(f"{count}{unit}" if count else "")  # a zero takes up a term: roughly "3d", not "3d26s"
     return "".join(parts[:terms]) or "0s"
 
 
@@ -94,11 +94,14 @@ def parse_since(text: str, now: datetime) -> datetime:
     """
     written = text.strip().lower().removesuffix(" ago").removeprefix("-")
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    if written in ("today", "yesterday"):
-        since = midnight - timedelta(days=written == "yesterday")
+    if written == "today":
+        since = midnight
+    elif written == "yesterday":
+        since = midnight - timedelta(days=1)
     elif found := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])", written):  # its latest occurrence
         since = midnight.replace(hour=int(found[1]), minute=int(found[2]))
-        since -= timedelta(days=since > now)
+        if since > now:
+            since -= timedelta(days=1)
     elif re.match(r"[0-9]+[-/]|[0-9]+\.[0-9]+\.", written):
         since = instant if (instant := parse_instant(text)).tzinfo else instant.replace(tzinfo=now.tzinfo)
     elif written[:1].isdigit():

@@ -127,7 +127,7 @@ def is_form(content_type: str) -> bool:
 
 
 def ends_of(text: str, limit: int) -> str:
-    """A verdict is as often last as first."""
+    """As much of the end as of the start, since a body states its outcome as often last as first."""
     return text if len(text) <= limit else f"{text[: limit // 2]}\n[… the middle is omitted …]\n{text[-limit // 2 :]}"
 
 

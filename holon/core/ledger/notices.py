@@ -62,7 +62,6 @@ def _forget_old_events(standing: dict[str, Standing], now: datetime) -> None:
     for name in _events(standing):
         if standing[name].notice.has_lapsed(now):
             del standing[name]
-    for name in sorted(_events(standing), key=lambda name: standing[name].notice.kind == "failure")[
-        :-REMEMBERED_EVENTS
-    ]:
+    failures_last = sorted(_events(standing), key=lambda name: standing[name].notice.kind == "failure")
+    for name in failures_last[:-REMEMBERED_EVENTS]:
         del standing[name]

@@ -25,6 +25,12 @@ def remember(table: dict[str, T], key: str, value: T, most: int) -> None:
         del table[next(iter(table))]
 
 
+def remember_as_newest(table: dict[str, T], key: str, value: T, most: int) -> None:
+    """Unlike `remember`, it moves a row that is there already to the end, so that it is forgotten last."""
+    table.pop(key, None)
+    remember(table, key, value, most)
+
+
 def rename_key(table: dict[str, T], entry: Renamed) -> None:
     if entry.old in table:
         table[entry.new] = table.pop(entry.old)

@@ -19,7 +19,7 @@ WARNING = "circle"  # the source of the message that tells the agent
 class Progress(Part):
     idle_steps: int = 0
     warned_at: int = 0  # the count of idle steps at which the agent was told
-    marks: list[int] = []
+    marks: list[int] = []  # checksums of what it has lately done and seen; see `core/novelty.py`
     own_making: list[str] = []  # the items, timers and tasks that the agent made, which are no news to it
     may_have_edited: bool = False  # only the files can tell whether a recent command has got on
     asleep_since: datetime | None = None

@@ -25,7 +25,7 @@ def fold(ledger: Part, entry: e.Relocated) -> None:
 
 
 def with_paths_moved(part: P, paths: Mapping[str, str]) -> P:
-    """Every text in it that is one of these folders, or a path under one."""
+    """A copy in which each old folder of `paths`, and each path under one, is changed to the new folder."""
     data = msgspec.json.encode(part)
     for old, new in paths.items():
         opening, replacement = (msgspec.json.encode(path).removesuffix(b'"') for path in (old, new))

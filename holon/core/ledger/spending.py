@@ -14,7 +14,7 @@ class Spending(Part):
     steps: int = 0  # in the latest turn
     turn: Spent = Spent()
     items: dict[str, Spent] = {}  # by each open item, with the children that it started
-    totals: dict[str, Spent] = {}  # the same, but never granted afresh
+    totals: dict[str, Spent] = {}  # the same, but not set back when the operator grants the allowance again
     unowned: Spent = Spent()  # in the open turn, before it had an item
     ever: Spent = Spent()  # with its children's
 

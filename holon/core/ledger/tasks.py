@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from holon.core import entries as e
-from holon.core.ledger.parts import Part, remember, rename_owner
+from holon.core.ledger.parts import Part, remember_as_newest, rename_owner
 from holon.core.roles import ROLES, Role
 
 REMEMBERED_CURSORS = 100
@@ -49,7 +49,6 @@ def fold(tasks: dict[str, Task], entry: e.Entry) -> None:
 
 
 def fold_shown(shown: dict[str, e.OutputShown], entry: e.Entry) -> None:
-    """It outlasts a task, whose last words may be asked for after its end."""
+    """How much of each task's output the agent has seen. It is kept after the end, when the rest may be asked for."""
     if isinstance(entry, e.OutputShown):
-        shown.pop(entry.id, None)
-        remember(shown, entry.id, entry, REMEMBERED_CURSORS)
+        remember_as_newest(shown, entry.id, entry, REMEMBERED_CURSORS)

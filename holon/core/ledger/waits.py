@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from holon.core import entries as e
-from holon.core.ledger.parts import remember
+from holon.core.ledger.parts import remember_as_newest
 
 REMEMBERED_TRIES = 200
 
@@ -22,5 +22,4 @@ def fold(waits: list[e.AgentWaits], entry: e.Entry) -> None:
 
 def fold_tries(tries: dict[str, e.WaitTried], entry: e.Entry) -> None:
     if isinstance(entry, e.WaitTried):
-        tries.pop(entry.key, None)
-        remember(tries, entry.key, entry, REMEMBERED_TRIES)
+        remember_as_newest(tries, entry.key, entry, REMEMBERED_TRIES)
