@@ -1,8 +1,9 @@
 """A command that matches `ask` is a task that starts only when the operator says so. Its id is the approval's."""
 
 from holon.core.names import resolve_id
-from holon.home.layout import Home
+from holon.home.layout import Agent, Home
 from holon.home.store import Store, View
+from holon.work.lookup import views_to_search
 
 
 def waiting(view: View) -> list[str]:
@@ -10,7 +11,7 @@ def waiting(view: View) -> list[str]:
 
 
 def find_asker(home: Home, wanted: str) -> Store:
-    stores = {name: store for store in map(Store, home.all_agents()) for name in waiting(store.view())}
+    stores = {name: view.store for view in views_to_search(home, wanted, Agent.tasks) for name in waiting(view)}
     return stores[resolve(wanted, list(stores))]
 
 

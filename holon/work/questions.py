@@ -10,9 +10,10 @@ from holon.core.items import Wait, question_of
 from holon.core.masking import masked
 from holon.core.questions import ASKING_FIELDS
 from holon.core.text import clip
-from holon.home.layout import Home
+from holon.home.layout import Agent, Home
 from holon.home.store import Change, Store
 from holon.work import messages
+from holon.work.lookup import views_to_search
 
 LONGEST_KEPT_ANSWER = 8000  # in the file; the message has all of it
 
@@ -26,8 +27,8 @@ def ask(change: Change, name: str, question: str, recheck_at: datetime | None = 
 
 def find_asker(home: Home, wanted: str) -> Store:
     """The agent that has the item `wanted`, preferring one whose item is asking."""
-    stores = [Store(agent) for agent in home.all_agents()]
-    found = [(store, name) for store in stores for name in store.view().items.files if name.startswith(wanted)]
+    stores = [view.store for view in views_to_search(home, wanted, Agent.work_items)]
+    found = [(store, name) for store in stores for name in store.items.files if name.startswith(wanted)]
     found = [(store, name) for store, name in found if name == wanted] or found
     found = [(store, name) for store, name in found if (item := store.items.records.get(name)) and item.asks] or found
     owners = {store.agent.name: store for store, _ in found}
