@@ -15,7 +15,8 @@ from support.rig import Rig
 from support.shell import is_alive, kill, until
 from support.sweeps import stride
 
-from holon.work.callback_checks import MOST_AT_ONCE, MOST_TRIES
+from holon.work.callback_checks import MOST_AT_ONCE
+from holon.work.checks import MOST_TRIES
 
 WAIT = call("WaitFor", wake="external", resource="ci:run-1", reason="CI")
 DONE = call("CompleteWorkItem", summary="Done.")

@@ -170,3 +170,17 @@ def test_checks_that_overlap_without_end_let_a_tick_return(holon):
     holon("timer", "fire", "1.1")
     holon("tick")
     assert holon.journal("timer_fired")
+
+
+def test_a_check_that_keeps_being_interrupted_fails_and_the_next_firing_has_all_its_tries(holon):
+    def outcome_of_a_firing(number):
+        holon("timer", "fire", "t")
+        until(lambda: holon("wake") or len(holon.journal("firing_ended")) == number)
+        return holon.journal("firing_ended")[-1]["outcome"], len((holon.agent() / "runs").read_text())
+
+    check = "printf x >> runs; [ $(wc -c < runs) -ge 6 ] || kill -9 $PPID; exit 1"
+    holon.write("agents/main/timers/t.toml", f'summary = "S"\nevery = "1h"\ncheck = "{check}"')
+    assert outcome_of_a_firing(1) == ("failed", 3)
+    assert "its check interrupted" in holon("status", "--check", status=1)
+    assert outcome_of_a_firing(2) == ("skipped", 6)
+    holon("status", "--check")

@@ -23,7 +23,6 @@ from holon.work import checks, delivery_messages, tasks
 from holon.work.delivery_messages import Delivery
 
 MOST_AT_ONCE = 8  # for an agent
-MOST_TRIES = 3  # of a check that is interrupted, which it may bring on itself
 # A body may be binary and 25 MiB long, so it stays out of the journal. This opens it outside any sandbox.
 _WITH_STDIN_FROM = ("/bin/sh", "-c", 'exec "$@" <"$0"')
 
@@ -75,7 +74,7 @@ def _start(change: Change, callback: Callback) -> None:
 
 
 def _conclude(change: Change, callback: Callback, task: str, state: TaskState) -> None:
-    if state.status == "interrupted" and callback.tries < MOST_TRIES:
+    if state.status == "interrupted" and callback.tries < checks.MOST_TRIES:
         return  # the delivery is still first in the queue
     printed = tasks.printed_by(change, task)
     if state.status == "completed":

@@ -19,6 +19,7 @@ from holon.tasks.control import TaskState
 from holon.work import tasks, workspaces
 
 TIMEOUT = timedelta(minutes=5)
+MOST_TRIES = 3  # of a check that is interrupted, which it may bring on itself
 WILL_ASK = "the operator is asked to approve its command, once, before it first runs"
 
 

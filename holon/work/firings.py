@@ -112,14 +112,21 @@ def conclude_checks(change: Change) -> None:
         if change.timers.get(name) is None:
             continue
         printed = tasks.printed_by(change, spec.id)
-        if state.status == "interrupted":
+        if state.status == "interrupted" and (tries := _tries_until(change, spec.id)) < checks.MOST_TRIES:
             _begin(change, name, files=files)
+            if next_task := timers.running_check(change, name):
+                change.record(e.Remembered(key=f"tries:{next_task}", value={"tries": tries + 1}))
         elif state.status == "completed" or checks.says_no(state, printed):
             crash = checks.crash_in(state, printed)
             troubles.note(change, "timer", name, crash and f"its check {crash}")
             _judge(change, spec, state)
         else:
             _fail_to_check(change, name, checks.failure_of(state, printed), files)
+
+
+def _tries_until(view: View, task: str) -> int:
+    """How often the check has been started for the firing that `task` belongs to, `task` included."""
+    return int(view.ledger.effects.results.get(f"tries:{task}", {}).get("tries", 1))
 
 
 def _judge(change: Change, spec: e.TaskStarted, state: TaskState) -> None:
