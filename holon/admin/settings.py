@@ -11,7 +11,7 @@ from holon.core.errors import InvalidError, NotFoundError
 from holon.core.model_choice import BUILT_IN, DEFAULT_MODELS
 from holon.core.records import Record, Values, build, to_values
 from holon.core.settings import DEFAULT_LIMITS, AgentConfig, HomeConfig
-from holon.core.text import decode
+from holon.core.text import decode, sniff_encoding
 from holon.home import address, config, documents, skeleton, toml_text
 from holon.home.layout import Agent, Home
 from holon.system import durable
@@ -51,11 +51,12 @@ def _revise(place: Home | Agent, edit_text: Callable[[str], str]) -> None:
     kind: type[Record] = HomeConfig if isinstance(place, Home) else AgentConfig
 
     def edit(data: bytes) -> bytes:
-        text = edit_text(decode(data))
-        build(kind, toml_text.parse(text))
-        return text.encode()
+        documents.require_parsable(place.config, data)
+        edited = documents.with_text_edited(data, edit_text)
+        build(kind, toml_text.parse(decode(edited)))
+        return edited
 
-    edit(place.config.read_bytes() if place.config.exists() else b"")
+    edit(place.config.read_bytes() if place.config.exists() else b"")  # so that a refused edit sets up no home
     with _changing_settings(place if isinstance(place, Home) else place.home):
         if not place.config.exists():
             place.config.touch()
@@ -123,9 +124,12 @@ def store_secret(actor: Actor, home: Home, name: str, secret: str) -> Path:
     actor.require_operator("store a key")
     line = secret_line(name, secret)
     with _changing_settings(home):
-        lines = decode(home.secrets.read_bytes()).splitlines() if home.secrets.exists() else []
-        kept = [old for old in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", old)]
-        durable.write(home.secrets, "\n".join([*kept, line, ""]).encode(), 0o600)
+        data = home.secrets.read_bytes() if home.secrets.exists() else b""
+        mark, _ = sniff_encoding(data)
+        # As bytes, since another secret may not be UTF-8, or may hold what `str.splitlines` takes for a line break.
+        lines = (decode(data).encode() if mark else data).splitlines()
+        kept = [old for old in lines if not re.match(rf"\s*(export\s+)?{re.escape(name)}\s*=", decode(old))]
+        durable.write(home.secrets, b"\n".join([*kept, line.encode(), b""]), 0o600)
     return home.secrets
 
 

@@ -1,7 +1,8 @@
 """One TOML or YAML file that a person may have written, in whatever encoding their editor chose."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
@@ -98,16 +99,14 @@ def change(path: Path, kind: type[Record], values: Values, was: Values) -> None:
     """Write each key that still says what it `was`. A file that is gone or unreadable is left as it is."""
 
     def edit(data: bytes) -> bytes:
-        text = _text_of(data)
-        written = _parse(path, text)
+        written = _parse(path, _text_of(data))
         record = build(kind, written, strict=False)
         due = {
             key: value
             for key, value in values.items()
             if plain(getattr(record, key)) == was[key] and (value != was[key] or key not in written)
         }
-        mark, encoding = sniff_encoding(data)
-        return mark + _update(path, text, kind, due, was).encode(encoding) if due else data
+        return with_text_edited(data, lambda text: _update(path, text, kind, due, was)) if due else data
 
     try:
         durable.revise(path, edit, LARGEST)
@@ -115,23 +114,37 @@ def change(path: Path, kind: type[Record], values: Values, was: Values) -> None:
         return
 
 
-def _update(path: Path, text: str, kind: type[Record], values: Values, was: Values) -> str:
-    crlf = "\r\n" in text and not re.search(r"(?<!\r)\n", text)
-    plain_text = (text.replace("\r\n", "\n") if crlf else text).removesuffix("\n") + "\n"
-    wanted = _parse(path, text) | values
-    if _is_toml(path):
-        updated = toml_text.update(plain_text, values, was)
+def with_text_edited(data: bytes, edit: Callable[[str], str]) -> bytes:
+    """A file's bytes after `edit`. They keep their encoding, and their CRLF line endings, which `edit` does not see."""
+    text = _text_of(data)
+    if "\r\n" in text and not re.search(r"(?<!\r)\n", text):
+        edited = edit(text.replace("\r\n", "\n")).replace("\n", "\r\n")
     else:
-        from holon.home import yaml_text
+        edited = edit(text)
+    mark, encoding = sniff_encoding(data)
+    return mark + edited.encode(encoding)
 
-        try:
-            updated = yaml_text.update(plain_text, values, was)
-            spliced = build(kind, yaml_text.parse(updated), strict=False) == build(kind, wanted, strict=False)
-        except (InvalidError, ValueError):
-            spliced = False
-        if not spliced:  # anchors, or a document in flow style
-            updated = yaml_text.rewrite(wanted)
-    return updated.replace("\n", "\r\n") if crlf else updated
+
+def require_parsable(path: Path, data: bytes) -> None:
+    """Before an edit by command. Its values may be wrong, since the edit may be what mends them."""
+    try:
+        _parse(path, _text_of(data))
+    except InvalidError as error:
+        raise InvalidError(str(_problem(path, "", error))) from None
+
+
+def _update(path: Path, text: str, kind: type[Record], values: Values, was: Values) -> str:
+    whole_lines = text.removesuffix("\n") + "\n"
+    if _is_toml(path):
+        return toml_text.update(whole_lines, values, was)
+    from holon.home import yaml_text
+
+    wanted = _parse(path, text) | values
+    with suppress(InvalidError, ValueError):
+        spliced = yaml_text.update(whole_lines, values, was)
+        if build(kind, yaml_text.parse(spliced), strict=False) == build(kind, wanted, strict=False):
+            return spliced
+    return yaml_text.rewrite(wanted)  # splicing fails on anchors, and on a document in flow style
 
 
 def _is_toml(path: Path) -> bool:
@@ -176,11 +189,11 @@ def _depth(value: Any) -> int:
 
 
 def _problem(path: Path, text: str, error: InvalidError) -> Problem:
+    """At the error's own line, or else where the parts of its dotted key stand, each after the one before."""
     start = 0
     for key in filter(None, error.key[:LONGEST_PROBLEM].split(".")[:DEEPEST]):
-        if found := re.compile(rf"(?:^|[\[{{,.-])[ \t\"']*+({re.escape(key)})[ \t\"']*+[=:\].]", re.M).search(
-            text, start
-        ):
+        as_a_key = re.compile(rf"(?:^|[\[{{,.-])[ \t\"']*+({re.escape(key)})[ \t\"']*+[=:\].]", re.MULTILINE)
+        if found := as_a_key.search(text, start):
             start = found.start(1)
     message = str(error)
     if len(message) > LONGEST_PROBLEM:  # the cause is at its start, and the remedy at its end

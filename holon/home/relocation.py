@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from holon.core import entries as e
@@ -10,7 +11,6 @@ from holon.core.errors import HolonError
 from holon.core.items import WorkItem
 from holon.core.records import Record, Values, to_values
 from holon.core.settings import AgentConfig
-from holon.core.text import decode
 from holon.core.timers import Timer
 from holon.home import config, documents, identity, spending, toml_text
 from holon.home.folders import Folder, ItemFolder
@@ -83,11 +83,11 @@ def _rename_in_home(home: Home, entry: e.Relocated) -> None:
             _revise(other.config, AgentConfig, entry.paths, {entry.old: entry.new})
         with suppress(HolonError, PermissionError):
             if config.read_home_config(home).channels:
-                durable.revise(home.config, lambda data: _with_channels_renamed(data, entry), documents.LARGEST)
+                edit = partial(_with_channels_renamed, entry)
+                durable.revise(home.config, lambda data: documents.with_text_edited(data, edit), documents.LARGEST)
 
 
-def _with_channels_renamed(data: bytes, entry: e.Relocated) -> bytes:
-    text = before = decode(data)
+def _with_channels_renamed(entry: e.Relocated, text: str) -> str:
     for name, channel in toml_text.parse(text).get("channels", {}).items():
         for key in ("agent", "agents"):
             if (written := channel.get(key)) == entry.old:
@@ -95,4 +95,4 @@ def _with_channels_renamed(data: bytes, entry: e.Relocated) -> bytes:
             elif isinstance(written, list) and entry.old in written:
                 renamed = [entry.new if one == entry.old else one for one in written]
                 text = toml_text.put(text, ["channels", name, key], renamed)
-    return data if text == before else text.encode()
+    return text
