@@ -30,7 +30,7 @@ def copy(actor: Actor, store: Store, name: str, *, with_work: bool) -> tuple[Age
     require_unused(made)
     formats.migrate(home)
     with locks.slow_lock(home.lock_file("copying"), LOCK_SECONDS, "copying an agent"):
-        shutil.rmtree(draft.path, ignore_errors=True)
+        durable.remove_tree(draft.path)
         try:
             _copy_files(store, draft, with_work=with_work)
             relocation.move_paths_in_files(draft, {str(source.path): str(made.path)})
@@ -41,7 +41,7 @@ def copy(actor: Actor, store: Store, name: str, *, with_work: bool) -> tuple[Age
                 draft.path.rename(made.path)
                 durable.sync_folder(home.agents)
         finally:
-            shutil.rmtree(draft.path, ignore_errors=True)
+            durable.remove_tree(draft.path)
     return made, paused
 
 

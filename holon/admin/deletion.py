@@ -7,7 +7,7 @@ from pathlib import Path
 from holon.core.actors import Actor
 from holon.core.errors import HolonError, explain
 from holon.home import spending
-from holon.home.layout import Agent, scan
+from holon.home.layout import Agent, scan, tilde
 from holon.home.store import Store
 from holon.system import durable, locks
 from holon.work import children, control, tasks, worktrees
@@ -43,8 +43,6 @@ def delete_several(actor: Actor, stores: list[Store]) -> dict[str, str | None]:
 
 def _remove(agent: Agent) -> None:
     """Delete the directory of an agent that has been stopped, once its runner has left."""
-    import shutil
-
     while locks.holder(agent.run_lock) is not None:
         time.sleep(0.02)
     spending.rescue(agent)
@@ -53,4 +51,7 @@ def _remove(agent: Agent) -> None:
         return
     doomed = agent.path.rename(agent.path.with_name(f".{agent.name}.{os.getpid()}.deleted"))
     durable.sync_folder(agent.home.agents)
-    shutil.rmtree(doomed)
+    durable.remove_tree(doomed)
+    if doomed.exists():
+        cause = f"agent {agent.name!r} is gone, but some of its files could not be removed, perhaps another user's"
+        raise HolonError(f"{cause}; remove {tilde(doomed)} by hand")

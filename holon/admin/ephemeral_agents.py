@@ -80,7 +80,7 @@ def clear(home: Home, slot: int, tell: Callable[[str], None]) -> None:
         _save_uncommitted_work(agent, tell)
         agent.path.rename(agent.path.with_name(f".{agent.name}.deleted"))
     for name in ephemeral.folders(home).get(slot, ()):
-        shutil.rmtree(home.agents / name, ignore_errors=True)
+        durable.remove_tree(home.agents / name)
 
 
 def _halt(agent: Agent) -> None:

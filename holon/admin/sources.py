@@ -115,10 +115,10 @@ def remove(home: Home, path: Path) -> None:
         if path.is_symlink():
             durable.remove(path)
             return
-        shutil.rmtree(doomed, ignore_errors=True)
+        durable.remove_tree(doomed)
         path.rename(doomed)
         durable.sync_folder(path.parent)
-        shutil.rmtree(doomed)
+        durable.remove_tree(doomed)
 
 
 def _update(kind: Kind, target: Path, folder: Path, origin: Origin) -> Synced:

@@ -92,13 +92,32 @@ def remove(path: Path) -> None:
 
 def discard(path: Path) -> None:
     """Remove a file or a tree that nobody needs, so that no reader finds half of it."""
-    from shutil import rmtree
-
     doomed = path.with_name(".discarded")
-    rmtree(doomed, ignore_errors=True)
+    remove_tree(doomed)
     with suppress(OSError):
         path.rename(doomed).unlink()
-    rmtree(doomed, ignore_errors=True)
+    remove_tree(doomed)
+
+
+def remove_tree(top: Path) -> None:
+    """As much of it as can be, and not durably. Read-only folders go too, such as those of Go's module cache."""
+    from shutil import rmtree
+
+    rmtree(top, ignore_errors=True)
+    if os.path.lexists(top):
+        _make_folders_writable(top)
+        rmtree(top, ignore_errors=True)
+
+
+def _make_folders_writable(top: Path) -> None:
+    """No link is followed."""
+    waiting = [top]
+    while waiting:
+        path = waiting.pop()
+        with suppress(OSError):  # it is another user's
+            if stat.S_ISDIR(mode := path.lstat().st_mode):
+                path.chmod(mode | stat.S_IRWXU)
+                waiting += path.iterdir()
 
 
 def write_cache(path: Path, data: bytes) -> None:
