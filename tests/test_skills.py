@@ -241,3 +241,25 @@ def test_a_crash_leaves_all_of_a_skill_or_none(model, tmp_path, fault):
 
     numbers = count(1, stride(4))
     assert sum(takewhile(bool, map(is_struck, numbers))) >= 3
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "edited", "updated", "kept"),
+    [
+        ("ref/deep/page", "ref", None, ["ref", "ref/deep/page"], []),
+        ("ref", "ref/page", None, ["ref", "ref/page"], []),
+        ("ref/page", "ref", "ref/own", ["ref/page"], ["ref"]),
+        ("ref", "ref/deep/page", "ref", [], ["ref", "ref/deep/page"]),
+    ],
+)
+def test_a_sync_follows_a_folder_that_becomes_a_file_and_back(holon, tmp_path, before, after, edited, updated, kept):
+    source, installed = make(tmp_path / "pdf"), holon.home / "skills/pdf"
+    write = "cd ~/pdf; rm -rf ref; mkdir -p $(dirname {0}); echo theirs > {0}"
+    holon.sh(write.format(before))
+    holon("skill", "install", source)
+    holon.sh(write.format(after))
+    if edited:
+        (installed / edited).write_text("mine")
+    assert holon.json("skill", "sync") == [{"id": "pdf", "updated": updated, "kept": kept}]
+    assert (installed / (edited or after)).read_text() == ("mine" if edited else "theirs\n")
+    assert holon.json("skill", "sync") == [{"id": "pdf", "updated": [], "kept": kept}]

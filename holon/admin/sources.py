@@ -127,22 +127,33 @@ def _update(kind: Kind, target: Path, folder: Path, origin: Origin) -> Synced:
     if odd := [relative for relative in theirs if storable(relative) != relative]:
         raise HolonError(f"the name of {odd[0]!r} in the source is not UTF-8; rename the file")
     updated, kept = [], []
-    for relative in sorted(theirs.keys() | origin.files.keys()):
+    # Removals come first, since a file may take the place of a folder.
+    for relative in (*sorted(origin.files.keys() - theirs.keys()), *sorted(theirs)):
         path, new, old = target / relative, theirs.get(relative, ""), origin.files.get(relative, "")
         if new == old or _digest(path) == new or not path.resolve().is_relative_to(target.resolve()):
             continue
-        if _digest(path) != old:
+        if _digest(path) != old or _is_obstructed(target, relative):
             kept.append(relative)
             theirs[relative] = old
             continue
         if new:
+            if path.is_dir():
+                shutil.rmtree(path)  # nothing but empty folders is left of it
             templates.copy(folder / relative, path)
         else:
             durable.remove(path)
         updated.append(relative)
     origin.files = {relative: digest for relative, digest in sorted(theirs.items()) if digest}
     origins.write(target, origin)
-    return Synced(target.name, updated, kept)
+    return Synced(target.name, sorted(updated), sorted(kept))
+
+
+def _is_obstructed(target: Path, relative: str) -> bool:
+    """Whether a file cannot go there: a file stands where a folder of its path should, or a folder with files does."""
+    path = target / relative
+    if path.is_dir():
+        return path.is_symlink() or any(inner.is_symlink() or not inner.is_dir() for inner in path.rglob("*"))
+    return any((target / folder).is_file() for folder in Path(relative).parents)
 
 
 def _files_within_limits(kind: Kind, folder: Path) -> list[Path]:
