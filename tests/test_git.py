@@ -6,6 +6,8 @@ import pytest
 from support.model import call, say
 from support.shell import until
 
+from holon.system.git import RUN_NOTHING, GitError, run
+
 DONE = call("CompleteWorkItem", summary="Done.")
 WAIT = call("WaitFor", wake="external", reason="CI")
 
@@ -212,3 +214,9 @@ def test_each_item_gets_a_worktree_that_is_kept_while_it_holds_work(holon, model
     ]
     assert "holds uncommitted work" in holon("agent", "status")
     assert "holds uncommitted work" in holon.run("agent", "delete", "main", status=1).stderr
+
+
+@pytest.mark.parametrize("settings", [(), RUN_NOTHING])
+def test_a_failure_of_git_names_its_command(tmp_path, settings):
+    with pytest.raises(GitError, match=r"^git ls-files failed: "):
+        run(tmp_path, *settings, "ls-files", "--no-such-option")

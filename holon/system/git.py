@@ -50,15 +50,20 @@ def run(
     except FileNotFoundError:
         raise HolonError("git is not installed; install it") from None
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {arguments[0]} took over {seconds} s in {folder}; try it by hand") from None
+        raise GitError(f"git {_command_in(arguments)} took over {seconds} s in {folder}; try it by hand") from None
     if done.returncode:
         cause = one_line(done.stderr.decode(errors="replace"), 300)
-        raise GitError(f"git {arguments[0]} failed: {cause}", done.returncode)
+        raise GitError(f"git {_command_in(arguments)} failed: {cause}", done.returncode)
     return os.fsdecode(done.stdout)
 
 
+def _command_in(arguments: Sequence[str | Path]) -> str | Path:
+    """The first word after any `-c NAME=VALUE`."""
+    return _command_in(arguments[2:]) if arguments[0] == "-c" else arguments[0]
+
+
 def has_changes(top: Path) -> bool:
-    """Whatever the settings say should not be shown."""
+    """Untracked files and submodules count, even if the user's settings hide them from `git status`."""
     return bool(run(top, "status", "--porcelain", "--untracked-files=all", "--ignore-submodules=none"))
 
 
