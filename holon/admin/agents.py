@@ -24,7 +24,7 @@ def create(
     source = templates.find(home, template or templates.DEFAULT_TEMPLATE)
     given = {"workspace": workspace and str(workspaces.existing(workspace)), "workspace_mode": workspace_mode}
     settings = {key: value for key, value in given.items() if value}
-    config.read_agent_config(source)
+    config.read_agent_config(source)  # to refuse a broken template before anything is made
     skeleton.set_up_home(home, with_default_agent=name != DEFAULT_AGENT)
     with home.lock("setup"):
         require_unused(agent)

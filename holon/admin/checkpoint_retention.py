@@ -25,11 +25,11 @@ def collect(store: Store, settings: Settings, oldest: float, *, dry_run: bool) -
             if changeset.at.timestamp() < oldest or index < len(finished) - MOST_WORKS
         ]
         trees = TreeStore(folder)
-        unused = [path for path in trees.indexes.glob("*") if path.stat().st_mtime < oldest]
+        unused_indexes = [path for path in trees.indexes.glob("*") if path.stat().st_mtime < oldest]
         overlong = _of_overlong_items(view)
         if dry_run:
             return 0 if expired or overlong or size > most_bytes else None
-        for path in unused:
+        for path in unused_indexes:
             path.unlink()
         for *dropped, gap in overlong:
             with store.change(RUNTIME) as change:

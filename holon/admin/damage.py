@@ -98,6 +98,7 @@ def _in_segment(agent: Agent, segment: str, last: int | None) -> Damage | None:
 
 
 def _start_of(compressed: bytes) -> bytes:
+    """What can be unpacked before the damage."""
     unpacker, pieces = zlib.decompressobj(GZIP), []
     with suppress(zlib.error):
         for offset in range(0, len(compressed), PIECE_BYTES):

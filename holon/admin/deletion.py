@@ -1,7 +1,6 @@
 """Deleting an agent, and all that it has running."""
 
 import os
-import time
 from pathlib import Path
 
 from holon.core.actors import Actor
@@ -43,8 +42,7 @@ def delete_several(actor: Actor, stores: list[Store]) -> dict[str, str | None]:
 
 def _remove(agent: Agent) -> None:
     """Delete the directory of an agent that has been stopped, once its runner has left."""
-    while locks.holder(agent.run_lock) is not None:
-        time.sleep(0.02)
+    locks.await_release(agent.run_lock)
     spending.rescue(agent)
     if agent.path.is_symlink():
         durable.remove(agent.path)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +20,7 @@ from holon.work.changes import changing
 
 RUNNER_SECONDS = 3  # for a runner to leave by itself
 
-# An agent's own work and past, and what tells the operator of those.
+# Not copied: the original's own work and past, and the hooks that report on them.
 _LEFT_BEHIND = (
     *("state", "inbox", "workspace", "worktrees", "work-items", "timers", "briefs", "memory", "hooks"),
     *(".git", ".gitignore"),
@@ -30,7 +29,7 @@ _COPIED_FOLDERS = ("skills", "bin")
 
 
 def create(home: Home, slot: int, original: Agent | Path, payer: str) -> Agent:
-    """Like an agent, or from a template. The caller holds the slot."""
+    """Modelled on an agent, or on a template's folder. The caller holds the slot."""
     ephemeral.set_payer(home, slot, payer)
     agent = Agent(home, ephemeral_name(slot, ""))
     with skeleton.building(agent) as draft:
@@ -84,30 +83,22 @@ def clear(home: Home, slot: int, tell: Callable[[str], None]) -> None:
 
 
 def _halt(agent: Agent) -> None:
-    with suppress(HolonError, OSError), changing(Store(agent, rings=False), RUNTIME) as change:  # or signals must do
+    """Through the journal if that can be written, and by signals in any case."""
+    with suppress(HolonError, OSError), changing(Store(agent, rings=False), RUNTIME) as change:
         control.stop(change)
         for name in list(change.ledger.tasks):
             tasks.stop(change, name, report=False)
-    if not _await_release(agent.run_lock, RUNNER_SECONDS):
+    if not locks.await_release(agent.run_lock, RUNNER_SECONDS):
         locks.signal_holder(agent.run_lock, signal.SIGKILL)
-        _await_release(agent.run_lock, RUNNER_SECONDS)
+        locks.await_release(agent.run_lock, RUNNER_SECONDS)
     for name in tasks.ids(agent):
         Keeper(agent, name).stop()
 
 
 def _await_tasks(agent: Agent) -> None:
     for keeper in (Keeper(agent, name) for name in tasks.ids(agent)):
-        _await_release(keeper.folder / "lock", tasks.STOPPING_SECONDS)
+        locks.await_release(keeper.lock, tasks.STOPPING_SECONDS)
         keeper.end_orphans(keeper.state())
-
-
-def _await_release(lock: Path, seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while locks.holder(lock) is not None:
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.005)
-    return True
 
 
 def _save_uncommitted_work(agent: Agent, tell: Callable[[str], None]) -> None:

@@ -36,17 +36,17 @@ def repair(actor: Actor, agents: list[Agent], *, dry_run: bool) -> tuple[list[Me
     failures = []
     for agent in (agent for agent in agents if agent.state.is_dir()):
         try:
-            (_look_at if dry_run else _repair)(agent, mended)
+            if dry_run:
+                mended += [_account(agent, found) for found in damage.in_agent(agent)]
+            else:
+                _repair(agent, mended)
         except (HolonError, OSError) as error:
             failures.append(f"{agent.name}: {explain(error)}")
     return mended, failures
 
 
-def _look_at(agent: Agent, mended: list[Mended]) -> None:
-    mended += [_account(agent, found) for found in damage.in_agent(agent)]
-
-
 def _repair(agent: Agent, mended: list[Mended]) -> None:
+    """It adds to `mended` as it goes, so that what is done is reported even if a later step fails."""
     if not damage.in_agent(agent):
         return
     formats.migrate(agent.home)
@@ -60,13 +60,13 @@ def _repair(agent: Agent, mended: list[Mended]) -> None:
         store = Store(agent)
         with store.change(RUNTIME) as change:
             mended += [_mend(agent, found) for found in list(damage.in_other_files(change))]
-        if _is_in_mind(store, in_journal):
+        if _has_gap_in_history(store, in_journal):
             with changing(store, RUNTIME) as change:
                 messages.post(change, "runtime", NEWS, quiet=True)
     agent.ring()
 
 
-def _is_in_mind(store: Store, in_journal: list[Damage]) -> bool:
+def _has_gap_in_history(store: Store, in_journal: list[Damage]) -> bool:
     """Whether something is lost from the part of the journal that the model is still shown."""
     shown_from = min((entry.seq for entry in store.ledger.history if entry.seq), default=store.ledger.seq)
     return any(gap.seq >= shown_from - 1 for found in in_journal for gap in found.lost)

@@ -24,11 +24,11 @@ COLLECT_EVERY = timedelta(hours=1)
 DOUBTFUL_GAP = timedelta(days=2)  # the clock may be wrong, so a longer one ages nothing until the next collection
 # Files that were sent along or dropped into the inbox, images, and worktrees that were put aside. Open work keeps them.
 _MAY_BE_YOURS = r"[0-9a-f]{20}[.-]|worktrees-"
-SEGMENTS_IN_A_WAKE = 3  # are compressed and indexed, since an upgrade or a lost cache may leave hundreds to do
+SEGMENTS_IN_A_WAKE = 3  # that one wake compresses and indexes; an upgrade or a lost cache may leave hundreds to do
 
 
 class Leftover(NamedTuple):
-    is_of_open_work: bool  # then it never grows too old, and is the last to make room
+    is_of_open_work: bool  # then age does not remove it, and it is the last to go for room
     written_at: float
     path: Path
     bytes: int

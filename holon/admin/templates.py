@@ -39,7 +39,7 @@ def install(actor: Actor, home: Home, source: str, name: str | None) -> list[str
         found = _templates_in(root, name or sources.name_of(source), name)
         for new_name, folder in found.items():
             sources.require_free(TEMPLATE, home.templates / check_name("a template", new_name))
-            config.read_agent_config(folder)
+            config.read_agent_config(folder)  # to refuse a broken one before any is installed
         skeleton.set_up_home(home)
         for new_name, folder in found.items():
             origin = Origin(source, str(folder.relative_to(root)))

@@ -27,7 +27,7 @@ def listening(home: Home) -> Listening | None:
         return None
     try:
         return msgspec.json.decode((home.run / "listening.json").read_bytes(), type=Listening)
-    except (OSError, msgspec.MsgspecError):
+    except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
 
 
@@ -48,7 +48,9 @@ def direct_url(home: Home) -> str | None:
     if (running := listening(home)) and running.url:
         return running.url
     listen = config.read_home_config(home).http.listen
-    host, port = split_address(DEFAULT_LISTEN if listen is None else listen or "none:0")
+    if listen == "":  # the TCP port is turned off
+        return None
+    host, port = split_address(listen or DEFAULT_LISTEN)
     return url_of(host, port) if port else None
 
 

@@ -3,7 +3,6 @@
 import fnmatch
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
@@ -22,15 +21,15 @@ from holon.core.settings import AgentConfig, HomeConfig, Settings, under_parent
 from holon.core.text import decode
 from holon.home import documents, key_commands, known_models
 from holon.home.documents import Problem, UnreadableError
-from holon.home.layout import Agent, Home, tilde
+from holon.home.layout import Agent, Home, as_typed
 from holon.system import durable
 
 _NO_HOME_CONFIG, _NO_AGENT_CONFIG = HomeConfig(), AgentConfig()  # made once, since a record checks itself
 
-# Why a line of secrets.env cannot be read. A message must not quote the line.
 _SECRET_VALUE = r"""(?:"([^"]*)"|'([^']*)'|([^"'\s]\S*+))"""
 # As in a shell, `A= #note` leaves A empty.
 _SECRET_LINE = rf"(?:export\s+)?([A-Za-z_]\w*+)(?:=(?=\s++#)|\s*+=(?:\s*+{_SECRET_VALUE})?)(?:\s++#.*)?"
+# Why a line of secrets.env cannot be read. A message must not quote the line.
 _SLIPS_IN_SECRETS = {
     r"[^=]*=\s*[\u201c\u2018]": "the value is in curly quotes, as pasted text may be",
     r"""[^=]*=\s*(["'])(?!.*\1)""": "a quote is not closed on its line",
@@ -87,7 +86,7 @@ def read_guidance(path: Path) -> str:
     if not path.is_file():
         return ""
     with open(path, "rb") as file:
-        size = min(os.fstat(file.fileno()).st_size, documents.LARGEST)  # a buffer for the most costs more than the read
+        size = min(os.fstat(file.fileno()).st_size, documents.LARGEST)  # `read` allocates all that it is asked for
         return decode(file.read(size)).replace("\r\n", "\n").strip()
 
 
@@ -129,7 +128,7 @@ def read_secrets(home: Home) -> dict[str, str]:
 
 
 def provider_keys(home: Home, agent: AgentConfig | None = None) -> list[str]:
-    """As far as the files can be read. With the other secrets, and for an agent those that it is passed too."""
+    """What to mask: the providers' keys, other secrets, and those passed to `agent`. Broken files are skipped."""
     settings, secrets = _NO_HOME_CONFIG, {}
     with suppress(HolonError):
         settings = read_home_config(home)
@@ -157,19 +156,14 @@ def parse_secrets(text: str) -> dict[str, str]:
 
 
 def read_model(agent: Agent, settings: Settings, named: str = "") -> Model:
-    model = choose_model(settings, read_variables(agent.home), _as_typed(agent.home), named, known_models.table())
+    model = choose_model(settings, read_variables(agent.home), as_typed(agent.home.path), named, known_models.table())
     return _with_statement(agent, model)
 
 
 def describe_model(agent: Agent, settings: Settings, named: str = "") -> Model:
     """Without its key, which need not be set."""
-    model = describe(settings, read_variables(agent.home), _as_typed(agent.home), named, known_models.table())
+    model = describe(settings, read_variables(agent.home), as_typed(agent.home.path), named, known_models.table())
     return _with_statement(agent, model)
-
-
-def _as_typed(home: Home) -> str:
-    path = tilde(home.path)
-    return path if re.fullmatch(r"[\w~/.-]+", path) else shlex.quote(str(home.path))
 
 
 def _with_statement(agent: Agent, model: Model) -> Model:
@@ -177,7 +171,7 @@ def _with_statement(agent: Agent, model: Model) -> Model:
 
 
 def with_key(home: Home, model: Model, *, afresh: bool = False) -> Model:
-    """This runs its key's command, if it has one."""
+    """The model with the key that its `api_key_command` prints, if it has such a command."""
     if not model.key_command:
         return model
     return replace(model, key=key_commands.key_from(model.key_command, home.path, read_variables(home), afresh=afresh))

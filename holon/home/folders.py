@@ -96,7 +96,8 @@ class Folder(Generic[D]):
 
     def _look_at_all(self, thought_open: Collection[str]) -> None:
         may_glance_next = bool(self.patience) and not self._has_few
-        self._survey, self._folder_stamps = None, stamps_of(self._folders, self.agent.path) if may_glance_next else {}
+        self._survey = None
+        self._folder_stamps = stamps_of(self._folders, self.agent.path) if may_glance_next else {}
         self._index()
         names = self._to_look_at()
         self._has_few = len(names) < MANY
@@ -177,7 +178,8 @@ class Folder(Generic[D]):
     def _index(self) -> None:
         listing = names_in(str(self.directory))
         if listing is not self._listing and listing != self._listing:
-            self._listing, self.files, self.other_files, self._misnamed = listing, {}, [], {}
+            self._listing = listing
+            self.files, self.other_files, self._misnamed = {}, [], {}
             for file in listing:
                 name, dot, suffix = file.rpartition(".")
                 if dot + suffix.lower() in documents.SUFFIXES:

@@ -57,7 +57,7 @@ def _format_of(home: Home) -> int | None:
 
 
 def _is_plainly_current(home: Home) -> bool:
-    """By the line that Holon writes, above any table. This spares `status` and `tick` the parser and the settings."""
+    """Whether the line that Holon writes stands above any table. This spares `status` and `tick` the TOML parser."""
     try:
         top = durable.read_regular(home.config, documents.LARGEST).partition(b"[")[0]
     except (HolonError, OSError):

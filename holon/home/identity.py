@@ -73,7 +73,7 @@ def _last_lines(agent: Agent) -> tuple[str, bytes]:
 
 
 def _made_at(agent: Agent) -> int:
-    """Of a file that is written once. No way of copying keeps its ctime, and renaming the agent does."""
+    """The ctime of a file that is written only once. Renaming the agent keeps it, and no way of copying does."""
     try:
         return os.stat(f"{agent.text_path(Agent.state)}/.gitignore").st_ctime_ns
     except OSError:

@@ -74,7 +74,7 @@ class Journal:
         return is_intact
 
     def is_at_the_end(self) -> bool:
-        """If a single look at the last segment can tell. No segment follows one that still has room."""
+        """True only if one `stat` proves it. No segment follows one that still has room."""
         if not self._checked or self.is_segment_full:
             return False
         return self._stat() == (self._checked, self.position.offset)
@@ -102,7 +102,7 @@ class Journal:
         return self._read_from(Position.start_of(segment))[0]
 
     def entry(self, seq: int) -> Entry | None:
-        """Without decoding the others."""
+        """The entry with that number, found without decoding the others."""
         data = segments.read_for_searching(self.folder, self.before(self.folder, seq).position.segment)
         for found in re.finditer(rb'"seq": ?%d,' % seq, data):
             line = data[data.rfind(b"\n", 0, found.start()) + 1 : data.find(b"\n", found.end())]
@@ -137,7 +137,7 @@ class Journal:
         else:
             self.start_segment()
         segment, offset = self.position[:2]
-        if not offset:  # whoever made the way to it may have been killed, or a person
+        if not offset:  # the folders above may be unsynced, if a person or a killed process made them
             for folder in (self.folder, *self.folder.parents[:3]):
                 durable.sync_folder(folder)
         descriptor = os.open(f"{self.folder}/{segment}", os.O_WRONLY | os.O_APPEND)

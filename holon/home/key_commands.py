@@ -28,7 +28,8 @@ def key_from(command: str, folder: Path, variables: Mapping[str, str], *, afresh
     latest = next((one for one in reversed(_fetched) if one.command == command), None)
     if afresh or latest is None or time.monotonic() - latest.at > FRESH_SECONDS:
         latest = Fetched(command, _run(command, folder, variables), time.monotonic())
-        _fetched[:] = [*(one for one in _fetched if one[:2] != latest[:2]), latest]
+        others = [one for one in _fetched if (one.command, one.key) != (command, latest.key)]
+        _fetched[:] = [*others, latest]  # a lapsed key stays, since it must still be masked
     return latest.key
 
 

@@ -1,6 +1,7 @@
 """Where everything is in a home."""
 
 import os
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import overload
@@ -171,3 +172,10 @@ def bundled(name: str) -> Path:
 def tilde(path: Path | str) -> str:
     home = os.path.expanduser("~").rstrip("/")
     return "~" + str(path)[len(home) :] if home and str(path).startswith(home + "/") else str(path)
+
+
+def as_typed(path: Path) -> str:
+    """For a command in a message. A shell does not expand a ~ in quotes."""
+    from shlex import quote
+
+    return tilde(path) if re.fullmatch(r"[\w~/.-]+", tilde(path)) else quote(str(path))

@@ -17,7 +17,7 @@ class Origin(msgspec.Struct):
 def read(installed: Path) -> Origin | None:
     try:
         return msgspec.json.decode((installed / ORIGIN).read_bytes(), type=Origin)
-    except (OSError, msgspec.MsgspecError):
+    except (OSError, msgspec.MsgspecError, UnicodeError):
         return None
 
 

@@ -57,7 +57,7 @@ class Sending(Progress, kw_only=True):
 class Receiving(Progress, kw_only=True):
     cursor: str = ""
     since: datetime | None = None  # what is older than this is not for Holon
-    ignored: str = ""  # the latest message that was, and why
+    ignored: str = ""  # the latest message that was ignored, and why
     echo: Echo = Echo()
 
 
@@ -126,7 +126,7 @@ def key_of(file: Path) -> str:
 
 
 def channels_of(home: Home) -> dict[str, ChannelSettings]:
-    """While config.toml cannot be read, the last that could, since that is news which has to get out."""
+    """While config.toml is broken, the channels that it last had, since they must carry that very news."""
     try:
         return config.read_home_config(home).channels
     except HolonError:

@@ -32,7 +32,10 @@ class Reading(NamedTuple, Generic[D]):
 
 
 class Readings(Generic[D]):
-    """All by the file's name. A file is settled if it was read so long after a change that the next one must show."""
+    """The readings of one folder, by file name.
+
+    A file is settled if it was read so long after its last change that a further change must alter its stamp.
+    """
 
     def __init__(self, directory: Path, record_type: type[D], cache: Path) -> None:
         self.directory = directory

@@ -67,7 +67,7 @@ def _remove_unused(made: list[Path]) -> None:
 
 
 def build(agent: Agent, template: Path, settings: Values, only_job: Values | None = None) -> None:
-    """The caller holds the home's setup lock."""
+    """Make an agent from a template. `only_job` replaces its items and timers. The caller holds the setup lock."""
     with building(agent) as draft:
         for relative in templates.files_of(template):
             if not (only_job and relative.parts[0] in ("work-items", "timers")):

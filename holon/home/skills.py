@@ -82,10 +82,8 @@ def read(path: Path, scope: Scope, opener: Opener = nullcontext) -> Skill | Prob
         return Problem(path, 1, "there is no such file; write it, or remove the folder")
     except OSError as error:
         return Problem(path, 1, f"{error.strerror}; make it a file that you can read")
-    name = path.parent.name
-    if front.name not in ("", name) and not os.path.exists(
-        path.with_name(ORIGIN)
-    ):  # `install --name` has the last word
+    name = path.parent.name  # which an installed skill keeps, since `install --name` may have chosen it
+    if front.name not in ("", name) and not os.path.exists(path.with_name(ORIGIN)):
         name = front.name
     return Skill(name, path, front.description, scope, front.is_for_the_model)
 

@@ -129,12 +129,13 @@ def _reading_of(home: Home, day: date) -> _Reading:
 
 
 def _reading_before(file: tuple[Path, int] | None, home: Home, day: date) -> _Reading:
+    """The totals before the first line of the day's file."""
     earlier = _totals_in_format_1(home, day)
     return _Reading(file, 0, earlier, _by_family({}, earlier.values()))
 
 
 def _keeps_the_families(line: _Line, before: Totals, after: Totals) -> bool:
-    """An agent that comes into another family takes its whole day along."""
+    """False if the line renames an agent or moves it to another family, which then takes over its whole day."""
     if isinstance(line, _Renamed):
         return False
     known = [some[line.agent] for some in (before, after) if line.agent in some]

@@ -23,7 +23,7 @@ def with_order(text: str, order: str) -> str:
 
 
 def require_writable(agent: Agent) -> None:
-    """An effect that cannot be had would block all others."""
+    """Before the order is journalled, since an effect that cannot be carried out would block all later ones."""
     path = agent.standing_orders.resolve()
     if not os.access(path.parent, os.W_OK) or (path.exists() and not (path.is_file() and os.access(path, os.W_OK))):
         raise HolonError(f"not remembered: {agent.standing_orders} cannot be written; tell the operator")

@@ -50,6 +50,7 @@ def keep_private(home: Home) -> None:
 
 @contextmanager
 def storing() -> Iterator[None]:
+    """Marks an OSError as a failure to keep Holon's own records, so that it is not taken for a tool's."""
     try:
         yield
     except OSError as error:
@@ -119,9 +120,10 @@ class Store:
                 self._save_snapshot()
         for entry in change.entries:
             self.on_commit(entry)
-        for action in () if self.ledger.effects.unapplied else change.afterwards:
-            with suppress(OSError):
-                action()
+        if not self.ledger.effects.unapplied:
+            for action in change.afterwards:
+                with suppress(OSError):
+                    action()
 
     def _require_directory(self) -> None:
         if not self.agent.path.is_dir():
@@ -195,7 +197,7 @@ class Store:
                 self.on_read(entry)
 
     def _start_from_a_copy(self) -> None:
-        """The latest that matches the journal. Whoever is given each entry needs one that skips none."""
+        """From the latest snapshot or opening that matches the journal. With `on_read`, it must skip no entry."""
         self._forget()
         saved = None if self.on_read else snapshot.load(self.agent)
         if saved is None or not (journal := Journal(self.agent.journal, saved.position)).is_intact():
@@ -250,7 +252,7 @@ class Change(View):
         self.afterwards: list[Callable[[], object]] = []  # run after the lock is released; a wake makes up for a loss
 
     def record(self, entry: e.Entry) -> None:
-        if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that cannot be had would block all others
+        if isinstance(entry, e.Created | e.Changed | e.Briefed):  # an effect that fails would block all later ones
             folder = self.agent.briefs if isinstance(entry, e.Briefed) else directory_of(self.agent, entry.kind)
             if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
                 raise HolonError(f"{tilde(folder)} is not a folder that you can write to; mend that")

@@ -5,7 +5,6 @@ Every tick looks for those beside an agent's folders, so that takes one listing,
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from holon.core.channel_settings import EVENTS
 from holon.core.errors import InvalidError
 from holon.core.text import decode, one_line, squeezed, storable
 from holon.home.documents import LARGEST, SUFFIXES, Problem
-from holon.home.layout import Agent, Home, tilde
+from holon.home.layout import Agent, Home, as_typed, tilde
 from holon.system import durable
 from holon.system.listings import names_in
 
@@ -30,6 +29,7 @@ _HARMLESS = (
 
 
 def _meant(names_by_right_one: Mapping[str, str]) -> dict[str, str]:
+    """From each right name and its likely slips, a table that gives the right name for any of them."""
     return {squeezed(name): right for right, names in names_by_right_one.items() for name in (right, *names.split())}
 
 
@@ -59,7 +59,7 @@ _IN_HOME = _meant(
         "agents/NAME/standing-orders.md": "standing-orders.md",
     }
 )
-# By which a file with a common name is told from a script's own.
+# Keys that show a file with a common name to be meant for Holon, and not to be some script's own.
 _TELLING_KEYS = {
     "config.toml": r"model|fallback|\[?(providers|limits)",
     "work-items": "objective",
@@ -68,7 +68,7 @@ _TELLING_KEYS = {
 
 
 def of_agent(agent: Agent, among_items: list[str], among_timers: list[str]) -> list[Problem]:
-    """The lists are of the names in work-items/ and in timers/ that are no documents'."""
+    """The lists are of the names in work-items/ and in timers/ that are not TOML or YAML files."""
     return [
         *_misplaced(agent.path, _IN_AGENT),
         *_loose_documents(agent),
@@ -100,7 +100,7 @@ def idle_hooks(folder: Path) -> Iterator[Problem]:
                 remedy = f"name it {likely}" if likely else f"name it one of {', '.join(HOOKS)}"
                 yield _problem(path, f"this hook never runs; {remedy}")
         elif not os.access(path, os.X_OK):
-            yield _problem(path, f"this hook is not executable, so it never runs; type `chmod +x {_as_typed(path)}`")
+            yield _problem(path, f"this hook is not executable, so it never runs; type `chmod +x {as_typed(path)}`")
 
 
 def _is_like_a_hook(name: str) -> bool:
@@ -184,10 +184,6 @@ def _text_of(path: Path) -> str:
         return decode(durable.read_regular(path, LARGEST)).strip()
     except (OSError, InvalidError):
         return ""
-
-
-def _as_typed(path: Path) -> str:
-    return tilde(path) if re.fullmatch(r"[\w~/.-]+", tilde(path)) else shlex.quote(str(path))
 
 
 def _problem(path: Path, message: str) -> Problem:

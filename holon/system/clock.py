@@ -1,3 +1,5 @@
+"""The time, and the machine's time zone."""
+
 import os
 import time
 from datetime import UTC, datetime, tzinfo
@@ -13,7 +15,12 @@ def now() -> datetime:
 
 def zone() -> tzinfo:
     """The machine's time zone, with its rules; `astimezone` would give only the present offset."""
-    return _zone_from(os.environ.get("TZ", "/etc/localtime").removeprefix(":"), int(time.time()))
+    return _zone_from(_zone_setting(), int(time.time()))
+
+
+def _zone_setting() -> str:
+    """A zone's name, or the path of its file."""
+    return os.environ.get("TZ", "/etc/localtime").removeprefix(":")
 
 
 @lru_cache(maxsize=1)  # every calendar timer asks; `second` lets a long-lived process see a change of zone
@@ -38,5 +45,5 @@ def _zone_in(data: bytes) -> tzinfo:
 
 def zone_name() -> str:
     """Such as "Asia/Kathmandu", or "" if the machine does not say."""
-    name = os.environ.get("TZ", "/etc/localtime").removeprefix(":")
-    return "".join(os.path.realpath(name).split("zoneinfo/")[1:2]) if name.startswith("/") else name
+    name = _zone_setting()
+    return os.path.realpath(name).partition("zoneinfo/")[2] if name.startswith("/") else name

@@ -23,7 +23,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def make_folder(folder: Path, mode: int = 0o777) -> None:
-    """Nothing is put into a folder before it is synced, so only an empty one can be a killed maker's."""
+    """With its parents. Nothing goes into a folder before it is synced, so only an empty one may still need that."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode, exist_ok=True)
@@ -192,9 +192,8 @@ def _stage(target: Path, data: bytes, mode: int | None = None) -> Path:
     if mode is None and target.exists():
         mode = stat.S_IMODE(target.stat().st_mode)
     try:
-        with open(
-            os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600), "wb"
-        ) as file:
+        descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
+        with open(descriptor, "wb") as file:
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
             file.write(data)

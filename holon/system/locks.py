@@ -69,7 +69,7 @@ def holder(path: Path) -> int | None:
 
 
 def holder_of_bytes(descriptor: int, start: int, length: int) -> int | None:
-    """Other than this process. A `length` of 0 reaches to the end."""
+    """The pid of another process that has locked any of those bytes. A `length` of 0 reaches to the end."""
     if sys.platform == "linux":
         answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, start, length, 0))
         kind, _, _, _, pid = struct.unpack("hhqqi4x", answer)
@@ -77,6 +77,16 @@ def holder_of_bytes(descriptor: int, start: int, length: int) -> int | None:
         answer = fcntl.fcntl(descriptor, fcntl.F_GETLK, struct.pack("qqihh4x", start, length, 0, fcntl.F_WRLCK, 0))
         _, _, pid, kind, _ = struct.unpack("qqihh4x", answer)
     return None if kind == fcntl.F_UNLCK else max(int(pid), 0)
+
+
+def await_release(path: Path, seconds: float = float("inf")) -> bool:
+    """Wait until nobody holds a lifetime lock. False if `seconds` pass first."""
+    deadline = time.monotonic() + seconds
+    while holder(path) is not None:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True
 
 
 def signal_holder(path: Path, signal_number: int) -> None:

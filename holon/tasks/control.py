@@ -50,6 +50,10 @@ class Keeper:
         self.agent = agent
         self.folder = agent.tasks / task
 
+    @property
+    def lock(self) -> Path:
+        return self.folder / "lock"
+
     def spec(self) -> TaskStarted:
         path = self.folder / "spec.json"
         try:
@@ -79,7 +83,7 @@ class Keeper:
 
     def state(self) -> TaskState:
         # A keeper locks, claims, reports and dies in that order, so looking in this order is never misled.
-        lost = (self.is_claimed() or not self.folder.is_dir()) and locks.holder(self.folder / "lock") is None
+        lost = (self.is_claimed() or not self.folder.is_dir()) and locks.holder(self.lock) is None
         try:
             return msgspec.json.decode((self.folder / "exit.json").read_bytes(), type=TaskState)
         except FileNotFoundError:
@@ -98,14 +102,14 @@ class Keeper:
         return state
 
     def stop(self) -> None:
-        locks.signal_holder(self.folder / "lock", signal.SIGTERM)
+        locks.signal_holder(self.lock, signal.SIGTERM)
 
     def discard(self) -> None:
         """Remove the folder of an engine or a check, once the journal has what matters of it."""
         durable.discard(self.folder)
 
     def offer_input(self) -> None:
-        locks.signal_holder(self.folder / "lock", signal.SIGUSR1)
+        locks.signal_holder(self.lock, signal.SIGUSR1)
 
     def end_orphans(self, state: TaskState) -> None:
         """End a command that outlived its keeper. The lock that it inherited proves that the ids are still its own."""
