@@ -32,6 +32,5 @@ def network_settings() -> dict[str, str]:
 def check_paths(home: Home) -> None:
     for text in (str(home.path), HOLON[0], *recorded_environment().values()):
         if not text.isprintable() or "\\" in text or text != text.strip():
-            raise HolonError(
-                f"{text!r} cannot stand in a unit or a crontab; use a path without control characters or \\"
-            )
+            remedy = "use one without control characters, backslashes, or a space at either end"
+            raise HolonError(f"{text!r} cannot stand in a unit or a crontab; {remedy}")

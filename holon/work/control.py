@@ -28,7 +28,8 @@ def start(change: Change, *, by_operator: bool = False) -> None:
     change.record(Started(by_operator=by_operator))
     if change.agent.stop_file.is_file():
         if not os.access(change.agent.path, os.W_OK):
-            raise HolonError(f"{tilde(change.agent.stop_file)} holds the agent, and you cannot remove it; mend that")
+            remedy = f"make {tilde(change.agent.path)} writable"
+            raise HolonError(f"{tilde(change.agent.stop_file)} holds the agent, and you cannot remove it; {remedy}")
         change.record(StopMarked(is_stopped=False))
 
 

@@ -6,7 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Literal
 
-from holon.home.layout import Home, bundled
+from holon.core.errors import HolonError
+from holon.home.layout import Home, bundled, tilde
 
 Mode = Literal["daemon", "on-demand"]
 
@@ -86,10 +87,15 @@ class Units:
         from holon.home import config
 
         listen = config.read_home_config(self.home).http.listen
-        host, port = split_address(DEFAULT_LISTEN if listen is None else listen or "none:0")
+        if listen == "":
+            return None
+        host, port = split_address(listen or DEFAULT_LISTEN)
         if not port:
             return None
-        return f"[{host}]:{port}" if ":" in host else f"{socket.gethostbyname(host)}:{port}"
+        try:
+            return f"[{host}]:{port}" if ":" in host else f"{socket.gethostbyname(host)}:{port}"
+        except (socket.gaierror, UnicodeError):  # the second is for a name such as "a..b"
+            raise HolonError(f"http.listen: {host} has no address; mend it in {tilde(self.home.config)}") from None
 
 
 def literal(path: Path | str) -> str:
