@@ -115,7 +115,7 @@ def eager_pause(home: Home) -> float | None:
 
 
 def _open_to_messages(home: Home) -> dict[str, ChannelSettings]:
-    """None while config.toml cannot be read, since it says who may speak. The service keeps the messages meanwhile."""
+    """There are none while config.toml cannot be read, since it says who may speak. The service keeps the messages."""
     try:
         return {name: settings for name, settings in config.read_home_config(home).channels.items() if settings.allow}
     except HolonError:
@@ -123,6 +123,7 @@ def _open_to_messages(home: Home) -> dict[str, ChannelSettings]:
 
 
 def _mark_of(home: Home, settings: ChannelSettings) -> int:
+    """Changes when a listener has to be started afresh."""
     token = None
     with suppress(HolonError):
         token = config.read_variables(home).get(settings.token_env)
@@ -136,8 +137,12 @@ def _listen(box: Postbox, settings: ChannelSettings) -> int:
         if status := _run(box, partial(receiving.poll, box, settings, wait)):
             return status
         progress = box.receiving()
-        wait, held = 0 if progress.failures else LONG_POLL, health.held_until(progress)
-        time.sleep(max((held - clock.now()).total_seconds() if held else began + SHORTEST_POLL - time.monotonic(), 0))
+        wait = 0 if progress.failures else LONG_POLL
+        if held_until := health.held_until(progress):
+            pause = (held_until - clock.now()).total_seconds()
+        else:
+            pause = began + SHORTEST_POLL - time.monotonic()
+        time.sleep(max(pause, 0))
 
 
 def _run(box: Postbox, work: Callable[[], object]) -> int:

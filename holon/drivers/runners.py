@@ -28,9 +28,10 @@ class Runners:
 
     def start(self, agent: Agent) -> None:
         spare, self._spare = self._spare, None
-        self.pids[agent.name] = (
-            spare.pid if spare and spare.take_on(agent) else processes.fork(lambda: self._run(agent))
-        )
+        if spare and spare.take_on(agent):
+            self.pids[agent.name] = spare.pid
+        else:
+            self.pids[agent.name] = processes.fork(lambda: self._run(agent))
 
     def keep_one_ready(self, home: Home) -> None:
         """Forking, and copying the pages that a wake touches, would take longer than the wake's own work."""

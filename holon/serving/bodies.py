@@ -21,15 +21,15 @@ MOST_WAITING = 100
 _HANG_UP = {"Connection": "close"}
 
 
-class _Turns:
-    """Large bodies take turns. One that waits is not read, so the rest of it stays with its sender."""
+class _LargeBodies:
+    """Only a few are read at once. One that waits is not read, so the rest of it stays with its sender."""
 
     def __init__(self) -> None:
         self._places = asyncio.Semaphore(MOST_AT_ONCE)
         self._waiting = 0
 
-    async def take(self) -> None:
-        """The turn lasts until the request has been answered, since its body is held for that long."""
+    async def admit(self) -> None:
+        """Its place is kept until the request has been answered, since its body is held for that long."""
         if self._waiting >= MOST_WAITING:
             refusal = f"{MOST_WAITING} large bodies are waiting to be read; send this one again later"
             raise HTTPException(429, refusal, _HANG_UP | {"Retry-After": "10"})
@@ -43,7 +43,7 @@ class _Turns:
         request.add_done_callback(lambda _: self._places.release())
 
 
-_turns = _Turns()
+_large_bodies = _LargeBodies()
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -55,7 +55,7 @@ async def read_body(request: Request, limit: int) -> bytes:
         async with asyncio.timeout(BODY_SECONDS):
             async for chunk in request.stream():
                 if len(body) <= SMALL_BODY < len(body) + len(chunk):
-                    await _turns.take()
+                    await _large_bodies.admit()
                 body += chunk
                 if len(body) > limit:
                     raise too_large

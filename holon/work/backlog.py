@@ -12,7 +12,7 @@ _latest: WeakKeyDictionary[Store, tuple[object, dict[str, Readiness]]] = WeakKey
 
 def backlog_of(view: View) -> Mapping[str, Readiness]:
     ledger, most = view.ledger, view.settings.limit("max_active_items")
-    started = set(ledger.items.efforts if most else ())  # which matter only against that limit
+    started = set(ledger.items.efforts if most else ())  # which matter only if there is a limit
     grounds = (dict(view.items.records), started, most, set(ledger.proofs.claims))
     latest = _latest.get(view.store)
     if latest is None or latest[0] != grounds:

@@ -23,12 +23,10 @@ from holon.work import checks, delivery_messages, tasks
 from holon.work.delivery_messages import Delivery
 
 MOST_AT_ONCE = 8  # for an agent
-# A body may be binary and 25 MiB long, so it stays out of the journal. This opens it outside any sandbox.
-_WITH_STDIN_FROM = ("/bin/sh", "-c", 'exec "$@" <"$0"')
 
 
 def hold(change: Change, delivery: Delivery) -> e.HeldDelivery:
-    """The body is on disk before the journal names it."""
+    """The body may be binary and 25 MiB long, so it is kept in a file, which is on disk before the journal names it."""
     event, content_type = masked(change.provider_keys, [delivery.event, one_line(delivery.content_type, 200)])
     held = e.HeldDelivery(f"{os.urandom(8).hex()}.body", event, content_type)
     durable.write(_folder(change) / held.file, masked(change.provider_keys, delivery.body))
@@ -66,11 +64,9 @@ def _start(change: Change, callback: Callback) -> None:
     check = checks.Standing("callback", spec.id, spec.check, spec.check_set_by, spec.work_item, spec.workspace)
     try:
         body.stat()  # or the shell's complaint might pass for the check's "no"
-        task = checks.start(change, check)
+        checks.start(change, check, stdin_file=body)
     except (HolonError, FileNotFoundError) as error:
         _fail(change, callback, f"its check cannot start: {explain(error)}")
-    else:
-        change.ledger.tasks[task].spec.argv[:0] = [*_WITH_STDIN_FROM, str(body)]  # the entry is not yet committed
 
 
 def _conclude(change: Change, callback: Callback, task: str, state: TaskState) -> None:

@@ -14,7 +14,7 @@ from holon.work import callbacks, hooks, waits
 from holon.work.backlog import backlog_of
 from holon.work.waits import polling
 
-PARKED = "parked"  # the subject of that notice
+PARKED = "parked"  # the subject of the notice that the agent is parked
 
 
 def of_agent(view: View, problems: Sequence[str]) -> dict[str, Notice]:
@@ -60,11 +60,8 @@ def _parked(view: View, problems: Sequence[str]) -> Iterator[Notice]:
     if first and (ledger.control.parked or is_on_trial):
         latest = ledger.control.parked or first
         if latest.reason not in problems:
-            remedy = (
-                ""
-                if latest.remedy
-                else f"once that is mended it goes on, or type `holon agent start {view.agent.name}`"
-            )
+            usual_remedy = f"once that is mended it goes on, or type `holon agent start {view.agent.name}`"
+            remedy = "" if latest.remedy else usual_remedy  # one of its own is part of the text
             name = notice_id(PARKED, first.seq, first.at)
             yield Notice(id=name, kind="failure", text=str(latest), remedy=remedy, subject=PARKED, since=first.at)
 

@@ -21,9 +21,12 @@ from holon.work import tasks, workspaces
 TIMEOUT = timedelta(minutes=5)
 MOST_TRIES = 3  # of a check that is interrupted, which it may bring on itself
 WILL_ASK = "the operator is asked to approve its command, once, before it first runs"
+_WITH_STDIN_FROM = ("/bin/sh", "-c", 'exec "$@" <"$0"')  # opens the file outside any sandbox
 
 
 class Standing(NamedTuple):
+    """A check as it has been set. Each run of it is a task."""
+
     role: RoleName
     owner: str  # what it decides for; this becomes the task's summary
     command: str
@@ -44,15 +47,16 @@ def needs_approval(view: View, command: str) -> bool:
     return config.read_agent_config(view.agent.path).permissions.needs_approval(command)
 
 
-def start(change: Change, check: Standing, stdin: str | None = None) -> str:
-    """Gives the task's id. Raises if it cannot start."""
-    environment.for_task(change.agent, change.settings.agent)
-    spec = _agents(change, check) if check.set_by == "agent" else _operators(change, check)
+def start(change: Change, check: Standing, stdin: str | None = None, stdin_file: Path | None = None) -> None:
+    """Raises if it cannot start."""
+    environment.for_task(change.agent, change.settings.agent)  # which may raise, and must before anything is recorded
+    spec = _as_the_agent(change, check) if check.set_by == "agent" else _as_the_operator(change, check)
     spec.id, spec.role, spec.summary, spec.stdin = new_id("check"), check.role, check.owner, stdin
     spec.timeout_ms = TIMEOUT // timedelta(milliseconds=1)
     spec.needs_approval &= mark_of(spec) not in change.ledger.approved_checks
+    if stdin_file:
+        spec.argv = [*_WITH_STDIN_FROM, str(stdin_file), *spec.argv]
     tasks.start(change, spec)
-    return spec.id
 
 
 def running(view: View, role: RoleName, owner: str) -> str | None:
@@ -87,19 +91,17 @@ def place_of(view: View, check: Standing) -> Path:
     return workspaces.location(view, check.work_item) if check.work_item else workspaces.of_agent(view)
 
 
-def _agents(view: View, check: Standing) -> e.TaskStarted:
+def _as_the_agent(view: View, check: Standing) -> e.TaskStarted:
     """Under the same rules as any other command of the agent's."""
     spec = tasks.spec_for(view, tasks.Command(check.command), check.work_item, workspace=place_of(view, check))
     spec.workspace = ""  # a check only looks, and is not worth a checkpoint at each run
     return spec
 
 
-def _operators(view: View, check: Standing) -> e.TaskStarted:
+def _as_the_operator(view: View, check: Standing) -> e.TaskStarted:
     workspace = place_of(view, check._replace(work_item=""))
-    argv, workdir = (
-        tasks.in_a_shell(check.command),
-        workspaces.existing(workspace) if check.workspace else view.agent.path,
-    )
+    argv = tasks.in_a_shell(check.command)
+    workdir = workspaces.existing(workspace) if check.workspace else view.agent.path
     if sandbox := workspaces.sandbox(view, workspace):
         argv = sandbox.command(argv, workdir)
     return e.TaskStarted(

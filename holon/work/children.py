@@ -97,10 +97,8 @@ def _create(parent: Agent, child: Agent, spec: TaskStarted) -> None:
 def _direct(store: Store, *, stopped: bool, called_off: bool) -> None:
     view, name = store.view(), store.agent.name
     must_end = called_off and name in view.items.records and view.items.records[name].is_open
-    must_stop, may_start = (
-        stopped and not view.ledger.control.stopped,
-        not stopped and view.ledger.control.stopped_with_parent,
-    )
+    must_stop = stopped and not view.ledger.control.stopped
+    may_start = not stopped and view.ledger.control.stopped_with_parent
     if must_end or must_stop or may_start:
         checkpoints.bring_up_to_date(store)
         with changing(store, RUNTIME) as change:

@@ -32,8 +32,11 @@ def post(change: Change, spec: CallbackCreated, delivery: Delivery, remark: str 
         f"Callback {spec.id} ({spec.summary}) was called.",
         f"Condition: {spec.condition}" if spec.condition else "",
         remark,
-        _contents(change, delivery) if spec.mode == "enqueue_message" else "" if remark else "It carries no message.",
     ]
+    if spec.mode == "enqueue_message":
+        lines.append(_contents(change, delivery))
+    elif not remark:
+        lines.append("It carries no message.")
     messages.post(change, "callback", "\n".join(filter(None, lines)), source=spec.id, work_item=spec.work_item)
 
 

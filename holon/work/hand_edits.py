@@ -196,9 +196,7 @@ def _difference(before: Any, after: Any) -> str:
         return one_line(json.dumps(value, ensure_ascii=False), 300)
 
     if isinstance(after, list):
-        gone, come = (
-            [value for value in before if value not in after],
-            [value for value in after if value not in before],
-        )
+        gone = [value for value in before if value not in after]
+        come = [value for value in after if value not in before]
         return f"{shown(gone)} became {shown(come)}" if gone or come else "reordered"
     return f"{shown(before)} was removed" if after in (None, "") else f"now {shown(after)}, was {shown(before)}"

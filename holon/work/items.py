@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from holon.core.briefs import Account, CheckRun, write_brief
+from holon.core.checks import Check
 from holon.core.entries import Briefed, Picked
 from holon.core.errors import HolonError, InvalidError
 from holon.core.items import Outcome, WorkItem
@@ -24,8 +25,7 @@ def create(change: Change, item: WorkItem) -> str:
 
 def create_for_turn(change: Change, otherwise: str) -> str:
     """For a turn that must ask something and has no item. Its objective is the operator's request, or `otherwise`."""
-    given = change.ledger.turn.given.messages if change.ledger.turn else []
-    requests = (message.text for message in given if message.origin == "operator")
+    requests = (message.text for message in messages.given(change) if message.origin == "operator")
     item = WorkItem(objective=next(requests, otherwise)[:LONGEST_OBJECTIVE], workspace=workspaces.of_job(change))
     return pick(change, create(change, item))
 
@@ -78,8 +78,13 @@ def revise(change: Change, wanted: str | None, **fields: Any) -> Values:
     return {"work_item_id": name, **note}
 
 
+def check_of(view: View, name: str) -> Check | None:
+    """Raises if agent.toml is broken, rather than let an item pass without its default check."""
+    return view.items.records[name].check(config.read_agent_config(view.agent.path).verify)
+
+
 def _with_own_check(view: View, name: str, fields: Values) -> Values:
-    check = view.items.records[name].check(config.read_agent_config(view.agent.path).verify)
+    check = check_of(view, name)
     if check is None or check.set_by == "agent":
         return fields | {"verify_set_by": "agent" if fields["verify"] else "operator"}
     if fields["verify"] != check.command:

@@ -60,9 +60,14 @@ def check_text(text: str) -> str:
     return text
 
 
+def given(view: View) -> list[Message]:
+    """Those that the open turn, if there is one, has been given."""
+    return view.ledger.turn.given.messages if view.ledger.turn else []
+
+
 def unfinished(view: View) -> list[Message]:
     """Those that wait, and those that the open turn has been given."""
-    return [*view.ledger.pending, *(view.ledger.turn.given.messages if view.ledger.turn else ())]
+    return [*view.ledger.pending, *given(view)]
 
 
 def undelivered(view: View, origin: Origin, source: str) -> list[str]:

@@ -18,6 +18,7 @@ from holon.home.layout import Agent, tilde
 from holon.home.store import Change, View
 from holon.system import clock
 from holon.work import hooks
+from holon.work.causes import PARKED
 
 
 def post_event(change: Change, entry: e.Entry) -> None:
@@ -52,7 +53,7 @@ def post_notice(change: Change, raised: e.Raised, *, to_hooks: bool) -> None:
     if teller.name != change.agent.name:
         change.afterwards.append(teller.ring)
         return
-    addresses = _addresses(change, letter.work_item) if notice.is_waiting or notice.subject == "parked" else []
+    addresses = _addresses(change, letter.work_item) if notice.is_waiting or notice.subject == PARKED else []
     if to_hooks:
         hooks.owe(change, replace(letter, text=_for_hooks(change, letter)), but_for=notice.subject)
     is_of_a_channel = notice.id == lasting_id(change.agent.name, "channel", notice.subject)
@@ -86,13 +87,14 @@ def letter_again(view: View, notice: Notice, thread: str) -> Letter | None:
 
 
 def _letter_of(view: View, raised: e.Raised) -> Letter:
-    notice, approval = raised.notice, raised.notice.subject if raised.notice.kind == "approval" else ""
+    notice = raised.notice
+    approval = notice.subject if notice.kind == "approval" else ""
     if approval:
         work_item = view.ledger.tasks[approval].spec.work_item
     elif notice.is_waiting:
         work_item = notice.subject
     else:
-        work_item = view.ledger.current if notice.subject == "parked" or notice.kind == "warning" else ""
+        work_item = view.ledger.current if notice.subject == PARKED or notice.kind == "warning" else ""
     return Letter(
         agent=view.agent.name,
         seq=raised.seq,

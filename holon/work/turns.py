@@ -13,7 +13,7 @@ from holon.work.backlog import backlog_of
 MOST_STALLED_TURNS = 3
 MOST_DECLINED_TURNS = 3  # in a row; then the cause probably lies further back
 CHARACTERS_AT_ONCE = 40_000  # the rest of a flood waits for the next step
-FRAME_CHARACTERS = 150
+FRAME_CHARACTERS = 150  # for the tags around each message
 NOT_VERIFIED_YET = "\n\n[Not verified yet: Holon is about to run the check.]"
 ASKING_AGAIN = "reply"  # the source of the message that follows a reply which was empty or cut off
 
@@ -135,8 +135,7 @@ def cut_short(change: Change, why: str) -> None:
 
 
 def _from_outside(view: View) -> list[str]:
-    given = view.ledger.turn.given.messages if view.ledger.turn else []
-    return [message.id for message in given if message.is_from_outside]
+    return [message.id for message in messages.given(view) if message.is_from_outside]
 
 
 def _ask_how_to_go_on(change: Change, what_happened: str) -> None:
@@ -146,8 +145,7 @@ def _ask_how_to_go_on(change: Change, what_happened: str) -> None:
 
 def note_outcome(change: Change, outcome: Literal["reported", "failed"], detail: str) -> None:
     """Record what came of the firings that the open turn has been given."""
-    given = change.ledger.turn.given.messages if change.ledger.turn else []
-    for name in dict.fromkeys(message.source for message in given if message.origin == "timer"):
+    for name in dict.fromkeys(message.source for message in messages.given(change) if message.origin == "timer"):
         change.record(e.FiringEnded(timer=name, outcome=outcome, detail=one_line(detail), again=outcome == "failed"))
 
 

@@ -15,7 +15,6 @@ from holon.core.errors import HolonError
 from holon.core.ledger.checkpoints import Changeset
 from holon.core.ledger.proofs import Claim
 from holon.core.text import clip, one_line
-from holon.home import config
 from holon.home.store import Change, Store, View
 from holon.tasks import environment
 from holon.tasks.control import Keeper, TaskState
@@ -27,20 +26,15 @@ HEAD_START = timedelta(seconds=10)
 LAST_LINES, LONGEST_LINE = 8, 200  # in the brief
 
 
-def check_of(view: View, name: str) -> Check | None:
-    """Raises if agent.toml is broken, rather than let an item pass without its default check."""
-    return view.items.records[name].check(config.read_agent_config(view.agent.path).verify)
-
-
 def prepare(store: Store, name: str) -> None:
     """Before `complete`, and outside any lock: a check needs the item's worktree, which no turn may have made."""
-    if check_of(store.view(), name):
+    if items.check_of(store.view(), name):
         workspaces.prepare(store, name)
 
 
 def complete(change: Change, name: str, outcome: Literal["completed", "failed"], account: Account) -> Check | None:
     """By an agent. Gives the check that has yet to pass, or None if the item has ended."""
-    check = check_of(change, name) if outcome == "completed" else None
+    check = items.check_of(change, name) if outcome == "completed" else None
     if check is None:
         items.finish(change, name, outcome, account)
         return None
@@ -80,7 +74,7 @@ def see_to_claims(change: Change) -> None:
         if name not in change.items.records or _must_wait(change, name, claim):
             continue
         try:
-            check = check_of(change, name)
+            check = items.check_of(change, name)
         except HolonError:  # the agent's status says so, and mending the file is a cause for a wake
             continue
         if reason := _why_lapsed(change, name, claim):
@@ -105,12 +99,13 @@ def _must_wait(view: View, name: str, claim: Claim) -> bool:
 
 
 def _asks_for(view: View, name: str) -> int:
+    """A digest of what the item asks for. A claim lapses if that changes."""
     item = view.items.records[name]
     return novelty.mark(item.objective, item.done_when, item.workspace, item.blocked_by)
 
 
 def _why_lapsed(view: View, name: str, claim: Claim) -> str:
-    check = check_of(view, name)
+    check = items.check_of(view, name)
     if check is None or check.command != claim.made.command:
         return "its check has been changed"
     if _asks_for(view, name) != claim.made.asks_for:

@@ -85,7 +85,7 @@ def arrivals(view: View, name: str, pattern: str) -> Arrivals:
         if noted.stamps.get(file) != _stamp(status) and not (latest and changed_at + SETTLING > latest):
             age = view.now - changed_at
             if abs(age) < SETTLING:
-                settling.append(view.now - age + SETTLING)
+                settling.append(changed_at + SETTLING)
             elif _is_open_for_writing(path):
                 still_open.append(view.now + min(abs(age) / 2, LONGEST_PATIENCE))
             else:

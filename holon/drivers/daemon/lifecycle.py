@@ -57,7 +57,8 @@ def run(home: Home, serve: "Serve", ready_descriptor: int | None = None, *, on_d
             raise HolonError(f"the daemon is running already, pid {pid_of(home)}; `holon daemon stop` ends it")
         upgrade = Upgrade(home)
         with closing(Listeners(home, serve, service, on_demand=on_demand)) as listeners:
-            (supervisor := Supervisor(home, listeners, service)).run(on_ready, upgrade.has_come)
+            supervisor = Supervisor(home, listeners, service)
+            supervisor.run(on_ready, upgrade.has_come)
         if locks.is_lost(home.daemon_lock):
             _leave(units)
             return

@@ -10,7 +10,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import chdir, suppress
+from contextlib import chdir
 
 from holon.core.errors import HolonError
 from holon.core.settings import DEFAULT_LISTEN, split_address
@@ -31,18 +31,16 @@ class Listeners:
         self.home = home
         self.serve = serve
         self.on_demand = on_demand
-        passed = service.sockets
-        self.owns_socket_file = not any(listener.family == socket.AF_UNIX for listener in passed)
+        passed_unix = [listener for listener in service.sockets if listener.family == socket.AF_UNIX]
+        passed_tcp = [listener for listener in service.sockets if listener.family != socket.AF_UNIX]
+        self.owns_socket_file = not passed_unix
         self.pid = 0
         self.started_at = 0.0
         while locks.holder(home.server_lock) is not None:  # a killed daemon's server, about to leave the port
             locks.signal_holder(home.server_lock, signal.SIGKILL)
             time.sleep(0.01)
-        tcp, listening = _tcp_socket(
-            home, [listener for listener in passed if listener.family != socket.AF_UNIX], service.is_managed
-        )
-        unix = [listener for listener in passed if listener.family == socket.AF_UNIX] or [_unix_socket(home)]
-        self.sockets = unix + tcp
+        tcp, listening = _tcp_socket(home, passed_tcp, must_start=service.is_managed)
+        self.sockets = (passed_unix or [_unix_socket(home)]) + tcp
         address.announce(home, listening)
         if listening.trouble:
             log.say(listening.trouble)
@@ -110,8 +108,7 @@ def _tcp_socket(
 
 def _unix_socket(home: Home) -> socket.socket:
     listener = socket.socket(socket.AF_UNIX)
-    with suppress(FileNotFoundError):
-        home.socket.unlink()
+    home.socket.unlink(missing_ok=True)
     with chdir(home.run):  # a socket's path may be only about 100 bytes long
         listener.bind(home.socket.name)
     home.socket.chmod(0o600)

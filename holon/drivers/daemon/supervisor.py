@@ -26,7 +26,7 @@ from holon.work.waking.files import folders_of_patterns, watched_folders
 
 # In seconds.
 RESCAN = 60  # events are only hints
-RESCAN_FOR_EACH = 0.6  # agent, so that a large home costs no more while idle
+RESCAN_PER_AGENT = 0.6  # so that a large home costs no more while idle
 POLLING_RESCAN = 1
 LONGEST_SLEEP = 10  # sleep is measured on a clock that knows nothing of suspend or of the date being set
 KEEPER_CHECK = 5  # a keeper that is killed rings no bell
@@ -147,7 +147,7 @@ class Supervisor:
             everyone = set(self.home.agent_names())
             names |= everyone - self.failures.keys()
             self.most_runners = config.parallel_agents(self.home)
-            period = POLLING_RESCAN if self.watcher.polling else max(RESCAN, RESCAN_FOR_EACH * len(everyone))
+            period = POLLING_RESCAN if self.watcher.polling else max(RESCAN, RESCAN_PER_AGENT * len(everyone))
             self.rescan_at = time.monotonic() + period
             log.rotate(self.home)
             if ephemeral.folders(self.home):

@@ -33,7 +33,7 @@ class Upgrade:
         self._look_at, self._try_at = time.monotonic() + THOROUGH_LOOK, 0.0
         self._trouble = ""
         self._inherited = _children()
-        self._state("")
+        self._publish("")
 
     def has_come(self) -> bool:
         """Whether other code is installed, and works. It waits out an installer, so no runner starts meanwhile."""
@@ -44,9 +44,9 @@ class Upgrade:
         self._quick_stamp, self._look_at = quick_stamp, now + THOROUGH_LOOK
         if (found := installation.stamp()) != self._running and (found != self._tried or now >= self._try_at):
             self._tried = _once_settled(found)
-            self._try(self._why_it_fails())
+            self._note_trial(self._why_it_fails())
         elif found == self._running and self._trouble:  # the old files are back
-            self._state("")
+            self._publish("")
         return self.is_ready
 
     def restart(self, *, is_managed: bool) -> NoReturn:
@@ -60,11 +60,11 @@ class Upgrade:
     def _command(self) -> list[str]:
         return [*HOLON, "--home", str(self.home.path), "daemon", "run"]
 
-    def _try(self, trouble: str) -> None:
+    def _note_trial(self, trouble: str) -> None:
         if trouble and trouble != self._trouble:
             log.say(f"Holon's files have changed, but {trouble}; going on with the old code")
         self.is_ready, self._try_at = not trouble, time.monotonic() + NEXT_TRIAL
-        self._state(trouble)
+        self._publish(trouble)
 
     def _why_it_fails(self) -> str:
         import subprocess
@@ -76,17 +76,19 @@ class Upgrade:
         last_line = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return f"the new code does not start ({one_line(last_line, 200)})" if trial.returncode else ""
 
-    def _state(self, trouble: str) -> None:
+    def _publish(self, trouble: str) -> None:
         self._trouble = trouble
         with suppress(OSError):  # a full disk must not end the daemon
             daemon_code.state(self.home, daemon_code.Statement(os.getpid(), self._running, trouble))
 
 
 def _once_settled(stamp: int) -> int:
+    """The installation's stamp, once it has stopped changing."""
     deadline = time.monotonic() + LONGEST_INSTALL
     while time.monotonic() < deadline:
         time.sleep(SETTLING)
-        if stamp == (stamp := installation.stamp()):
+        earlier, stamp = stamp, installation.stamp()
+        if stamp == earlier:
             break
     return stamp
 

@@ -41,7 +41,8 @@ def _arm_timers(units: Units, due: dict[str, datetime]) -> None:
 
 def _timer_name(units: Units, agent: str, at: datetime) -> str:
     label = re.sub(r"[^A-Za-z0-9_.-]", "_", agent)
-    label += "" if label == agent else f"{zlib.crc32(agent.encode()):x}"
+    if label != agent:  # two names must not become one
+        label += f"{zlib.crc32(agent.encode()):x}"
     return f"{units.prefix}-due-{label}-{round(at.timestamp() * 1000)}.timer"
 
 
@@ -57,7 +58,7 @@ def _watch_agents(units: Units) -> None:
 
 
 def folders_to_watch(home: Home) -> tuple[list[Path], str]:
-    """systemd spends an inotify instance on each, and we leave half of the user's to others."""
+    """With a warning if some are left out: each costs an inotify instance, and half of the user's are for others."""
     agents = home.all_agents()
     of_timers = files.folders_of_patterns(
         [entry for agent in agents if (left := note.read(agent)) for entry in left.also]
