@@ -17,7 +17,7 @@ from holon.system import durable
 from holon.work.changes import changing
 
 
-def editor() -> str:
+def _editor() -> str:
     return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
 
 
@@ -36,7 +36,22 @@ class Draft:
         self.values_before = self._values_in(self.path)
 
     def run_editor(self) -> int:
-        return subprocess.run(["sh", "-c", f'{editor()} "$1"', "sh", self.path]).returncode
+        return subprocess.run(["sh", "-c", f'{_editor()} "$1"', "sh", self.path]).returncode
+
+    def problems_after(self, status: int) -> str:
+        """What keeps the copy from being saved, now that the editor has exited with `status`; "" if nothing does."""
+        if status:
+            cause = f"the editor ({_editor()}) exited with status {status}"
+            raise HolonError(f"{cause}, so nothing was saved; see {self.path}")
+        try:
+            self.warnings()
+        except UnreadableError as error:
+            return "\n".join(map(str, error.problems))
+        return ""
+
+    def given_up(self) -> HolonError:
+        """For when the person will not mend those problems. The copy stays."""
+        return HolonError(f"nothing was saved; your text is in {self.path}")
 
     def warnings(self) -> list[str]:
         """As they will read once the copy is saved. What makes it unreadable is raised."""

@@ -21,7 +21,6 @@ from holon.core.actors import Actor
 from holon.core.errors import HolonError, explain
 from holon.core.status import Question
 from holon.home import templates
-from holon.home.documents import UnreadableError
 from holon.home.layout import DEFAULT_AGENT, Agent
 from holon.tui import acting, commands, dialogs, following, pages, reading
 from holon.tui.board import TABS, Board
@@ -397,7 +396,7 @@ class HolonApp(App[None]):
             draft = await self.writer.do(partial(acting.draft, self.actor, self.agent, name, is_timer=is_timer))
             while problems := await self._edit_once(draft):
                 if not await self.push_screen_wait(dialogs.Confirm("Edit it again?", problems)):
-                    raise HolonError(f"nothing was saved; your text is in {draft.path}")
+                    raise draft.given_up()
         except (HolonError, OSError) as error:
             self._complain(error)
         else:
@@ -411,10 +410,4 @@ class HolonApp(App[None]):
         except SuspendNotSupported:
             await self.writer.do(draft.discard)
             raise HolonError("this terminal cannot be lent to an editor; use `holon work-item edit`") from None
-        if status:
-            raise HolonError(f"the editor exited with status {status}, so nothing was saved; see {draft.path}")
-        try:
-            await self.writer.do(draft.warnings)
-        except UnreadableError as error:
-            return "\n".join(map(str, error.problems))
-        return ""
+        return await self.writer.do(partial(draft.problems_after, status))
