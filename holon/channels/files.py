@@ -1,4 +1,4 @@
-"""A chat's files, or notes in place of those that cannot be had."""
+"""A message's files, or notes in place of those that cannot be had."""
 
 from typing import TYPE_CHECKING
 

@@ -176,7 +176,7 @@ def test_a_huge_file_becomes_a_note(mail):
     first = receive(mail)
     [got] = first.messages
     notes, huge = got.fetch_files()
-    assert (got.text, notes, huge.name) == ("look", ("notes.txt", b"some notes"), "huge.txt")
+    assert (got.text, notes, huge.name) == ("look", ("notes.txt", b"some notes"), "huge.txt (left out)")
     assert b"16 MiB" in huge.data
     assert texts(receive(mail, first.cursor)) == ["next"]
 

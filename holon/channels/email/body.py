@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 from holon.channels.email.formats import text_of_html, unflowed
 from holon.channels.email.headers import Headers, decoded, readable
+from holon.channels.files import left_out, too_large
 from holon.work.enclosures import LARGEST, MOST_FILES, Upload
 
 LONGEST_MAIL = 24 * 2**20  # room for the largest file in base64
@@ -100,7 +101,7 @@ def _files_in(part: Message, cut: Message | None) -> Iterator[Upload]:
     name = readable(part.get_filename() or "") or f"attachment.{part.get_content_subtype()}"
     if part is cut:
         limit = f"a file may have {LARGEST >> 20} MiB, and a mail {LONGEST_MAIL >> 20} MiB"
-        yield _note(name, f"This file and any after it were not fetched, because {limit}.")
+        yield left_out(name, f"{limit}, so any files after it are missing too")
     elif part.is_multipart():
         for child in _parts_of(part):
             if part.get_content_maintype() == "message":
@@ -110,9 +111,7 @@ def _files_in(part: Message, cut: Message | None) -> Iterator[Upload]:
         data = _content_of(part)
         if part.get_content_maintype() == "text" and (charset := part.get_content_charset()):
             data = decoded(data, charset).encode()
-        if len(data) > LARGEST:
-            data = f"This file was left out, because it is over {LARGEST >> 20} MiB.".encode()
-        yield Upload(name, data)
+        yield too_large(name) if len(data) > LARGEST else Upload(name, data)
 
 
 def _as_text(mail: Message) -> str:

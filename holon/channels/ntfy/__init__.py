@@ -18,6 +18,7 @@ from urllib.parse import urlencode
 import msgspec
 from urllib3 import BaseHTTPResponse
 
+from holon.channels import files
 from holon.channels.base import BUTTONS, Arrivals, Ask, Channel, ChannelError, Incoming, Outgoing, Threads
 from holon.channels.http import Service, retry_after
 from holon.channels.ntfy.cursor import Cursor
@@ -195,23 +196,18 @@ class Ntfy(Channel):
 
     def _fetch(self, message_id: str, file: _Attachment) -> list[Upload]:
         """The sender may name any URL, so only its path is used, and only if that is the message's own upload."""
-
-        def note(reason: str) -> list[Upload]:
-            return [Upload(file.name, f"This file was not fetched, because {reason}.".encode())]
-
-        too_large = f"it is over {LARGEST >> 20} MiB"
         if not (path := re.search(rf"/file/{re.escape(message_id)}(\.[A-Za-z0-9]+)?\Z", file.url)):
-            return note(f"it is only a link, to {one_line(file.url, 500)}")
+            return [files.left_out(file.name, f"it is only a link, to {one_line(file.url, 500)}")]
         if file.size > LARGEST:
-            return note(too_large)
+            return [files.too_large(file.name)]
         with self._service.request("GET", path[0], headers=self._login) as response:
             if response.status == 200:
                 data = response.read(LARGEST + 1)
-                return note(too_large) if len(data) > LARGEST else [Upload(file.name, data)]
+                return [files.too_large(file.name) if len(data) > LARGEST else Upload(file.name, data)]
             answer = _answer_in(response)
         if response.status >= 500 or (response.status == 429 and answer.code != _BANDWIDTH_USED_UP):
             raise self._error(response, answer)
-        return note(f"the server no longer gives it out ({response.status})")
+        return [files.left_out(file.name, f"the server no longer gives it out (HTTP {response.status})")]
 
     def check(self) -> str:
         path = f"/{','.join(self._topics)}/json?poll=1&since=none" if self._topics else "/v1/health"
