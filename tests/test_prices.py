@@ -98,3 +98,11 @@ def test_too_small_a_window_is_named_and_a_larger_one_is_noticed(holon, model):
     model.pages["/props"] = {"default_generation_settings": {"n_ctx": 32_000}}
     model.script(call("ListTasks"), say("Hi."))
     assert holon("run", "Hi") == "Hi."
+
+
+def test_models_are_listed_though_an_agents_journal_cannot_be_read(holon):
+    holon("prompt", "First")
+    before = holon("model", "list")
+    [segment] = holon.agent().glob("state/journal/*.jsonl")
+    segment.write_text(segment.read_text() + '{"type": "nonsense"}\n')
+    assert (before != "", holon("model", "list")) == (True, before)

@@ -28,7 +28,11 @@ class ModelInfo(Info, kw_only=True):
 
 def listing(home: Home) -> list[ModelInfo]:
     """Those in use, then those that the settings name, then the rest of the table."""
-    views = [Store(agent).view() for agent in home.all_agents() or [home.agent(DEFAULT_AGENT)]]
+    agents = home.all_agents() or [home.agent(DEFAULT_AGENT)]
+    views = []
+    for agent in agents:
+        with suppress(HolonError, OSError):  # `holon status` shows it as broken
+            views.append(Store(agent).view())
     rows: dict[str, ModelInfo] = {}
     for view in views:
         for model in in_use(view):
@@ -36,7 +40,7 @@ def listing(home: Home) -> list[ModelInfo]:
     settings = Settings(home=config.read_home_config(home))
     for name in [*settings.home.models, *settings.home.prices]:
         with suppress(HolonError):  # its provider is not set up
-            rows.setdefault(name, _row(config.describe_model(views[0].agent, settings, name), views[0]))
+            rows.setdefault(name, _row(config.describe_model(agents[0], settings, name), views[0] if views else None))
     for name, facts in model_facts.everything_in(known_models.table()).items():
         provider, _, bare = name.partition("/")
         rows.setdefault(name, _row(Model(provider=provider, name=bare, api="openai-chat", base_url="", listed=facts)))
@@ -78,6 +82,7 @@ def without_price(view: View) -> list[str]:
 
 
 def _bills(model: Model, view: View | None) -> bool:
+    """Whether its server says what each request has cost."""
     return model.vendor == "openrouter" or (view is not None and repr(model) in view.ledger.models.that_bill)
 
 
