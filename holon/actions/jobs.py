@@ -132,7 +132,7 @@ def submit_ephemeral(actor: Actor, home: Home, slot: int, plan: Ephemeral) -> tu
 
 
 def call_off(actor: Actor, agent: Agent, job: Job) -> None:
-    """By whoever submitted it."""
+    """Whoever could submit the job may call it off, so this needs no operator."""
     store = Store(agent)
     store.view()
     checkpoints.bring_up_to_date(store)

@@ -51,8 +51,10 @@ def _chosen(view: View, wanted: str | None) -> list[Notice]:
     shown = notices.shown(view, problems.in_words(view))
     if wanted is None:
         return [notice for notice in shown if not notice.is_waiting]
-    exact = [notice for notice in shown if wanted in (notice.id, notice.subject) and wanted]
-    return exact or [one for one in shown if wanted and (one.id.startswith(wanted) or one.subject.startswith(wanted))]
+    if not wanted:  # which every id begins with
+        return []
+    exact = [notice for notice in shown if wanted in (notice.id, notice.subject)]
+    return exact or [notice for notice in shown if notice.id.startswith(wanted) or notice.subject.startswith(wanted)]
 
 
 def reply(actor: Actor, store: Store, name: str, seq: int, text: str, uploads: Sequence[Upload], key: str) -> str:

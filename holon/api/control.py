@@ -139,9 +139,9 @@ def routes(stores: Stores) -> list[Route]:
         made = await run_in_threadpool(agents.create, OPERATOR, stores.home, name, given.template, workspace)
         return JSONResponse({"id": made.name, "path": str(made.path)}, 201)
 
-    async def act(request: Request) -> JSONResponse:
+    async def act(name: str, request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        status, action = _ACTIONS[name := request.url.path.rpartition("/")[2]]
+        status, action = _ACTIONS[name]
         if name == "prompt" and request.headers.get("content-type", "").startswith("multipart/form-data"):
             texts, uploads = await read_form(request)
             body, action = _with_flags(texts), partial(_prompt, uploads=uploads)
@@ -152,5 +152,5 @@ def routes(stores: Stores) -> list[Route]:
 
     return [
         Route("/api/control/agents/{agent}/create", create, methods=["POST"]),
-        *(Route(f"/api/control/agents/{{agent}}/{name}", act, methods=["POST"]) for name in _ACTIONS),
+        *(Route(f"/api/control/agents/{{agent}}/{name}", partial(act, name), methods=["POST"]) for name in _ACTIONS),
     ]

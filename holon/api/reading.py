@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
 from itertools import count, islice
 
 from starlette.concurrency import run_in_threadpool
@@ -43,9 +44,9 @@ def routes(stores: Stores) -> list[Route]:
     async def list_agents(request: Request) -> JSONResponse:
         return _json(await run_in_threadpool(fleet.statuses, stores.home))
 
-    async def report(request: Request) -> JSONResponse:
+    async def report(read: Callable[[Store], object], request: Request) -> JSONResponse:
         agent = stores.home.agent(request.path_params["agent"])
-        return _json(await stores.work_on(agent, _REPORTS[request.url.path.rpartition("/")[2]]))
+        return _json(await stores.work_on(agent, read))
 
     def scrape(request: Request) -> Response:
         from holon.views import metrics
@@ -74,7 +75,7 @@ def routes(stores: Stores) -> list[Route]:
     return [
         Route("/api/agents/list", list_agents),
         Route("/metrics", scrape),
-        *(Route(f"/api/agents/{{agent}}/{name}", report) for name in _REPORTS),
+        *(Route(f"/api/agents/{{agent}}/{name}", partial(report, read)) for name, read in _REPORTS.items()),
         Route("/api/agents/{agent}/transcript", transcript),
         Route("/api/agents/{agent}/events", page),
         Route("/api/agents/{agent}/events/stream", stream),

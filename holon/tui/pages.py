@@ -167,7 +167,7 @@ def proof(verified: bool | None) -> Text:
 def brief_row(brief: BriefInfo) -> Text:
     verdict = proof(brief.verified)
     verdict.align("left", len("not verified  "))
-    title = line(brief.text.partition("\n")[0].removeprefix("# ") or brief.id)
+    title = line(brief.objective or brief.id)
     return row(mark(brief.outcome), verdict, title)
 
 

@@ -1,5 +1,6 @@
 """The briefs of finished WorkItems."""
 
+import os
 from datetime import UTC, datetime
 
 from holon.core.briefs import ended_in, outcome_of, verified_in
@@ -38,9 +39,8 @@ def written_since(agent: Agent, since: datetime) -> list[BriefInfo]:
 
 
 def latest_briefs(agent: Agent, start: int, count: int) -> tuple[list[BriefInfo], int]:
-    """Some, by the time of their files, so that no others are read; and how many there are."""
-    files = [entry for entry in scan(agent.briefs) if entry.name.endswith(".md") and entry.is_file()]
-    files.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+    """One page of them, newest first, and how many there are in all. Only that page's files are read."""
+    files = sorted(_files(agent), key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     return [brief_of(agent, entry.name.removesuffix(".md")) for entry in files[start : start + count]], len(files)
 
 
@@ -54,9 +54,17 @@ def one_brief(agent: Agent, wanted: str | None) -> BriefInfo:
     return briefs[-1]
 
 
+def _files(agent: Agent) -> list[os.DirEntry[str]]:
+    return [entry for entry in scan(agent.briefs) if entry.name.endswith(".md") and entry.is_file()]
+
+
 def _ids(agent: Agent) -> list[str]:
-    names = sorted(entry.name for entry in scan(agent.briefs) if entry.name.endswith(".md") and entry.is_file())
+    names = sorted(entry.name for entry in _files(agent))
     return [name.removesuffix(".md") for name in names]
+
+
+def objective_in(brief: str) -> str:
+    return brief.partition("\n")[0].removeprefix("# ").strip()
 
 
 def brief_of(agent: Agent, name: str) -> BriefInfo:
@@ -65,7 +73,7 @@ def brief_of(agent: Agent, name: str) -> BriefInfo:
         id=storable(name),
         outcome=outcome_of(text),
         text=text,
-        objective=text.partition("\n")[0].removeprefix("# ").strip(),
+        objective=objective_in(text),
         verified=verified_in(text),
         ended_at=ended_in(text) or datetime.fromtimestamp(int(path.stat().st_mtime), UTC),
     )

@@ -70,9 +70,10 @@ def _in_words(checkpoints: Checkpoints, name: str, changesets: list[Changeset]) 
 
 
 def diff_of(view: View, work: Work, *, only_sizes: bool = False) -> Diff:
+    kept = [change for change in work.changes if not _is_not_kept(change)]
     not_kept = [change for change in work.changes if _is_not_kept(change)]
     options = ("--stat=100",) if only_sizes else ("--patch", "--binary")
-    text = _patches(view.agent, [change for change in work.changes if not _is_not_kept(change)], options)
+    text = _patches(view.agent, kept, options)
     return Diff(
         id=work.name or None,
         about=work.in_words,

@@ -62,8 +62,8 @@ class Cost(Info, kw_only=True):
 class Report(Info, kw_only=True):
     since: datetime
     until: datetime
-    waiting: list[AgentNotice] = []  # however old
-    problems: list[AgentNotice] = []  # likewise
+    waiting: list[AgentNotice] = []  # these and the problems may be older than `since`
+    problems: list[AgentNotice] = []
     finished: list[Ended] = []
     failed: list[Ended] = []  # or cancelled
     past_problems: list[Happening] = []  # that have cleared, or been dismissed
@@ -87,11 +87,10 @@ def report(home: Home, since: datetime, only: Agent | None = None) -> Report:
             page.did_not_run += _held(agent, headline)
         except (HolonError, OSError) as error:
             unreadable.add(agent.name)
-            if headline.state != "broken":  # its cache has spared `status` the damaged part
+            if headline.state != "broken":  # the damage lies in a part of the journal that `status` did not read
                 headline.notices.append(of_broken_agent(error))
         if headline.state in ("working", "ready", "sleeping") and headline.open_work_items:
-            doing = {key: getattr(headline, key) for key in ("state", "detail", "open_work_items")}
-            page.under_way.append(Doing(agent=agent.name, **doing))
+            page.under_way.append(_doing(headline))
     page.costs = _costs(usage.charges(home, since.date(), only, but_for=unreadable), since)
     listed = {(ended.agent, ended.id) for ended in page.failed}
     for name, notice in fleet.notices_of(headlines):
@@ -102,10 +101,21 @@ def report(home: Home, since: datetime, only: Agent | None = None) -> Report:
     return page
 
 
+def _doing(agent: Headline) -> Doing:
+    return Doing(agent=agent.id, state=agent.state, detail=agent.detail, open_work_items=agent.open_work_items)
+
+
 def _ended(agent: Agent, since: datetime) -> Iterator[Ended]:
     for brief in briefs.written_since(agent, since):
-        shared = {key: getattr(brief, key) for key in ("id", "objective", "outcome", "verified")}
-        yield Ended(agent=agent.name, summary=summary_in(brief.text), at=brief.ended_at, **shared)
+        yield Ended(
+            agent=agent.name,
+            id=brief.id,
+            objective=brief.objective,
+            outcome=brief.outcome,
+            verified=brief.verified,
+            summary=summary_in(brief.text),
+            at=brief.ended_at,
+        )
 
 
 def _add_happenings(page: Report, agent: Agent, headline: Headline) -> None:

@@ -121,7 +121,8 @@ def _state(view: View, agenda: Agenda, on_you: list[Question]) -> tuple[AgentSta
     if turn and locks.holder(view.agent.run_lock) is not None:
         item = view.items.records.get(view.ledger.current)
         return "working", item.objective if item else ""
-    if waking.cause(view.agent, replace(agenda, tasks=unfinished_ids(view))) == "work":  # also those spoken for
+    with_all_tasks = replace(agenda, tasks=unfinished_ids(view))  # the agenda omits those that a turn may collect
+    if waking.cause(view.agent, with_all_tasks) == "work":
         return "ready", "it has work, and starts at its next wake"
     if on_you:
         return "waiting_on_you", on_you[0].text
@@ -141,12 +142,15 @@ def _awaited(view: View) -> str | None:
         return f"until task {running[0]} ends"
     records = view.timers.records
     coming = [(at, name) for name in records if (at := timers.next_firing(view, name))]
-    if watching := [timer.path for name, timer in records.items() if not coming and timers.is_watching(view, name)]:
-        return f"until a file changes: {watching[0]}"
-    return f"until its timer: {_with_last_word(view, min(coming)[1])}" if coming else None
+    if coming:
+        _, soonest = min(coming)
+        return f"until its timer: {_purpose_and_last_skip(view, soonest)}"
+    if watched := [timer.path for name, timer in records.items() if timers.is_watching(view, name)]:
+        return f"until a file changes: {watched[0]}"
+    return None
 
 
-def _with_last_word(view: View, timer: str) -> str:
+def _purpose_and_last_skip(view: View, timer: str) -> str:
     last, purpose = view.ledger.timers.last_outcome.get(timer), view.timers.records[timer].purpose
     has_said_why = last is not None and last.detail.startswith(f"{firings.BY_ITS_CHECK}: ")
     return f"{purpose} (last skipped {last.detail})" if last and has_said_why else purpose

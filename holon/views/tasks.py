@@ -47,7 +47,7 @@ def all_tasks(agent: Agent) -> list[TaskInfo]:
 
 
 def latest_tasks(view: View, start: int, count: int) -> tuple[list[TaskInfo], bool]:
-    """Some, without reading the others: the unfinished ones, and then the newest. And whether more follow."""
+    """One page of them, the unfinished first and then the newest, and whether more follow. The rest are not read."""
     agent, unfinished, started_at = view.agent, unfinished_ids(view), {}
     folder = agent.text_path(Agent.tasks)
     for name in tasks.ids(agent):

@@ -77,7 +77,7 @@ def application(stores: Stores) -> ASGIApp:
             return JSONResponse({"said": done.said, "go": done.go and root_of(request) + done.go})
         return RedirectResponse(root_of(request) + (done.go or form.back), 303)
 
-    async def doorstep(request: Request) -> Response:
+    async def ask_to_enter(request: Request) -> Response:
         """Only a POST uses the link up, so that a chat's preview of it does not."""
         if page_keys.is_valid(home, "link", _code(request)):
             return render(request, Screen("enter.html", {"lifetime": page_keys.LIFETIMES["session"]}))
@@ -103,7 +103,7 @@ def application(stores: Stores) -> ASGIApp:
     app = Starlette(
         routes=[
             Mount("/static", Static(directory=STATIC)),
-            route("/enter", doorstep, is_public=True),
+            route("/enter", ask_to_enter, is_public=True),
             route("/enter", enter, "POST", is_public=True),
             route("/leave", leave, "POST"),
             *(route(path, partial(show_home, one)) for path, one in home_screens.SCREENS.items()),

@@ -4,15 +4,17 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from holon.core.briefs import summary_in, verified_in
 from holon.core.records import Values
 from holon.core.text import clip
+from holon.views.briefs import objective_in
 from holon.views.events import Event
 
 LONGEST_FIELD = 6000  # characters
-_TELLING = ("cmd", "path", "objective", "reason", "summary", "query", "url", "initial_message", "task_id")
+# The first of these arguments that a call has stands for the call while it is folded.
+_GIST_KEYS = ("cmd", "path", "objective", "reason", "summary", "query", "url", "initial_message", "task_id")
 
 
 class File(NamedTuple):
@@ -29,7 +31,9 @@ class Call:
 
     @property
     def gist(self) -> str:
-        return next((str(self.arguments[key]) for key in _TELLING if key in self.arguments), ", ".join(self.arguments))
+        return next(
+            (str(self.arguments[key]) for key in _GIST_KEYS if key in self.arguments), ", ".join(self.arguments)
+        )
 
     @property
     def has_failed(self) -> bool:
@@ -51,7 +55,7 @@ class Call:
 
 @dataclass
 class Block:
-    kind: str  # operator, agent, news, brief or note
+    kind: Literal["operator", "agent", "news", "brief", "note"]
     event: Event
     text: str = ""
     calls: list[Call] = field(default_factory=list)
@@ -69,7 +73,7 @@ def of_events(events: Iterable[Event]) -> list[Block]:
             case "message":
                 files = [_file(one["name"], one["path"], one.get("image")) for one in data.get("files", ())]
                 blocks.append(
-                    Block("operator" if event.label == "operator" else "news", event, data["text"], [], files)
+                    Block("operator" if event.label == "operator" else "news", event, data["text"], files=files)
                 )
             case "reply":
                 made = {one["id"]: Call(one["name"], one.get("arguments", {})) for one in data.get("calls", ())}
@@ -85,7 +89,7 @@ def of_events(events: Iterable[Event]) -> list[Block]:
                 blocks.append(Block("agent", event, data["reply"]))
             case "briefed":
                 brief = data["text"]
-                title = brief.partition("\n")[0].removeprefix("# ")
+                title = objective_in(brief)
                 blocks.append(Block("brief", event, summary_in(brief), title=title, verified=verified_in(brief)))
             case _:
                 blocks.append(Block("note", event, f"{event.label.capitalize()}: {event.text}"))

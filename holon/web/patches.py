@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from holon.core.text import clip, storable
 
@@ -13,7 +13,7 @@ LONGEST_LINE = 2000
 
 
 class Line(NamedTuple):
-    kind: str  # added, removed, same or hunk
+    kind: Literal["added", "removed", "same", "hunk"]
     number: int | None  # in the new file, or if it is removed in the old
     text: str
 
@@ -51,15 +51,22 @@ def _file(lines: list[str], room: int) -> File:
     for line in lines[first_hunk:]:
         text = clip(line[1:], LONGEST_LINE)
         if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
-            old, new, shown = int(hunk[1]), int(hunk[2]), Line("hunk", None, line)
+            shown = Line("hunk", None, line)
+            old, new = int(hunk[1]), int(hunk[2])
         elif line.startswith("+"):
-            shown, new, file.added = Line("added", new, text), new + 1, file.added + 1
+            shown = Line("added", new, text)
+            new += 1
+            file.added += 1
         elif line.startswith("-"):
-            shown, old, file.removed = Line("removed", old, text), old + 1, file.removed + 1
+            shown = Line("removed", old, text)
+            old += 1
+            file.removed += 1
         elif line.startswith("\\"):  # no newline at the end
             shown = Line("hunk", None, text.strip())
         else:
-            shown, old, new = Line("same", new, text), old + 1, new + 1
+            shown = Line("same", new, text)
+            old += 1
+            new += 1
         if len(file.lines) < room:
             file.lines.append(shown)
         else:
