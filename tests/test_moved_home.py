@@ -5,6 +5,12 @@ from support.http import send
 from support.model import Gate, say
 from support.shell import is_alive, until
 
+from holon.core.actors import RUNTIME
+from holon.core.errors import HolonError
+from holon.home.layout import Agent, Home
+from holon.home.store import Store
+from holon.work.changes import changing
+
 BACKUP = "tar -C ~ -cf all.tar .holon 2>/dev/null"
 LEFT = "was moved, removed or replaced"
 
@@ -49,3 +55,14 @@ def test_a_runner_writes_nothing_into_a_backup_that_has_replaced_its_files(holon
     until(lambda: not is_alive(stale) and holon.journal("turn_ended"))
     assert "Stale." not in str(holon.journal()) and "Fresh." in str(holon.journal())
     assert is_alive(pid) and "its files were replaced" in holon("daemon", "logs")
+
+
+def test_a_wake_whose_home_has_just_been_moved_builds_no_new_one(holon):
+    holon.use_script("")
+    holon("prompt", "Go")
+    old = holon.home
+    store = Store(Agent(Home(old), "main"))
+    move(holon)
+    with pytest.raises((HolonError, OSError)), changing(store, RUNTIME):
+        pass
+    assert not old.exists()

@@ -1,9 +1,9 @@
 """The way in for every operation that changes an agent."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from holon.core.actors import Actor
+from holon.core.actors import RUNTIME, Actor
 from holon.core.entries import HookOwed, Remembered
 from holon.core.records import Values
 from holon.home import skeleton
@@ -16,7 +16,9 @@ def changing(store: Store, actor: Actor, *, by_anyone: bool = False) -> Iterator
     """A change that starts from the files as people have left them. An agent may change only itself, as a rule."""
     if not by_anyone:
         actor.require_may_change(store.agent.name)
-    with skeleton.made_on_first_use(store.agent), store.change(actor) as change:
+    # A wake whose home has just been moved must not build a new one in its place.
+    first_use = nullcontext() if actor == RUNTIME else skeleton.made_on_first_use(store.agent)
+    with first_use, store.change(actor) as change:
         hand_edits.notice(change)
         if change.entries:  # now, so that the block cannot mistake a question that an edit has settled for an open one
             notices.review(change)
