@@ -216,6 +216,18 @@ def test_each_item_gets_a_worktree_that_is_kept_while_it_holds_work(holon, model
     assert "holds uncommitted work" in holon.run("agent", "delete", "main", status=1).stderr
 
 
+def test_a_branch_can_be_checked_out_as_soon_as_the_wait_for_its_item_is_over(holon, model):
+    holon.sh("git init -q; git commit -qm start --allow-empty")
+    slow_git = holon.home.with_name("bin") / "git"
+    slow_git.write_text('#!/bin/sh\ncase "$*" in *"worktree remove"*) sleep 1;; esac\nexec /usr/bin/git "$@"\n')
+    slow_git.chmod(0o755)
+    holon("agent", "create", "main", "--workspace", ".", "--workspace-mode", "worktree")
+    model.script(call("ExecCommand", cmd="git commit -qm a --allow-empty", yield_time_ms=60000) + DONE)
+    holon.write("agents/main/work-items/a.toml", 'objective = "Job"\n')
+    holon("work-item", "wait", "a")
+    assert holon.sh("git checkout -q holon/main/a; git log -1 --format=%s") == "a"
+
+
 @pytest.mark.parametrize("settings", [(), RUN_NOTHING])
 def test_a_failure_of_git_names_its_command(tmp_path, settings):
     with pytest.raises(GitError, match=r"^git ls-files failed: "):

@@ -17,12 +17,14 @@ from holon.home.store import Store
 from holon.system import locks
 from holon.views.endings import Ending, ending_of, verified
 from holon.views.streaming import Piece, Replies
-from holon.work import waking
+from holon.work import waking, worktrees
 from holon.work.waking import files
 
 # In seconds, between two looks.
 LONGEST_PAUSE = 0.25
 LONGEST_PAUSE_IN_A_STREAM = 0.04
+
+LONGEST_TIDYING = 10  # seconds; a worktree with uncommitted work stays, while its runner may go on to other work
 
 
 class Audience(NamedTuple):
@@ -57,6 +59,7 @@ def follow(
 ) -> Ending:
     """From where `store` stands. With `always_wake`, wake the agent from here even if a daemon runs."""
     ending = _await_ending(store, trail, timeout, audience, always_wake)
+    _await_removal_of_worktrees(store, trail)
     return ending._replace(verified=verified(trail, store.view()), spent=trail.spent if trail.takes_on_items else None)
 
 
@@ -86,6 +89,18 @@ def _await_ending(
             return Ending(agent, "timed_out", work_item=next(iter(trail.work_items), ""))
         longest_pause = LONGEST_PAUSE_IN_A_STREAM if news.may_stream else LONGEST_PAUSE
         time.sleep(min(0.005 + (time.monotonic() - changed_at) / 20, longest_pause))
+
+
+def _await_removal_of_worktrees(store: Store, trail: Trail) -> None:
+    """The runner removes them just after the work has ended, and until then git cannot check their branches out."""
+    agent, deadline = store.agent, time.monotonic() + LONGEST_TIDYING
+    if not agent.worktrees.exists():
+        return
+    ours = {worktrees.name_of(store.view(), name) for name in trail.work_items}
+    while time.monotonic() < deadline and locks.holder(agent.run_lock) is not None:
+        if not any(path.name in ours for path in worktrees.leftovers(store.view())):
+            return
+        time.sleep(0.02)
 
 
 class _News:
