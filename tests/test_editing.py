@@ -9,6 +9,11 @@ from support.http import send
 from support.model import Gate, call, say
 from support.shell import is_alive, until
 
+from holon.core.trail import Trail
+from holon.home.layout import Agent, Home
+from holon.home.store import Store
+from holon.views.endings import ending_of
+
 ASK = call("WaitFor", wake="operator_input", reason="Which?")
 WAIT = call("WaitFor", wake="external", reason="CI")
 DONE = call("CompleteWorkItem", summary="Done.")
@@ -109,6 +114,24 @@ def test_renamed_files_keep_their_tasks_timers_waits_and_dependents(holon, model
     clock.wake(minutes=30)
     assert "job was renamed to café job" in model.requests[2].news
     assert [entry["work_item"] for entry in holon.journal("briefed")] == ["café job", "next"]
+
+
+@pytest.mark.parametrize(("fate", "trouble"), [("renamed", None), ("deleted", "job was deleted")])
+def test_a_wait_for_an_item_tells_a_rename_from_a_deletion(holon, model, clock, fate, trouble):
+    model.script(WAIT, say("Gone."))
+    path = job(holon)
+    clock.wake()
+    store, trail = Store(Agent(Home(holon.home), "main")), Trail(work_item="job")
+    store.view()
+    store.on_read = lambda entry: trail.add(entry, store.ledger)
+    if fate == "renamed":
+        path.rename(path.with_name("task.toml"))
+    else:
+        path.unlink()
+    assert ending_of(trail, store.view(), is_asleep=False) is None
+    clock.wake()
+    ending = ending_of(trail, store.view(), is_asleep=True)
+    assert (ending and ending.trouble) == trouble
 
 
 def test_on_the_same_key_the_person_wins(holon, model):

@@ -62,6 +62,8 @@ def _of_work(trail: Trail, view: View) -> Ending | None:
         return question
     if any(item and item.is_open for item in items.values()):
         return None
+    if any(item is None and name in view.ledger.open_items for name, item in items.items()):
+        return None  # its file may only have been renamed, which the next wake will find out
     text = "\n".join(filter(None, map(view.items.brief, items))).rstrip() or trail.reply
     for name, item in items.items():
         if item is None:
