@@ -40,3 +40,13 @@ def test_an_unreadable_journal_holds_up_only_the_ids_that_may_be_its_agents(holo
     for command in (["approve", lost], ["answer", "of-broken", "Today"], ["answer", "shared", "Today"]):
         assert remedy in holon.run(*command, status=1).stderr
     assert holon.item("shared", "sound").get("answer", "") == ""
+
+
+def test_the_agent_that_was_last_active_is_found_among_those_that_can_be_read(holon, model):
+    for agent in ("broken", "sound"):
+        holon("agent", "create", agent)
+        holon("prompt", "--agent", agent, "Hello")
+        holon("prompt", "--agent", agent, "More")
+    damage(holon, "broken", "a changed line")
+    shown = holon.run("transcript")
+    assert ("agent: sound" in shown.stderr, "More" in shown.stdout) == (True, True)

@@ -57,7 +57,11 @@ def spent_today(home: Home) -> spending.Total:
 def last_active(home: Home) -> str | None:
     from holon.home.store import Store
 
-    active = {agent.name: at for agent in home.all_agents() if (at := Store(agent).view().ledger.active_at)}
+    active = {}
+    for agent in home.all_agents():
+        with suppress(HolonError):  # `status` tells of a journal that cannot be read
+            if at := Store(agent).view().ledger.active_at:
+                active[agent.name] = at
     return max(active, key=active.__getitem__, default=None)
 
 
