@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from holon.core.entries import Message
+from holon.core.ledger.progress import RECHECK
 from holon.home.store import View
 
-RECHECK = "recheck"  # the source of the message that a wait has timed out
 MOST_STEPS = 8  # a round that takes more has found real work, and stays in the history as any other turn does
 
 

@@ -14,6 +14,8 @@ REMEMBERED_MARKS = 400
 REMEMBERED_IDS = 100
 REAL_SLEEP = timedelta(seconds=30)  # after this long, looking at the same thing again is watching it
 WARNING = "circle"  # the source of the message that tells the agent
+RECHECK = "recheck"  # the source of the message that a wait has timed out
+POLLING = "until-"  # how the source of a message about a wait's `until` command begins
 
 
 class Progress(Part):
@@ -82,7 +84,7 @@ def _add_failure(progress: Progress, command: object, output: str) -> None:
 
 
 def _add_message(progress: Progress, message: e.Message) -> None:
-    is_own_task = message.source in progress.own_making or message.source.startswith(("until-", "recheck"))
+    is_own_task = message.source in progress.own_making or message.source.startswith((POLLING, RECHECK))
     if message.origin == "agent" or (message.origin == "task" and is_own_task):
         _add(progress, novelty.mark(novelty.without_noise(message.text.replace(message.source, ""))))
     elif message.origin != "runtime" and message.source not in progress.own_making:

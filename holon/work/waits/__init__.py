@@ -4,9 +4,10 @@ A kind of wait has a name in `core/items.py`, a module here, and a row in `KINDS
 """
 
 from holon.core.items import Wait, Wake
+from holon.core.ledger.progress import RECHECK
 from holon.core.records import Values
 from holon.home.store import Change, View
-from holon.work import items, messages, routines
+from holon.work import items, messages
 from holon.work.waits import polling
 from holon.work.waits.external import External
 from holon.work.waits.kind import Kind, Waiting
@@ -44,7 +45,7 @@ def release_finished(change: Change) -> None:
                 _tell(change, waiting, f"Your wait is over: {happened}.")
         elif waiting.recheck_at and waiting.recheck_at <= change.now:
             advice = kind.time_out(change, waiting)
-            _tell(change, waiting, f"Your wait for {waiting.wait} timed out. {advice}", routines.RECHECK)
+            _tell(change, waiting, f"Your wait for {waiting.wait} timed out. {advice}", RECHECK)
 
 
 def _tell(change: Change, waiting: Waiting, text: str, source: str = "") -> None:

@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from holon.core.entries import Message, StoodInForWait
 from holon.core.items import Wait
+from holon.core.ledger.progress import RECHECK
 from holon.home.store import Change, View
-from holon.work import callbacks, messages, routines
+from holon.work import callbacks, messages
 from holon.work.waits import polling
 from holon.work.waits.kind import Kind, Waiting
 
@@ -38,7 +39,7 @@ class External(Kind):
     def time_out(self, change: Change, waiting: Waiting) -> str:
         if tried := polling.last_try(change, waiting):  # apart, since it is only evidence
             text = f"The last try of the command {tried}"
-            messages.post(change, "task", text, source=routines.RECHECK, work_item=waiting.work_item, job=waiting.job)
+            messages.post(change, "task", text, source=RECHECK, work_item=waiting.work_item, job=waiting.job)
         return super().time_out(change, waiting)
 
     def is_released_by(self, message: Message, waiting: Waiting) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from holon.core import novelty
 from holon.core.entries import TaskStarted, WaitTried
 from holon.core.errors import HolonError
+from holon.core.ledger.progress import POLLING
 from holon.core.text import one_line, with_detail
 from holon.home.store import Change, View
 from holon.tasks.control import TaskState
@@ -52,7 +53,7 @@ def with_key(waits: Sequence[Waiting], key: str) -> Waiting | None:
 def _key(waiting: Waiting) -> str:
     """The time outlasts a rename of the item. A wait that was written by hand has none."""
     wait = waiting.wait
-    return f"until-{novelty.mark(wait.until, wait.reason, str(wait.since or waiting.work_item)):x}"
+    return f"{POLLING}{novelty.mark(wait.until, wait.reason, str(wait.since or waiting.work_item)):x}"
 
 
 def _try(change: Change, waiting: Waiting) -> None:
