@@ -121,8 +121,10 @@ def _existing_workspaces(work: Work) -> list[str]:
     workspaces = list(dict.fromkeys(change.workspace for change in work.changes))
     for workspace in workspaces:
         if not Path(workspace).is_dir():
-            remedy = "create it again; or if it was a worktree, the work is on its branch, so delete that"
-            raise HolonError(f"{tilde(workspace)} is gone; {remedy}")
+            raise HolonError(
+                f"{tilde(workspace)} no longer exists, so nothing can be undone there. "
+                "If it was an item's worktree, the work is on the item's branch; delete the branch to discard it"
+            )
     return workspaces
 
 

@@ -37,6 +37,6 @@ def add_if_it_works(actor: Actor, home: Home, name: str, values: Values, token: 
     try:
         works = trying.send_test(actor, home, name, planned, token or None)
     except HolonError as error:
-        raise HolonError(f"{error}. Nothing has been saved") from None
+        raise HolonError(f"{error}. Nothing has been saved, so correct that in this command and run it again") from None
     channels.add(actor, home, name, planned, token)
     return works

@@ -29,14 +29,16 @@ def warn_if_nothing_will_happen(store: Store, *, unless_captured: bool = False) 
     agent = store.agent
     if the_actor().name == agent.name:
         return
-    if trouble := holds.engine_trouble(agent):
-        note(f"Saved, but {trouble}")
-    elif hold := holds.hold_on(agent, config.read_settings(agent), store.ledger):
-        note(f"Saved, but {hold.sentence}.")
+    obstacle = holds.engine_trouble(agent)
+    if not obstacle and (hold := holds.hold_on(agent, config.read_settings(agent), store.ledger)):
+        obstacle = f"{hold.sentence}."
+    if obstacle:
+        note(f"Saved, but {obstacle}")
     if unless_captured and not sys.stdout.isatty():
         return
     if not choice.current(agent.home) and locks.holder(agent.run_lock) is None:
-        note("Saved, but nothing is running to act on it: type `holon daemon start`, or `holon tick` for one pass.")
+        opening = "Also," if obstacle else "Saved, but"
+        note(f"{opening} nothing is running to act on it: type `holon daemon start`, or `holon tick` for one pass.")
 
 
 def tell_if_not_where_the_run_was(agent: Agent, last_run: LastRun, workspace: Path | str) -> None:
@@ -47,7 +49,7 @@ def tell_if_not_where_the_run_was(agent: Agent, last_run: LastRun, workspace: Pa
         if last_run.is_the_last_word or Path.cwd().is_relative_to(last_run.workspace):
             note(
                 f"{agent.name} works on this in {tilde(workspace)}, not in {tilde(last_run.workspace)}, "
-                "where its last `holon run` was; another `holon run` goes on there."
+                "where its last `holon run` was. To go on in that folder, type `holon run` in it."
             )
 
 

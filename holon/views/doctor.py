@@ -11,7 +11,7 @@ from holon.core.model_choice import ignored_url_variable
 from holon.core.models import Model
 from holon.core.search import service_of
 from holon.home import address, config, strays
-from holon.home.layout import DEFAULT_AGENT, Agent, Home, tilde
+from holon.home.layout import DEFAULT_AGENT, Agent, Home, as_typed, tilde
 from holon.home.store import Store, View
 from holon.views import problems
 from holon.views.models import in_use, without_price
@@ -111,7 +111,7 @@ def _file_findings(home: Home) -> Iterator[Finding]:
     for path in (home.agents, home.secrets, home.run, *(agent.state for agent in agents)):
         if path.exists() and path.stat().st_mode & 0o077:
             yield Finding(
-                "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {tilde(path)}`"
+                "problem", "permissions", f"other users can read {tilde(path)}; type `chmod go-rwx {as_typed(path)}`"
             )
     idle_hooks = [hook for folder in (home.hooks, *(one.hooks for one in agents)) for hook in strays.idle_hooks(folder)]
     for hook in idle_hooks:

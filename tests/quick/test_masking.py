@@ -6,7 +6,7 @@ from holon.core.callback_tokens import hidden, new_token
 from holon.core.masking import keys_in, masked, secrets_among
 from holon.core.provider_settings import Provider
 from holon.core.settings import HomeConfig
-from holon.tasks.keeper import Censor
+from holon.tasks.censor import Censor
 
 
 @given(st.lists(st.sampled_from([b"s", b"k", b"sk", b"-", b"sk-s", b"\n"])), st.lists(st.integers(1, 5), min_size=1))

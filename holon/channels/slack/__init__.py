@@ -44,7 +44,7 @@ class Slack(Channel):
     def __init__(self, settings: ChannelSettings, token: str) -> None:
         super().__init__(settings, token.strip())
         if not re.fullmatch(r"(?a)xoxb-[\w-]+", self.token):
-            raise ChannelError("token_env names no bot's token; use the Bot User OAuth Token, which starts with xoxb-")
+            raise ChannelError("the token is not a bot's token; use the Bot User OAuth Token, which starts with xoxb-")
         for sender in settings.allow:
             if not re.fullmatch(_MEMBER, sender):
                 raise ChannelError(f"allow: {one_line(sender)!r} is not a member id; copy the id from the profile")

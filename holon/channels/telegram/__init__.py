@@ -64,7 +64,7 @@ class Telegram(Channel):
     def __init__(self, settings: ChannelSettings, token: str) -> None:
         super().__init__(settings, token.strip())
         if not re.fullmatch(r"(?a)\d+:[\w-]+", self.token):
-            raise ChannelError("token_env names no bot's token; get one from @BotFather, which looks like 123456:ABC")
+            raise ChannelError("the token is not a bot's token; get one from @BotFather, which looks like 123456:ABC")
         for sender in settings.allow:
             if not re.fullmatch(r"[0-9]+", sender):
                 raise ChannelError(f"allow: {one_line(sender)!r} is not a user id; give the number, not the @name")
