@@ -275,7 +275,7 @@ MOVED = {"description": "Bad Request: group chat was upgraded to a supergroup ch
     [
         ("error", "HTTP 500", True, False, 0, 0),
         ("taken-then-error", "HTTP 500", True, False, 0, 1),
-        ("hang-up", "cannot be reached", True, False, 0, 0),
+        ("hang-up", "cannot be reached (Remote end closed connection without response)", True, False, 0, 0),
         ("taken-then-hang-up", "cannot be reached", True, False, 0, 1),
         ("rate-limit", "fewer requests", False, False, 7, 0),
         ("refuse", "ENTITIES_TOO_LONG", False, True, 0, 0),

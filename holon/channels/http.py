@@ -7,6 +7,7 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
 from holon.channels.base import ANSWER_SECONDS, CONNECT_SECONDS, ChannelError
+from holon.core.errors import underlying
 from holon.core.text import one_line
 from holon.system import proxies
 
@@ -42,7 +43,7 @@ class Service:
     def _unreachable(self, error: Exception, path: str) -> ChannelError:
         if isinstance(error, SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
             return ChannelError(f"{self.url} has a certificate that is not trusted; for a private CA, set ca_file")
-        cause = one_line(str(error.__cause__ or error).replace(path, "/…"))  # the path may hold a token
+        cause = one_line(str(underlying(error)).replace(path, "/…"))  # the path may hold a token
         has_connected = not isinstance(error, ConnectTimeoutError | ProxyError)
         return ChannelError(f"{self.url} cannot be reached ({cause})", is_doubtful=has_connected)
 

@@ -48,3 +48,8 @@ def explain(error: HolonError | OSError) -> str:
         return str(error)
     cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return f"{cause}; make room, perhaps with `holon gc`" if error.errno in (errno.ENOSPC, errno.EDQUOT) else cause
+
+
+def underlying(error: BaseException) -> BaseException:
+    """What a library has wrapped in it, if anything. urllib3 gives a dropped connection as an argument."""
+    return error.__cause__ or next((one for one in error.args if isinstance(one, BaseException)), error)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import urllib3
 
-from holon.core.errors import closest
+from holon.core.errors import closest, underlying
 from holon.core.findings import Finding
 from holon.core.models import Model
 from holon.core.text import one_line
@@ -18,7 +18,7 @@ def examine(model: Model) -> Finding:
     try:
         level, text = _trouble_with(model) or ("ok", "answers")
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        cause = one_line(str(error.__cause__ or error))
+        cause = one_line(str(underlying(error)))
         level, text = "problem", f"cannot be reached at {model.base_url} ({cause}); start the server, or mend base_url"
     return Finding(level, "model", f"{model!r} {text}")
 

@@ -9,6 +9,7 @@ from itertools import chain
 
 import urllib3
 
+from holon.core.errors import underlying
 from holon.core.models import Model
 from holon.core.records import Values
 from holon.core.sse import event_data
@@ -74,7 +75,7 @@ def stream(model: Model, request: Request, encoded: bytes, has_content: Callable
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             trouble = "has a certificate that is not trusted (for a private CA, set ca_file)"
         else:
-            trouble = f"cannot be reached at {model.base_url} ({one_line(str(error.__cause__ or error))})"
+            trouble = f"cannot be reached at {model.base_url} ({one_line(str(underlying(error)))})"
         raise ModelError(trouble, "temporary") from None
 
 

@@ -8,6 +8,7 @@ import msgspec
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
+from holon.core.errors import underlying
 from holon.core.records import Values
 from holon.core.sse import event_data
 from holon.core.text import one_line
@@ -53,7 +54,7 @@ class HttpConnection(Connection):
                 if "method" in message and "id" in message:
                     self._read_answer(response, message["id"])
         except (HTTPError, OSError) as error:
-            cause = one_line(str(error.__cause__ or error), 200)
+            cause = one_line(str(underlying(error)), 200)
             if isinstance(error, ConnectTimeoutError):  # as is every failure to connect
                 raise UnreachableError(f"cannot be reached ({cause})") from None
             raise ServerError(f"lost the connection ({cause})") from None

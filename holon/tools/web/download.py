@@ -9,7 +9,7 @@ from urllib.parse import quote, urljoin
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, DecodeError, HTTPError, LocationValueError, ProxyError
 
-from holon.core.errors import HolonError, InvalidError
+from holon.core.errors import HolonError, InvalidError, underlying
 from holon.core.text import one_line
 from holon.core.web_addresses import Target, is_named, is_private, target_of
 from holon.system import proxies
@@ -135,8 +135,8 @@ def _start_of_body(response: urllib3.BaseHTTPResponse) -> bytes:
 
 def _trouble(target: Target, error: Exception) -> str:
     cause: BaseException = error
-    while cause.__cause__:
-        cause = cause.__cause__
+    while underlying(cause) is not cause:
+        cause = underlying(cause)
     detail = one_line(getattr(cause, "strerror", None) or str(cause), 200)
     if isinstance(error, ProxyError):
         return f"the proxy did not connect to {target.authority} ({detail}); the operator sets it in the environment"
