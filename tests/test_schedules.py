@@ -181,3 +181,10 @@ def test_a_timers_misspelt_model_can_be_mended(holon, model):
     holon("agent", "start")
     holon("tick")
     assert [request.body["model"] for request in model.requests] == ["typo", "right"]
+
+
+@pytest.mark.parametrize(("typed", "below"), [(".", ""), ("./logs/", "/logs"), ("logs", "/logs")])
+def test_a_relative_workspace_is_written_as_a_plain_path(holon, typed, below):
+    (holon.cwd / "logs").mkdir()
+    timer = holon("timer", "create", "--summary", "S", "--every", "1h", "--check", "true", "--workspace", typed)
+    assert f'workspace = "{holon.cwd}{below}"' in (holon.agent() / f"timers/{timer}.toml").read_text()

@@ -127,7 +127,7 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         call("CompleteWorkItem", summary="Pinned the compiler"),
     )
     holon.write("agents/main/timers/a.toml", 'every = "50m"\nsummary = "Water the plants"')
-    holon.write("agents/main/timers/b.toml", 'every = "9h"\nsummary = "Feed the cat"')
+    holon.write("agents/main/timers/b.toml", 'every = "9h"\nsummary = "Feed the cat"\ncheck = "test -s bowl"')
     holon.start_daemon()
     holon("prompt", "Go")
     async with opened(holon) as user:
@@ -137,7 +137,7 @@ async def test_the_tabs_show_work_tasks_timers_and_briefs(holon, model, latch):
         first = await user.until(lambda: re.search(r"in 4\dm\d+s +Water the plants", user.screen))
         await user.until(lambda: first[0] not in user.screen)
         await user.press("down")
-        await user.sees("every 9h")
+        await user.sees("every 9h", "test -s bowl")
         await user.press("f4")
         await user.sees("2early")
         latch.release()

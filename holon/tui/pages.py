@@ -148,6 +148,7 @@ def timer_page(timer: TimerInfo) -> RenderableType:
     outcome = ", ".join(filter(None, [when(last) if last else None, timer.last_outcome, timer.last_detail]))
     facts = {
         "Schedule": timer.schedule,
+        "Check": spelled(timer.file.check),
         "Next": f"{time_of(due)}, {when(due)}" if due else "",
         "Last": outcome,
         "Firings": timer.fire_count,

@@ -1,5 +1,5 @@
-import os
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import click
@@ -53,7 +53,7 @@ def create(key: str | None, **values: Any) -> None:
     """Add a timer, and print its id."""
     for place in ("path", "workspace"):  # in the file, they would be relative to the agent's directory
         if (written := values[place]) and not written.startswith(("/", "~")):
-            values[place] = os.path.join(os.getcwd(), written)
+            values[place] = str(Path.cwd() / written)
     record = timer_from(values)
     store = context.the_store()
     name, made = timers.create(context.the_actor(), store, record, idempotency_key("timer", key))
