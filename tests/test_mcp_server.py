@@ -146,5 +146,5 @@ def test_the_package_is_optional(holon):
     without = "import sys; sys.modules['mcp'] = None; from holon.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", without, "mcp"], capture_output=True, text=True)
     [complaint] = done.stderr.splitlines()
-    assert (done.returncode, done.stdout) == (1, "") and "pip install 'holon-home[mcp]'" in complaint
+    assert (done.returncode, done.stdout) == (1, "") and "pipx install --force '.[mcp]'" in complaint
     assert "no agent 'nobody'" in holon.run("mcp", "--agent", "nobody", status=1).stderr

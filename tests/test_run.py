@@ -63,7 +63,9 @@ def test_ctrl_c_aborts_a_run_and_its_command(holon, model, latch):
 
 def test_a_run_that_failed_at_the_outset_can_be_tried_again(holon, model):
     model.script(Refusal(401, "bad key"))
-    assert "answered 401: bad key; the job is dropped" in holon.run("run", "Hi", status=1).stderr
+    complaint = holon.run("run", "Hi", status=1).stderr
+    assert "main cannot begin: " in complaint
+    assert "answered 401: bad key; the job is dropped, so run it again" in complaint
     model.script(say("Once."))
     assert holon("run", "Hi") == "Once."
     holon.rest()

@@ -21,7 +21,8 @@ from holon.work import outbox
 MOST_LISTED = 30
 MOST_ASKED_AGAIN = 10
 HELP = """\
-Write anything to prompt {agent}, or start with @NAME for another agent. To answer a question, reply to it.
+Write anything to prompt {agent}, or start with @NAME for another agent.
+To answer a question, reply to it, or send its code with your answer.
 status: what the agents are doing; open questions are sent again
 stop, start: hold {agent} or let it go on; add a name, or "all"
 ack: dismiss what has failed"""

@@ -45,7 +45,7 @@ def _summary(page: Report) -> str:
         f"finished ({verified} verified)": len(page.finished),
     }
     told = ", ".join(f"{count} {label}" for label, count in counts.items() if count)
-    quiet = f" Checks found nothing new {_times(page.quiet_checks)}." if page.quiet_checks else ""
+    quiet = f" Timers looked {_times(page.quiet_checks)} and found nothing new." if page.quiet_checks else ""
     return f"{told or 'Nothing needs you, and no WorkItem has finished'}.{quiet}"
 
 

@@ -44,8 +44,8 @@ def run_job(actor: Actor, store: Store, message: Message, timeout: timedelta | N
     if ending.status != "failed" or not control.is_halted:
         return ending
     if jobs.drop_if_unbegun(actor, store.agent, message.job):
-        cause = control.parked.reason if control.parked else ending.trouble
-        return ending._replace(trouble=f"{cause}; the job is dropped")
+        cause = f"{store.agent.name} cannot begin: {control.parked.reason}" if control.parked else ending.trouble
+        return ending._replace(trouble=f"{cause}; the job is dropped, so run it again once that is mended")
     return ending._replace(trouble=f"{ending.trouble}; the job is kept")
 
 

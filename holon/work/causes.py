@@ -95,7 +95,8 @@ def _of_trouble(view: View, trouble: e.Troubled) -> Notice | None:
     name, agent = trouble.subject, view.agent.name
     match trouble.topic:
         case "timer" if (timer := view.timers.get(name)) and timer.status != "cancelled":
-            remedy = f"mend it with `{command('timer edit', agent, name)}`, and try it with `holon timer fire`"
+            edit, fire = command("timer edit", agent, name), command("timer fire", agent, name)
+            remedy = f"mend the cause, or the timer with `{edit}`, and try it with `{fire}`"
             return _failure(view, "timer", name, f"timer {name}: {trouble.cause}", remedy)
         case "wait" if waiting := polling.with_key(waits.all_waits(view), name):
             text = f"{waiting.work_item or agent} waits for `{one_line(waiting.wait.until)}`, but {trouble.cause}"

@@ -144,7 +144,7 @@ def test_it_does_not_work_without_holons_tools(holon, program):
         (holon.cwd / "sitecustomize.py").write_text("import sys\nsys.modules['mcp'] = None\n")
         with open(holon.agent("coder") / "agent.toml", "a") as config:
             config.write(f'PYTHONPATH = "{holon.cwd}"\n')
-        assert "pip install 'holon-home[mcp]'" in holon.run("prompt", "--wait", "Hello", status=1).stderr
+        assert "pipx install --force '.[mcp]'" in holon.run("prompt", "--wait", "Hello", status=1).stderr
 
 
 def in_worktree_mode(holon):

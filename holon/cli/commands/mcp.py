@@ -17,7 +17,8 @@ def mcp() -> None:
     """
     agent = context.the_agent()
     if not (find_spec("mcp") and find_spec("mcp_types")):  # the second comes with version 2
-        raise HolonError("`holon mcp` needs the mcp package, version 2; add it with `pip install 'holon-home[mcp]'`")
+        remedy = "install Holon again with its extra, as in `pipx install --force '.[mcp]'` in a clone"
+        raise HolonError(f"`holon mcp` needs the mcp package, version 2; {remedy}")
     from holon.api.mcp import serve
 
     os.environ.setdefault(CALLER, agent.name)

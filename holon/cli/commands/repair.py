@@ -39,6 +39,7 @@ def _account(mended: Mended, dry_run: bool) -> Iterator[str]:
         yield f"  --json lists {len(mended.flaws) - MOST_FLAWS} more."
     if mended.lost_entries:
         gaps = ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in mended.lost_entries)
-        yield f"  Lost entries: {gaps}. If a message of yours was among them and has had no reply, send it again."
+        yield f"  Lost entries, by number: {gaps}."
+        yield "  If a message of yours was among them and has had no reply, send it again."
     if mended.set_aside:
         yield f"  The damaged bytes {'would go to' if dry_run else 'are in'} {tilde(mended.set_aside)}"
