@@ -173,3 +173,14 @@ def test_a_script_blocks_for_the_brief_with_no_daemon(holon, model):
     waited = holon.run("work-item", "wait", holon("work-item", "create", "Try it"), status=1)
     assert "Could not." in waited.stdout
     assert "ended as failed" in waited.stderr
+
+
+def test_a_transcripts_limit_counts_what_is_shown(holon, model):
+    model.script(say("One."), say("Two."), call("WaitFor", wake="external", reason="CI"))
+    for text in ("First", "Second", "Third"):
+        holon("prompt", text)
+        holon("tick")
+    whole = holon.json("transcript")
+    for limit in range(len(whole) + 2):
+        assert len(holon.json("transcript", "--limit", limit)) == min(limit, len(whole))
+    assert holon.json("transcript", "--limit", 1) == whole[-1:]

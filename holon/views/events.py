@@ -74,7 +74,14 @@ def latest(agent: Agent, limit: int | None) -> list[Event]:
 
 
 def transcript(agent: Agent, limit: int | None) -> list[Event]:
-    return list(narrated(_without_echoes(_latest(agent, limit, is_conversation))))
+    """The ends of turns that are left out do not count towards the limit, so it reads further back for them."""
+    left_out = 0
+    while True:
+        entries = _latest(agent, limit and limit + left_out, is_conversation)
+        shown = list(_without_echoes(entries))
+        if not limit or len(shown) == limit or len(entries) < limit + left_out:
+            return list(narrated(shown))
+        left_out = len(entries) - len(shown)
 
 
 def earlier_prompts(agent: Agent) -> list[str]:
