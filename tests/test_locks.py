@@ -1,7 +1,6 @@
 """Locks that are contended, held by a suspended process, or on NFS."""
 
 import os
-import signal
 import subprocess
 import sys
 import tomllib
@@ -10,7 +9,7 @@ import pytest
 from support import nfs
 from support.channels.telegram import OPERATOR, TOKEN
 from support.model import call, say
-from support.shell import PATIENCE
+from support.shell import PATIENCE, suspend
 
 from holon.admin import channels
 from holon.core.actors import OPERATOR as THE_OPERATOR
@@ -45,8 +44,7 @@ def test_a_suspended_holder_is_named_and_a_wake_outwaits_it(holon, model, hold):
     holon("agent", "create", "other")
     holon("prompt", "First")
     writer, setter = hold(holon.agent() / "state/write.lock"), hold(holon.home / "run/settings.lock")
-    for holder in (writer, setter):
-        holder.send_signal(signal.SIGSTOP)
+    suspend(writer.pid, setter.pid)
     tick, status = holon.spawn("tick"), holon.spawn("status")
     refused = {holon.spawn("prompt", "Second"): writer, holon.spawn("config", "set", "limits.keep_days", 3): setter}
     for command, holder in refused.items():

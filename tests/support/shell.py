@@ -10,7 +10,7 @@ import sys
 import time
 import tomllib
 from contextlib import nullcontext, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from holon.core.seals import filled_in
@@ -45,6 +45,17 @@ def children_of(pid):
 def kill(pid):
     os.kill(pid, signal.SIGKILL)
     until(lambda: not is_alive(pid), f"process {pid} to die")
+
+
+def suspend(*pids):
+    """The signal reaches one thread at a time, and the others work on meanwhile."""
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+        until(partial(_is_suspended, pid), f"process {pid} to stop")
+
+
+def _is_suspended(pid):
+    return all("State:\tT" in status.read_text() for status in Path(f"/proc/{pid}/task").glob("*/status"))
 
 
 class Shell:

@@ -1,7 +1,6 @@
 """The ntfy channel against a real server."""
 
 import json
-import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.channels.ntfy import PASSWORD, TOKENS, NtfyService
-from support.shell import PATIENCE, until
+from support.shell import PATIENCE, suspend, until
 
 from holon.channels import http
 from holon.channels.base import ChannelError, Outgoing
@@ -209,7 +208,7 @@ def test_a_limit_is_a_pause_and_never_costs_a_message_its_authentication(ntfy):
 
 def test_a_send_is_doubtful_if_the_server_stalls_but_not_if_it_is_down(ntfy, monkeypatch):
     monkeypatch.setattr(http, "ANSWER_SECONDS", 0.2)
-    ntfy.process.send_signal(signal.SIGSTOP)
+    suspend(ntfy.process.pid)
     for message, is_doubtful in (NOTE, True), (APPROVAL, False):  # the approval gets no further than its buttons
         with pytest.raises(ChannelError, match="cannot be reached") as caught:
             channel(ntfy).send(message)
