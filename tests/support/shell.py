@@ -230,7 +230,9 @@ class Latch:
     def __init__(self, folder):
         self._starts = folder / "starts"
         self._go = folder / "go"
-        self.command = f"echo $$ >> '{self._starts}'; until [ -e '{self._go}' ]; do sleep 0.02; done"
+        # A passed test's folder may be removed before the command has seen that it may go.
+        may_go = f"[ -e '{self._go}' ] || [ ! -e '{self._starts}' ]"
+        self.command = f"echo $$ >> '{self._starts}'; until {may_go}; do sleep 0.02; done"
 
     @property
     def pids(self):
