@@ -98,6 +98,17 @@ def test_what_a_kill_left_unsynced_is_not_relied_on(model, usual, writes_later):
     print(f"kill, and power {writes_later} writes later: {len(chosen)} points, {sum(strikes)} faults")
 
 
+@pytest.mark.parametrize("is_taken_back", [True, False])
+def test_a_failed_change_that_cannot_be_taken_back_is_said_to_be_in_doubt(model, is_taken_back):
+    with Rig(model) as rig:
+        assert rig.holon("prompt", "Go")
+        sync = max(number for number, write in enumerate(rig.writes("holon"), 1) if re.match("fsync.*jsonl", write))
+    with Rig(model, [("holon", sync, "EIO"), *([] if is_taken_back else [("holon", 1, "EIO")])]) as rig:
+        assert not rig.holon("prompt", "Go") and "Input/output error" in rig.printed
+        expected = ([], False) if is_taken_back else (["Go"], True)
+        assert (rig.messages("operator"), story.IN_DOUBT in rig.printed) == expected
+
+
 def sweep_until_caught(model, everywhere, fault, pattern, complaint):
     with pytest.raises(AssertionError, match=complaint):
         for role, number, write in everywhere:

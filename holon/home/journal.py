@@ -148,8 +148,12 @@ class Journal:
             if sync:
                 os.fsync(descriptor)
         except OSError as error:
-            os.ftruncate(descriptor, offset)  # what is reported as failed must not count later
-            raise OSError(error.errno, error.strerror, str(self.folder / segment)) from None
+            cause = error.strerror
+            try:
+                os.ftruncate(descriptor, offset)  # what is reported as failed must not count later
+            except OSError:
+                cause = f"{cause}; the change may count all the same, so look at `holon tail` before you repeat it"
+            raise OSError(error.errno, cause, str(self.folder / segment)) from None
         finally:
             os.close(descriptor)
         self.position, self._is_synced = self.position.after(data, entries), sync

@@ -9,6 +9,7 @@ from support.pictures import picture
 MESSAGE_COUNT = "a message was lost or doubled"
 TASK_COUNT = "a command was lost or doubled"
 RESULT_COUNT = "a result was lost or doubled"
+IN_DOUBT = "the change may count all the same"
 
 
 def play(rig, model, answer=None):
@@ -88,10 +89,11 @@ def _check_proof_and_undo(rig, brief, starts, keeper_was_hit):
 
 
 def _say(rig, text, *command):
-    """Only a kill leaves it in doubt. A command that reports an error must have changed nothing."""
+    """A command that reports an error must have changed nothing, unless the disk also refused to take it back."""
     while not rig.holon(*command, text):
         if text in rig.messages("operator"):
-            assert not rig.printed, f"journalled although refused: {rig.printed}"
+            is_doubt_told = IN_DOUBT in rig.printed and any("EIO: ftruncate" in strike for strike in rig.strikes)
+            assert not rig.printed or is_doubt_told, f"journalled although refused: {rig.printed}"
             rig.settle()  # it was never acknowledged, so until the next sync a loss of power may still take it
             if text in rig.messages("operator"):
                 return
