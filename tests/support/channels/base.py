@@ -33,7 +33,8 @@ class Service(ABC):
         """As a person would, following what the message says."""
 
     def press(self, seen, label, *, stranger=False):
-        raise NotImplementedError
+        """A service that has buttons overrides this."""
+        raise TypeError(f"{type(self).__name__} has no buttons")
 
     @abstractmethod
     def close(self): ...
