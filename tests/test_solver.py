@@ -118,6 +118,18 @@ def test_ci_and_review_lead_to_a_merge_of_one_commit(solver, github, submitted):
     assert "is merged" in solver("solver news 99")
 
 
+def test_a_merge_waits_while_the_forge_thinks_but_not_when_it_refuses(solver, github, submitted):
+    solver.set(APPROVALS=0, CI_SECONDS=0)
+    merge = merge_command(solver("solver news 0"))
+    github.merge_refusals = ["Squash merges are not allowed on this repository."]
+    assert "Squash merges are not allowed" in solver(merge, status=2)
+
+    github.doubts = [None, None, None, False, False]
+    github.merge_refusals = ["Please try again later", "Base branch was modified. Review and try the merge again."]
+    assert "is merged" in solver(merge)
+    assert (github.pulls[0]["merged"], github.doubts, github.merge_refusals) == (True, [], [])
+
+
 def test_a_merge_that_hides_from_the_approval_is_refused(holon, solver, github, submitted):
     solver.set(APPROVALS=0, CI_SECONDS=0)
     merge = merge_command(solver("solver news 0"))

@@ -26,6 +26,8 @@ class GitHub:
         self.log = ""
         self.refusal = None  # the status and headers of every answer
         self.loses_answer_to = ""  # a method; the request has its effect all the same
+        self.doubts = []  # what `mergeable` says in the next answers, while GitHub works it out
+        self.merge_refusals = []  # the messages with which the next merges are refused
         self.served = []  # each API request's method, path and status
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.forge = self
@@ -99,16 +101,18 @@ class GitHub:
                 return 200, [pull for pull in self.pulls if f"team:{pull['head']['ref']}" == query["head"]]
             case ["POST", "pulls"]:  # unlike GitHub, it would take a duplicate
                 pull = {"number": 1000, "html_url": f"{self.url}/pull/1000", "state": "open", "merged": False}
-                ends = {"head": {"ref": body["head"]}, "base": {"ref": body["base"]}, "mergeable": True}
+                ends = {"head": {"ref": body["head"]}, "base": {"ref": body["base"]}}
                 self.pulls.append(body | pull | ends)
                 return 201, self.pulls[-1]
             case ["GET", "pulls", "1000"]:
                 self.pulls[0]["head"]["sha"] = self.head
-                return 200, self.pulls[0]
+                return 200, self.pulls[0] | {"mergeable": self.doubts.pop(0) if self.doubts else True}
             case ["GET", "pulls", "1000", "reviews"]:
                 return 200, self.reviews[page]
             case ["GET", "pulls", "1000", "comments"]:
                 return 200, self.line_comments[page]
+            case ["PUT", "pulls", "1000", "merge"] if self.merge_refusals:
+                return 405, {"message": self.merge_refusals.pop(0)}
             case ["PUT", "pulls", "1000", "merge"]:
                 assert body == {"sha": self.head, "merge_method": "squash"}
                 self.git("update-ref", "refs/heads/main", self.head)
