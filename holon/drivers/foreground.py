@@ -96,7 +96,8 @@ def _await_removal_of_worktrees(store: Store, trail: Trail) -> None:
     agent, deadline = store.agent, time.monotonic() + LONGEST_TIDYING
     if not agent.worktrees.exists():
         return
-    ours = {worktrees.name_of(store.view(), name) for name in trail.work_items}
+    view = store.view()
+    ours = {worktrees.name_of(view, name) for name in trail.work_items}
     while time.monotonic() < deadline and locks.holder(agent.run_lock) is not None:
         if not any(path.name in ours for path in worktrees.leftovers(store.view())):
             return

@@ -1,6 +1,6 @@
 """The journal for reading: by `tail`, `transcript` and the API. Callback tokens are hidden."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Literal
@@ -70,18 +70,18 @@ def last_id(agent: Agent) -> int:
 
 
 def latest(agent: Agent, limit: int | None) -> list[Event]:
-    return list(narrated(_latest(agent, limit, lambda entry: True)))
+    return list(narrated(list(islice(_newest_first(agent), limit))[::-1]))
 
 
 def transcript(agent: Agent, limit: int | None) -> list[Event]:
     """The ends of turns that are left out do not count towards the limit, so it reads further back for them."""
-    left_out = 0
-    while True:
-        entries = _latest(agent, limit and limit + left_out, is_conversation)
-        shown = list(_without_echoes(entries))
-        if not limit or len(shown) == limit or len(entries) < limit + left_out:
-            return list(narrated(shown))
-        left_out = len(entries) - len(shown)
+    unread = filter(is_conversation, _newest_first(agent))
+    read: list[e.Entry] = []
+    shown: list[e.Entry] = []
+    while earlier := list(islice(unread, None if limit is None else limit - len(shown))):
+        read += earlier
+        shown = list(_without_echoes(read[::-1]))
+    return list(narrated(shown))
 
 
 def earlier_prompts(agent: Agent) -> list[str]:
@@ -108,9 +108,8 @@ def reply_so_far(agent: Agent, seq: int) -> str:
     return "".join(piece.text for piece in _streamed(Replies(agent, seq).read()))
 
 
-def _latest(agent: Agent, limit: int | None, wanted: Callable[[e.Entry], bool]) -> list[e.Entry]:
-    newest = Journal(agent.journal).newest_first()
-    return list(islice((entry for entry in newest if wanted(entry) and narrate(entry)), limit))[::-1]
+def _newest_first(agent: Agent) -> Iterator[e.Entry]:
+    return filter(narrate, Journal(agent.journal).newest_first())
 
 
 def _without_echoes(entries: list[e.Entry]) -> Iterator[e.Entry]:

@@ -20,6 +20,8 @@ ENDINGS = {
     "Finish it": call("CompleteWorkItem", summary="Done."),
     "Fail it": call("CompleteWorkItem", summary="No.", outcome="failed"),
 }
+# The release counted an entry that it did not show, and so printed one where two were asked for.
+CORRECTED = "holon transcript -n 2 --json"
 DIFFERS_EACH_TIME = {
     r"(?!2027-03-(?:29|30)T07)\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?": "TIME",
     r"(/callbacks/\w+/)[\w-]+": r"\1TOKEN",
@@ -66,6 +68,12 @@ def parsed(stdout):
         return stdout
 
 
+def due(command, recorded):
+    if command == CORRECTED:
+        return [{"type": "reply", "label": "model"}, *parsed(recorded)]
+    return parsed(recorded)
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [({"a": 1}, {"b": 1}), ([1], [1, 2]), ("a\nb\n", "b\na\n"), ("a\tb\nc\n", "a\tb\tx\nc\n"), ("id\n", "id\nHint\n")],
@@ -92,6 +100,6 @@ def test_each_released_command_keeps_its_exit_status_and_its_output(holon, model
     changed = [
         f"$ {command}\nthen: {old}[{old_status}]\nnow: {new}[{new_status}]"
         for (command, old, old_status), (_, new, new_status) in zip(then, now, strict=True)
-        if old_status != new_status or not is_kept(parsed(old), parsed(new))
+        if old_status != new_status or not is_kept(due(command, old), parsed(new))
     ]
     assert not changed, "\n\n".join(changed)
