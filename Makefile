@@ -21,8 +21,10 @@ test-system: .venv/installed
 	.venv/bin/python -m pytest -q -ra -n 4 --dist worksteal --cold tests/system $(ARGS)
 
 # The long forms of the crash tests; docs/guarantees.md describes them.
+# The sweep loads only its own files, since it forks by the thousand, and a larger process forks more slowly.
 sweep: .venv/installed
-	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rfP -n auto --dist worksteal --ignore=tests/system -m sweep $(ARGS)
+	SWEEP_STRIDE=1 .venv/bin/python -m pytest -q -rfP -n auto --dist worksteal -m sweep \
+		$$(grep -rl --include='*.py' 'mark\.sweep' tests) $(ARGS)
 
 soak: .venv/installed
 	SOAK_AGENTS=50 SOAK_KILLS=1000 MACHINE_RUNS=200 .venv/bin/python -m pytest -q -rP -n 2 tests/test_soak.py tests/test_machine.py

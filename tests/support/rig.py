@@ -1,6 +1,7 @@
 """A home on tmpfs whose commands run in forks of the test, which is quick enough to crash them by the thousand."""
 
 import asyncio
+import gc
 import json
 import os
 import shutil
@@ -39,6 +40,7 @@ def _warm_up(home):
         import_module(f"holon.cli.commands.{COMMANDS[command]}")
     for module in ("actions.items", "cli.hints", "drivers.couriers", "drivers.runners", "drivers.tick"):
         import_module(f"holon.{module}")
+    gc.collect()  # or the next line would freeze each story's garbage, and a growing heap slows every fork
     warm_up(home)
 
 
