@@ -83,6 +83,33 @@ def test_on_demand_a_real_timer_is_armed_for_each_agent_and_nothing_runs(holon, 
     asleep(holon, systemd)
 
 
+@pytest.mark.parametrize(
+    ("command", "rival"),
+    [
+        ("systemd uninstall", "try-restart holon-watch.path"),
+        ("daemon stop", "try-restart holon-watch.path"),
+        ("daemon stop", "start holon.timer"),
+        ("daemon stop", "start holon.service"),
+    ],
+)
+def test_on_demand_a_stop_that_a_start_overtakes_still_stops_everything(holon, systemd, tmp_path, command, rival):
+    holon.configure()
+    holon("systemd", "install", "--on-demand")
+    asleep(holon, systemd)
+    # The watch and the timer stop only after this unit has, so the rival comes while their jobs wait.
+    (tmp_path / "rival.sh").write_text(
+        "until systemctl --user list-jobs | grep -q 'holon.timer *stop'; do :; done\n"
+        f"systemctl --user --no-block {rival}\n"
+    )
+    drop_in = tmp_path / ".config/systemd/user/holon-ring.service.d/rival.conf"
+    drop_in.parent.mkdir()
+    drop_in.write_text(f"[Service]\nRemainAfterExit=yes\nExecStop=sh {tmp_path}/rival.sh\n")
+    holon.sh("systemctl --user daemon-reload && systemctl --user start holon-ring.service")
+
+    holon(*command.split())
+    assert holon.sh("systemctl --user list-units --state=active,activating --no-legend 'holon*'") == ""
+
+
 def test_on_demand_troubled_agents_with_full_inboxes_come_to_rest(holon, systemd):
     holon.configure()
     holon("agent", "stop")

@@ -68,11 +68,16 @@ def start(units: Units) -> None:
 
 
 def stop(units: Units, *options: str) -> None:
-    """With all that could start it again."""
-    systemctl("stop", *options, *units.installed())
-    units.home.handed_over.unlink(missing_ok=True)
+    """With all that could start it again.
+
+    A start cancels a stop that is still waiting, and one may come from a supervisor that is handing over, a timer
+    or a socket. The first round ends those, so that nothing is left to overtake the second.
+    """
+    systemctl("stop", *options, *units.installed(), check=False)
     if timers := armed_timers(units):
         systemctl("stop", *timers, check=False)
+    systemctl("stop", *options, *units.installed())
+    units.home.handed_over.unlink(missing_ok=True)
 
 
 def states(units: Units) -> dict[str, str]:
